@@ -1,0 +1,28 @@
+"""The sizes past which an input is refused."""
+
+from dataclasses import dataclass
+
+from bayes_batch.errors import UnusableInput
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    most: int
+    advice: str
+
+    def enforce(self, size: int) -> None:
+        if size > self.most:
+            raise UnusableInput(f"Past the limit of {self.most:,} {self.name}. {self.advice}")
+
+
+UNPACKED_BYTES = Limit("bytes in an unpacked workbook", 2**31, "Save the table as CSV, which has no limit.")
+SHEET_CELLS = Limit(
+    "cells in a sheet",
+    25_000_000,
+    "They count from A1 to the last cell in use: delete stray cells, or save the table as CSV.",
+)
+COLUMNS = Limit("columns in a table", 5_000, "Remove the columns that are not needed.")
+LINE_LENGTH = Limit("characters in a line", 4_000_000, "Check that the file is a table with line ends.")
+JOINED_ROWS = Limit("rows made by --with", 20_000_000, "Match the rows with --on HEADER, or split a table.")
+ROW_BYTES = Limit("bytes in a workbook's row", 2**26, "Save the workbook again in Excel, or as CSV.")
