@@ -1,0 +1,35 @@
+"""Floating-point steps that keep a probability's digits."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+# A float, an array, a Series or a spreadsheet symbol: whatever NumPy's ufuncs take, they give back.
+Numeric: TypeAlias = Any
+
+MAGNIFICATION = 2.0**1000
+
+
+def divide(numerator: Numeric, denominator: Numeric) -> Numeric:
+    """Divide quietly: x/0 is infinite and 0/0 is NaN."""
+    with np.errstate(all="ignore"):
+        quotient = np.divide(numerator, denominator)
+    return float(quotient) if isinstance(quotient, np.floating) else quotient
+
+
+def magnified(probability: Numeric) -> Numeric:
+    """Scale up exactly, so that a product of two tiny probabilities does not vanish."""
+    return probability * MAGNIFICATION
+
+
+def complement(probability: Floats) -> Floats:
+    """Return 1 - p as it is on paper, where p was written in decimals.
+
+    >>> complement(np.array([0.8, 0.999999999999])).tolist()
+    [0.2, 1e-12]
+    """
+    plain = 1 - probability
+    decimal = plain.round(15)
+    return np.where(1 - decimal == probability, decimal, plain)

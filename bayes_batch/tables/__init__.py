@@ -1,0 +1,1 @@
+"""Tables in memory, as every other part of the program sees them."""

@@ -1,0 +1,193 @@
+"""Columns of cells, whose types may differ from row to row as a spreadsheet's do.
+
+A column of one type is the Arrow array of that type. Any other is `MIXED`: each cell's text, the
+number that a spreadsheet stores for it, and how that number is shown.
+"""
+
+import datetime as dt
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Floats, Integers, Mask, divided, one_piece, to_floats, to_mask
+from bayes_batch.tables.text import TEXT
+
+
+class Shown(IntEnum):
+    TEXT = 0
+    NUMBER = 1
+    PERCENT = 2
+    BOOLEAN = 3
+    DATE = 4
+    DATETIME = 5
+    TIME = 6
+
+
+MIXED = pa.struct({"text": TEXT, "number": pa.float64(), "shown": pa.int8()})
+_NATIVE = (str, float, int, bool, np.number, np.bool_, dt.date, dt.time, dt.timedelta)
+_SERIAL_OF_1970 = 25_569
+_FIRST_SOUND_SERIAL = 61  # spreadsheets disagree about the days before 1 March 1900
+
+
+def mixed(texts: pa.Array, numbers: Floats, shown: Integers | Shown) -> pa.Array:
+    kinds = np.where(np.isnan(numbers), Shown.TEXT, shown).astype(np.int8)
+    return pa.StructArray.from_arrays([texts, pa.array(numbers), pa.array(kinds)], fields=list(MIXED))
+
+
+def unpack(column: pa.Array) -> tuple[pa.Array, Floats, Integers]:
+    """Return any column's texts, numbers (NaN for text) and how each is `Shown`."""
+    texts, numbers, shown = to_mixed(column).flatten()
+    return texts, to_floats(numbers), pc.fill_null(shown, 0).to_numpy()
+
+
+def is_number(column: pa.Array) -> bool:
+    return bool(pa.types.is_float64(column.type) or pa.types.is_integer(column.type))
+
+
+def normalized(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return a column in one piece, with one type for all text."""
+    column = one_piece(column)
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_string(column.type) or pa.types.is_string_view(column.type):
+        return column.cast(TEXT)
+    return pa.nulls(len(column), TEXT) if pa.types.is_null(column.type) else column
+
+
+def from_objects(values: Sequence[Any]) -> pa.Array:
+    """Return Python objects as a column. Arrow alone would take True for 1.0 beside a float."""
+    types = set(map(type, values)) - {type(None)}
+    if len(types) <= 1:
+        return _of_one_type(values, next(iter(types), str))
+    objects = np.fromiter(values, object, len(values))
+    codes, distinct = pd.factorize(np.fromiter(map(type, values), object, len(values)))
+    parts = [to_mixed(_of_one_type(objects[codes == code], kind)) for code, kind in enumerate(distinct)]
+    return pa.concat_arrays(parts).take(np.argsort(np.argsort(codes, kind="stable")))
+
+
+def _of_one_type(values: Any, kind: type) -> pa.Array:
+    if issubclass(kind, _NATIVE):
+        try:
+            return normalized(pa.array(values, from_pandas=True))
+        except (OverflowError, UnicodeError, pa.ArrowException):
+            pass  # such as an integer of 20 digits, which is kept as its text
+    series = pd.Series(values, dtype=object)
+    written = series.map(lambda value: str(value).encode(errors="replace"), na_action="ignore")
+    return pa.array(written.astype(object), TEXT, from_pandas=True)
+
+
+def from_series(series: "pd.Series[Any]") -> pa.Array:
+    if series.dtype == np.float64:
+        return pa.array(series.to_numpy())  # NaN stays NaN, which spares a copy
+    if isinstance(series.dtype, pd.StringDtype | pd.ArrowDtype) or series.dtype.kind in "biufmM":
+        sparse = isinstance(series.dtype, pd.SparseDtype)
+        return normalized(pa.array(series.to_numpy() if sparse else series, from_pandas=True))
+    objects = series.to_numpy(object, copy=True)
+    objects[series.isna().to_numpy()] = None
+    return from_objects(objects.tolist())
+
+
+def to_text(column: pa.Array) -> pa.Array:
+    """Return each cell as its reader sees it, with null for an empty one."""
+    kind = column.type
+    if kind == TEXT:
+        return column
+    if kind == MIXED:
+        return column.flatten()[0]
+    if pa.types.is_float64(kind):
+        numbers = to_floats(column)
+        whole = (np.abs(numbers) < 1e15) & (numbers == np.rint(numbers))  # an id must not become 1e+10
+        return text.where(whole, text.digits(np.where(whole, numbers, 0).astype(int)), text.digits(numbers))
+    if pa.types.is_boolean(kind):
+        return pc.utf8_upper(column.cast(TEXT))
+    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+        return pc.replace_substring_regex(column.cast(TEXT), r"\.0+($|[Z+-])", r"\1")
+    if (pa.types.is_primitive(kind) and not pa.types.is_duration(kind)) or pa.types.is_decimal(kind):
+        return column.cast(TEXT)
+    return _of_one_type(column.to_pylist(), object)
+
+
+def to_mixed(column: pa.Array) -> pa.Array:
+    kind = column.type
+    if kind == MIXED:
+        return column
+    texts = to_text(column)
+    if pa.types.is_boolean(kind):
+        return mixed(texts, to_floats(column), Shown.BOOLEAN)
+    if pa.types.is_floating(kind):
+        return mixed(texts, to_floats(column if is_number(column) else texts), Shown.NUMBER)
+    if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
+        fits = ~text.matches(texts, r"[1-9](\.?\d){14,}[1-9]|^-?\d{16}")  # a spreadsheet keeps 15 digits
+        return mixed(texts, np.where(fits, to_floats(texts), np.nan), Shown.NUMBER)
+    if pa.types.is_time(kind) or pa.types.is_duration(kind):
+        ticks = column.cast(pa.time64("us") if pa.types.is_time(kind) else pa.duration("us"), safe=False)
+        days = _days(ticks)
+        return mixed(texts, np.where(days >= 0, days, np.nan), Shown.TIME)
+    if pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and kind.tz is None):
+        serials = _days(column.cast(pa.timestamp("us"), safe=False)) + _SERIAL_OF_1970
+        shown = np.where(serials == np.rint(serials), Shown.DATE, Shown.DATETIME)
+        return mixed(texts, np.where(serials >= _FIRST_SOUND_SERIAL, serials, np.nan), shown)
+    return mixed(texts, np.full(len(column), np.nan), Shown.TEXT)
+
+
+def _days(microseconds: pa.Array) -> Floats:
+    return to_floats(microseconds.cast(pa.int64())) / 86_400e6
+
+
+def as_percents(column: pa.Array, rows: Integers, stored_per: float) -> pa.Array:
+    """Show the numbers in those rows as percentages. `stored_per` is the number that stands for 100%."""
+    texts, numbers, shown = unpack(column)
+    percent = np.zeros(len(column), bool)
+    percent[rows] = shown[rows] == Shown.NUMBER
+    numbers = np.where(percent, divided(numbers, stored_per), numbers)
+    written = text.join(text.digits(divided(numbers * 1e4, 100).round(13)), "%")
+    return mixed(text.where(percent, written, texts), numbers, np.where(percent, Shown.PERCENT, shown))
+
+
+def is_empty(column: pa.Array) -> Mask:
+    """Return which cells hold nothing, or only spaces."""
+    if column.type not in (TEXT, MIXED):
+        return to_mask(column.is_null(nan_is_null=True))
+    texts = to_text(column)
+    firsts = text.first_bytes(texts)
+    empty = (firsts <= ord(" ")) | (firsts > ord("~"))
+    if empty.any():
+        empty[empty] = ~text.matches(texts.filter(empty), r"[^\s\p{Z}]")
+    return empty
+
+
+def concat(columns: Sequence[pa.Array]) -> pa.Array:
+    if len({column.type for column in columns}) > 1:
+        columns = [to_mixed(column) for column in columns]
+    return pa.concat_arrays(columns)
+
+
+def numeric_spelling(texts: pa.Array, decimal_point: bool) -> tuple[str, int] | None:
+    """Return the pattern of a text column's cells if they can be numbers unchanged, else None.
+
+    The second item is the count of decimals where all cells have the same, else 0.
+    """
+    texts = texts.filter(~is_empty(texts))
+    if not len(texts) or pc.max(pc.binary_length(texts)).as_py() > 17:
+        return None
+    whole = r"-?[1-9]\d{0,10}|0"
+    spellings = [(rf"^({whole})$", 0)]
+    if decimal_point:
+        places = len(texts[0].as_py().partition(".")[2])
+        spellings.append((rf"^({whole}|-?\d\.\d{{0,13}}[1-9]|-?[1-9]\d{{0,6}}\.\d{{0,7}}[1-9])$", 0))
+        spellings += [(rf"^-?(0|[1-9]\d{{0,8}})\.\d{{{places}}}$", places)] * (0 < places <= 6)
+    return next((spelling for spelling in spellings if text.matches(texts, spelling[0]).all()), None)
+
+
+def whole_if_possible(numbers: pa.Array) -> pa.Array:
+    """Return floats as integers if all are whole. A spreadsheet has only the one kind of number."""
+    try:
+        return numbers.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return numbers

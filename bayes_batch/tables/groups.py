@@ -1,0 +1,77 @@
+"""Rows grouped by their keys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.tables.arrays import Floats, Integers, Mask, latest
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Each row's group, numbered from 0 in order of first appearance."""
+
+    codes: Integers
+    count: int
+
+    @classmethod
+    def of(cls, keys: Sequence[pa.DictionaryArray], length: int, alone: Mask | None = None) -> "Groups":
+        """Group by all the keys. Each row in `alone` is a group of its own."""
+        codes, span = np.zeros(length, np.int64), 1
+        for key in keys:
+            if span > 2**31:
+                codes, span = pd.factorize(codes)[0], length
+            codes = codes * (len(key.dictionary) + 1) + key.indices.fill_null(-1).to_numpy() + 1
+            span *= len(key.dictionary) + 1
+        if alone is not None:
+            codes[alone] = -1 - np.flatnonzero(alone)
+        codes, distinct = pd.factorize(codes)
+        return cls(codes, len(distinct))
+
+    @cached_property
+    def firsts(self) -> Integers:
+        """Return each group's first row."""
+        return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
+
+    def first_where(self, mask: Mask) -> Integers:
+        """Return each group's first row in the mask, or -1."""
+        rows, first = np.flatnonzero(mask), np.full(self.count, len(mask))
+        np.minimum.at(first, self.codes[rows], rows)
+        return np.where(first < len(mask), first, -1)
+
+    def sums(self, values: Floats | Mask) -> Floats:
+        """Return one sum for each group."""
+        return np.bincount(self.codes, values, self.count).astype(float, copy=False)
+
+    def total(self, values: Floats | Mask) -> Floats:
+        """Return for each row its group's sum."""
+        return self.sums(values)[self.codes]
+
+    def any(self, mask: Mask) -> Mask:
+        """Return for each row whether any row of its group is in the mask."""
+        return self.total(mask) > 0 if mask.any() else mask
+
+    def running_sum(self, values: Floats) -> Floats:
+        """Return each row's sum with the rows above it in its group. pandas compensates for rounding."""
+        groups = pd.CategoricalIndex(pd.Categorical.from_codes(self.codes, pd.RangeIndex(self.count), validate=False))
+        return np.asarray(pd.Series(values, copy=False).groupby(groups, observed=False).cumsum())
+
+    def order(self, by: Floats | None = None) -> tuple[Integers, Mask]:
+        """Return the rows sorted by group, then `by` or else position, and where each group starts."""
+        rows = np.arange(len(self.codes)) if by is None else np.argsort(by)
+        # Sorting group and rank packed into one integer is several times faster than a stable argsort.
+        packed = np.sort(self.codes[rows].astype(np.int64) << 32 | np.arange(len(rows)))
+        return rows[packed & 0xFFFFFFFF], np.diff(packed >> 32, prepend=-1) > 0
+
+    def rank(self, values: Floats) -> Floats:
+        """Return each row's rank in its group, largest first. Ties to 12 digits share the better one."""
+        order, starts = self.order(-np.nan_to_num(values, nan=-1))
+        ordered = values[order]
+        falls = starts | (ordered < np.roll(ordered, 1) * (1 - 1e-12))
+        ranks = np.empty(len(values))
+        ranks[order] = latest(falls) - latest(starts) + 1
+        return np.where(np.isnan(values), np.nan, ranks)

@@ -1,0 +1,109 @@
+"""Strings handled a column at a time."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from string import Formatter
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from bayes_batch.tables.arrays import Integers, Mask, to_mask
+
+TEXT = pa.large_string()
+Piece: TypeAlias = str | pa.Array  # the same text in every row, or one text a row
+
+
+@lru_cache(maxsize=4096)
+def literal(text: str | None) -> pa.Scalar:
+    return pa.scalar(text, TEXT)
+
+
+def join(*pieces: Piece, separator: str = "", skip_nulls: bool = False) -> pa.Array:
+    """Join pieces row by row. A null piece makes the row null, or counts as empty with `skip_nulls`."""
+    parts: list[pa.Array | pa.Scalar] = []
+    for constant, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
+        alike = list(run)
+        parts += [literal(separator.join(alike))] if constant else alike
+    nulls = "replace" if skip_nulls else "emit_null"
+    return pc.binary_join_element_wise(*parts, literal(separator), null_handling=nulls)
+
+
+def fill(template: str, **fields: Piece) -> pa.Array:
+    """Do `str.format` for every row. At least one field in the template must be a column."""
+    pieces: list[Piece] = []
+    for constant, name, _, _ in Formatter().parse(template):
+        pieces += [constant, fields[name]] if name else [constant]
+    return join(*pieces)
+
+
+def pick(options: Sequence[str | None], choice: Integers | Mask) -> pa.Array:
+    """Return `options[choice]` for every row."""
+    return pa.array(options, TEXT).take(choice.view(np.int8) if choice.dtype == bool else choice)
+
+
+def where(condition: Mask, then: Piece | None, otherwise: Piece | None) -> pa.Array:
+    sides = (side if isinstance(side, pa.Array) else literal(side) for side in (then, otherwise))
+    return pc.if_else(condition, *sides)
+
+
+def digits(numbers: NDArray[Any]) -> pa.Array:
+    """Return each number's shortest text, with NaN as null."""
+    return pa.array(numbers, from_pandas=True).cast(TEXT)
+
+
+def matches(texts: pa.Array, pattern: str) -> Mask:
+    """Return where an RE2 pattern is found. RE2 takes linear time, whatever the text."""
+    return to_mask(pc.match_substring_regex(texts, pattern))
+
+
+def offsets(texts: pa.Array) -> Integers:
+    """Return where each text starts in the array's buffer, and where the last one ends."""
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, texts.offset * 8)
+
+
+def utf8(texts: pa.Array) -> pa.Buffer:
+    """Return all the texts end to end, without a copy."""
+    if not len(texts) or (data := texts.buffers()[2]) is None:
+        return pa.py_buffer(b"")
+    bounds = offsets(texts)
+    return data[bounds[0] : bounds[-1]]
+
+
+def first_bytes(texts: pa.Array) -> Integers:
+    """Return the first byte of each text, or 0 where it has none."""
+    data, bounds = np.frombuffer(utf8(texts), np.uint8), offsets(texts)
+    if not len(data):
+        return np.zeros(len(texts), np.uint8)
+    firsts = data.take(bounds[:-1] - bounds[0], mode="clip") * (bounds[1:] > bounds[:-1])
+    return firsts * to_mask(texts.is_valid()) if texts.null_count else firsts
+
+
+def from_utf8(data: Any, bounds: Integers) -> pa.Array:
+    """Cut bytes into texts at those bounds, without a copy."""
+    return pa.LargeStringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
+
+
+def contains(texts: pa.Array, *fragments: bytes) -> bool:
+    """Tell cheaply whether any text may hold any fragment, so that a clean column skips a slow step."""
+    data = utf8(texts).to_pybytes()
+    return any(fragment in data for fragment in fragments)
+
+
+def occurring(texts: pa.Array, characters: str) -> list[str]:
+    """Return those of the characters that some text may hold."""
+    data = utf8(texts).to_pybytes()
+    return [character for character in characters if character.encode() in data]
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    """Return "a, b and c"."""
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
