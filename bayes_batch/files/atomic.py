@@ -1,0 +1,68 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from bayes_batch.errors import BayesBatchError, UnwritableOutput
+
+
+@dataclass(frozen=True)
+class Target:
+    stream: BinaryIO
+    folder: Path | None  # where scratch files should go, if not to the system's folder for them
+
+
+@contextmanager
+def _explained(name: object) -> Iterator[None]:
+    try:
+        yield
+    except BayesBatchError:
+        raise
+    except OSError as error:
+        advice = " If it is open in Excel, close it." * isinstance(error, PermissionError)
+        raise UnwritableOutput(f"{name} cannot be written: {error.strerror or error}.{advice}") from None
+
+
+@contextmanager
+def replacing(path: Path, check: Callable[[], None]) -> Iterator[Target]:
+    """Write to a temporary file beside `path`, and rename it only once all is on the disk.
+
+    `check` raises if the file must not be replaced. It runs first, and again at the last moment.
+    """
+    with _explained(path):
+        real = Path(os.path.realpath(path))
+        if not real.parent.is_dir():
+            raise UnwritableOutput(f"{path} cannot be written: the folder {path.parent} does not exist.")
+        if real.exists() and not real.is_file():
+            raise UnwritableOutput(f"{path} cannot be written: it is not a regular file.")
+        check()
+        temporary = real.with_name(f".{real.name[:40]}.{secrets.token_hex(6)}.tmp")
+        try:
+            with temporary.open("xb") as stream:
+                with suppress(FileNotFoundError, PermissionError):  # a result that was private stays so
+                    shutil.copymode(real, temporary)
+                yield Target(stream, real.parent)
+                stream.flush()
+                os.fsync(stream.fileno())
+            check()
+            temporary.replace(real)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def standard_output() -> Iterator[Target]:
+    """Hold the output back until it is whole, so that the next program never gets half a table."""
+    with _explained("Standard output"), tempfile.TemporaryFile() as held:
+        yield Target(held, None)
+        held.seek(0)
+        shutil.copyfileobj(held, sys.stdout.buffer)
+        sys.stdout.buffer.flush()

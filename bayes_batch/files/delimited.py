@@ -1,0 +1,172 @@
+"""Delimited text read as blocks of text cells."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from typing import TextIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from bayes_batch import limits
+from bayes_batch.files import header
+from bayes_batch.files.header import SEARCHED_ROWS, Found, Header, HeaderTest
+from bayes_batch.tables import cells, table, text
+from bayes_batch.tables.table import Block, Mark, Origin
+
+SEPARATORS = "\t;,|"
+_CHUNK = 2_000_000  # characters
+_SEARCHED = 131_072  # the longest field that the csv module takes
+_STILL_OPEN = re.compile(r'"(?:[^"]++|"")*+\Z')
+
+
+def read(stream: TextIO, file: str, test: HeaderTest) -> Found:
+    """Find the table in a text stream, under whichever separator gives it the best header."""
+    start = _more(stream, _SEARCHED).removeprefix("\ufeff")
+    if start[:100].count("\0") > 10:
+        raise UnicodeError("UTF-16 without a byte-order mark")
+    sample = start[:_SEARCHED]
+    tried = []
+    for separator in [each for each in SEPARATORS if each in sample] or ["\t"]:
+        reader = csv.reader(io.StringIO(_mended(sample, separator), newline=""), delimiter=separator)
+        rows, lines = [], [0]
+        for row in islice(reader, SEARCHED_ROWS + 1):
+            rows.append(row)
+            lines.append(reader.line_num)
+        tried.append((header.find(rows, test), separator, rows, lines))
+    found, separator, rows, lines = max(tried, key=lambda each: (each[0].fit, len(each[0].names)))
+    if len(found.names) == 1:  # a lone column's commas are decimal commas
+        separator = "\t"
+    below = "".join(islice(io.StringIO(start, newline=""), lines[found.end], None))
+    parser = _Parser(separator, len(found.names), _fewest_fields(found, rows[found.end :]))
+    origin = Origin(file, separator=separator)
+    return header.table_under(found, origin, parser.blocks(below, stream, found.end + 1) if found.names else [])
+
+
+def _more(stream: TextIO, size: int) -> str:
+    """Read about `size` characters, up to the end of a line."""
+    chunk = stream.read(size)
+    rest = stream.readline(limits.LINE_LENGTH.most + 1)
+    begun = len(chunk) - 1 - max(chunk.rfind("\n"), chunk.rfind("\r", -10_000))
+    limits.LINE_LENGTH.enforce(begun + len(rest))
+    return chunk + rest
+
+
+@cache
+def _quoting(separator: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Return the patterns of text whose quotes are all sound, and of the rest of a field."""
+    inside = rf"[^{separator}\r\n]"
+    closed = rf'"(?:[^"]++|"")*+"(?!{inside})'
+    closed_early = rf'"(?:[^"\r\n]++|"")*+"(?= *(?!{inside}))'
+    return re.compile(rf'(?:[^"]++|(?<={inside})"|{closed}|{closed_early})*+'), re.compile(rf"{inside}*")
+
+
+def _mended(chunk: str, separator: str, stream: TextIO | None = None) -> str:
+    """Make a plain character of each quote that opens a field and is never closed.
+
+    Left alone, it would swallow the rows after it. A field that runs past the chunk is read on from `stream`.
+    """
+    if '"' not in chunk:
+        return chunk
+    sound, field = _quoting(separator)
+    parts, done, at = [], 0, 0
+    while (at := sound.match(chunk, at).end()) < len(chunk):  # type: ignore[union-attr]
+        may_close = len(chunk) - at <= limits.LINE_LENGTH.most and _STILL_OPEN.match(chunk, at)
+        if stream and may_close and (further := _more(stream, _SEARCHED)):
+            chunk += further
+            continue
+        end = field.match(chunk, at).end()  # type: ignore[union-attr]
+        parts += [chunk[done:at], '"', chunk[at:end].replace('"', '""'), '"']
+        done = at = end
+    return "".join([*parts, chunk[done:]])
+
+
+def _fewest_fields(found: Header, rows: Sequence[Sequence[str]]) -> int:
+    """Return how short a row may be, and still be taken to lack only empty cells at its end.
+
+    It may lack a column of words, or one that other rows leave empty too. If it lacked a column of numbers
+    that all others fill, it would more likely have lost a field in the middle.
+    """
+    data = [row for row in rows if sum(bool(cell.strip()) for cell in row) > 1]
+    for place in reversed(range(len(found.names))):
+        filled = [row[place].strip() for row in data if place < len(row) and row[place].strip()]
+        numeric = any(re.match(r"[-+.]?\d", cell) for cell in filled)
+        if numeric and len(data) - len(filled) < 2:
+            return place + 1
+    return 0
+
+
+@dataclass(frozen=True)
+class _Parser:
+    separator: str
+    width: int
+    fewest: int
+
+    def blocks(self, start: str, stream: TextIO, line: int) -> Iterator[Block]:
+        chunk = start + _more(stream, _CHUNK)
+        while chunk:
+            block = self._block(_mended(chunk, self.separator, stream), line)
+            yield block
+            line += len(block)
+            chunk = _more(stream, _CHUNK)
+
+    def _block(self, chunk: str, line: int) -> Block:
+        ragged: dict[int, list[pyarrow.csv.InvalidRow]] = defaultdict(list)
+        columns = self._parse(chunk, self.width, ragged)
+        count = len(columns[0]) + sum(map(len, ragged.values()))
+        lines = pd.RangeIndex(line, line + count)
+        if not ragged:
+            return Block(columns, lines, lines)
+        numbers = [np.array([row.number for row in rows]) - 1 for rows in ragged.values()]
+        sound = np.setdiff1d(np.arange(count), np.concatenate(numbers), assume_unique=True)
+        parts = [Block(columns, lines[sound], lines[sound])]
+        for (fields, rows), places in zip(ragged.items(), numbers, strict=True):
+            limits.COLUMNS.enforce(fields)
+            uneven = self._parse("\n".join(row.text for row in rows), fields, {})
+            parts.append(self._evened(Block(uneven, lines[places], lines[places])))
+        return table.concat(parts)[np.argsort(np.concatenate([sound, *numbers]))]
+
+    def _evened(self, block: Block) -> Block:
+        """Give ragged rows the table's width, marking those that differ in more than empty fields."""
+        columns, width = block.columns, self.width
+        if len(columns) < width:
+            wrong = np.full(len(block), len(columns) < self.fewest)
+            evened = columns + (pa.nulls(len(block), text.TEXT),) * (width - len(columns))
+        else:  # nothing is lost: the surplus stays in the last cell
+            wrong = ~np.logical_and.reduce([cells.is_empty(column) for column in columns[width:]])
+            rest = text.join(*columns[width - 1 :], separator=self.separator, skip_nulls=True)
+            evened = (*columns[: width - 1], text.where(wrong, rest, columns[width - 1]))
+        fields = pa.array(np.full(len(block), len(columns)), mask=~wrong)
+        return replace(block, columns=evened, marks={(Mark.FIELDS, None): fields})
+
+    def _parse(self, chunk: str, width: int, ragged: dict[int, list[pyarrow.csv.InvalidRow]]) -> tuple[pa.Array, ...]:
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            ragged[row.actual_columns].append(row)
+            return "skip"
+
+        data, names = chunk.encode(), [str(place) for place in range(width)]
+        parsed = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            # pyarrow numbers the rows that it skips only on one thread, and with empty lines kept.
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 2, column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values='"' in chunk,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, text.TEXT),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+        return tuple(map(cells.normalized, parsed.columns))

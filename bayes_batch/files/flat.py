@@ -1,0 +1,108 @@
+"""Tables written as CSV, TSV, JSON Lines or Parquet."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from typing import BinaryIO, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayes_batch.files import floats
+from bayes_batch.parallel import in_order
+from bayes_batch.tables import cells, text
+from bayes_batch.tables.arrays import Floats, to_floats
+
+Columns: TypeAlias = Sequence[pa.Array | Floats]
+FORMATS = ("csv", "tsv", "jsonl", "parquet")
+_CELLS_AT_ONCE = 100_000  # whose text stays in the cache
+_RUNS = np.isin(np.arange(256), list(b"=+-@\t\r"))
+_HARMLESS = r"^[+-]$|^[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)? ?%?$"
+
+
+def write(stream: BinaryIO, kind: str, names: Sequence[str], batches: Iterable[Columns], raw_text: bool) -> None:
+    if kind == "parquet":
+        _write_parquet(stream, names, batches)
+        return
+    render: Callable[[Columns], pa.Array] = partial(_json_lines, names)
+    if kind != "jsonl":
+        render = partial(_delimited, "\t" if kind == "tsv" else ",", raw_text)
+        stream.write(text.utf8(render([pa.array([name], text.TEXT) for name in names])))
+    for pieces in in_order(partial(_in_pieces, render), batches):
+        stream.writelines(pieces)
+
+
+def _in_pieces(render: Callable[[Columns], pa.Array], columns: Columns) -> list[pa.Buffer]:
+    step = max(_CELLS_AT_ONCE // len(columns), 2000)
+    starts = range(0, len(columns[0]), step)
+    return [text.utf8(render([column[start : start + step] for column in columns])) for start in starts]
+
+
+def _delimited(separator: str, raw_text: bool, columns: Columns) -> pa.Array:
+    fields: list[pa.Array] = []
+    for numeric, run in groupby(columns, lambda column: isinstance(column, np.ndarray)):
+        if numeric:
+            fields.append(floats.rows(list(run), separator, missing="", infinite="inf"))
+        else:
+            fields += [_field(column, separator, raw_text) for column in run]
+    fields[-1] = text.join(fields[-1], "\n", skip_nulls=True)
+    return text.join(*fields, separator=separator, skip_nulls=True)
+
+
+def _field(column: pa.Array, separator: str, raw_text: bool) -> pa.Array:
+    texts = cells.to_text(column)
+    if texts.null_count == len(texts):
+        return texts
+    if not raw_text and (runs := _RUNS[text.first_bytes(texts)]).any():
+        runs[runs] = ~text.matches(texts.filter(runs), _HARMLESS)
+        texts = text.where(runs, text.join("'", texts), texts)
+    # A semicolon is quoted too: it is the separator to a spreadsheet in many countries.
+    if text.contains(texts, separator.encode(), b'"', b"\n", b"\r", b";"):
+        escaped = pc.replace_substring(texts, '"', '""') if text.contains(texts, b'"') else texts
+        texts = text.where(text.matches(texts, f'[{separator}"\n\r;]'), text.join('"', escaped, '"'), texts)
+    return texts
+
+
+def _json_lines(names: Sequence[str], columns: Columns) -> pa.Array:
+    pieces: list[text.Piece] = []
+    for name, column in zip(names, columns, strict=True):
+        pieces += ["," if pieces else "{", json.dumps(name, ensure_ascii=False), ":", _json_value(column)]
+    return text.join(*pieces, "}\n")
+
+
+def _json_value(column: pa.Array | Floats) -> pa.Array:
+    if isinstance(column, np.ndarray) or pa.types.is_float64(column.type):
+        numbers = column if isinstance(column, np.ndarray) else to_floats(column)
+        written = floats.rows([numbers], ",", missing="null", infinite='"Infinity"')
+        return text.where(numbers == -np.inf, '"-Infinity"', written)
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+        return column.cast(text.TEXT).fill_null("null")
+    texts = cells.to_text(column)
+    for character in text.occurring(texts, '\\"' + "".join(map(chr, range(32)))):
+        texts = pc.replace_substring(texts, character, json.dumps(character)[1:-1])
+    return text.join('"', texts, '"').fill_null("null")
+
+
+def _write_parquet(stream: BinaryIO, names: Sequence[str], batches: Iterable[Columns]) -> None:
+    import pyarrow.parquet
+
+    tables: Iterator[pa.Table] = (pa.table(list(map(_storable, columns)), list(names)) for columns in batches)
+    first = next(tables)
+    # Results are nearly all distinct, so trying a dictionary for them would double the time.
+    repetitive = [
+        name
+        for name, column in zip(names, first[:2000].columns, strict=True)
+        if column.type == text.TEXT and len(pc.unique(column)) <= 1000
+    ]
+    with pyarrow.parquet.ParquetWriter(stream, first.schema, use_dictionary=repetitive) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _storable(column: pa.Array | Floats) -> pa.Array:
+    if isinstance(column, np.ndarray):
+        return pa.array(column, from_pandas=bool(np.isnan(column).any()))
+    return cells.to_text(column) if column.type == cells.MIXED else column

@@ -1,0 +1,146 @@
+"""Any input file read as tables, by the reader that its name calls for."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.errors import BayesBatchError, UnusableInput, UsageError
+from bayes_batch.files import delimited, header
+from bayes_batch.files.header import Found, HeaderTest
+from bayes_batch.tables import cells, table
+from bayes_batch.tables.table import BLOCK_ROWS, Block, Formats, Origin, Table
+
+TEXT = (".csv", ".tsv", ".txt")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SUFFIXES = (*TEXT, *(f"{suffix}.gz" for suffix in TEXT), *WORKBOOKS, ".parquet")
+_SIGNATURES = {
+    b"PK\3\4": ("a workbook", WORKBOOKS),
+    b"\xd0\xcf\x11\xe0": ("an old or a password-protected workbook", WORKBOOKS),
+    b"PAR1": ("a Parquet file", (".parquet",)),
+    b"\x1f\x8b": ("gzipped", tuple(f"{suffix}.gz" for suffix in TEXT)),
+}
+
+
+@dataclass(frozen=True)
+class Contents:
+    found: list[Found]
+    hidden: list[str]  # the names of the sheets that were not read
+
+
+def suffix_of(path: Path) -> str | None:
+    return next((suffix for suffix in SUFFIXES if path.name.lower().endswith(suffix)), None)
+
+
+def shown(path: Path) -> str:
+    """Return a path as text that any file can hold, whatever bytes its name has."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    with _explained():
+        stream = path.open("rb")
+    with stream:
+        yield stream
+
+
+@contextmanager
+def _explained(encoding: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except BayesBatchError:
+        raise
+    except UnicodeError:
+        raise UnusableInput(
+            f"The text is not {encoding or 'UTF-8'}. If Excel on Windows saved it, pass --encoding cp1252 "
+            "(or --encoding utf-16 for Unicode text)."
+        ) from None
+    except (EOFError, gzip.BadGzipFile, zlib.error, pa.ArrowException) as error:
+        raise UnusableInput(f"The file is truncated or damaged ({error}).") from None
+    except OSError as error:
+        raise UnusableInput(f"The file cannot be read: {error.strerror or error}.") from None
+
+
+def _guarded(blocks: Iterable[Block], encoding: str | None) -> Iterator[Block]:
+    with _explained(encoding):
+        yield from blocks
+
+
+class _Text(io.TextIOWrapper):
+    def __del__(self) -> None:
+        """Leave the stream open: it is closed by whoever opened it."""
+
+
+def read(stream: BinaryIO, path: Path, test: HeaderTest, sheet: str | None, encoding: str | None) -> Contents:
+    """Find a file's tables. Their rows are read as they are asked for, so the stream must stay open."""
+    suffix, file = suffix_of(path) or ".csv", shown(path)
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise UsageError(f'There is no encoding "{encoding}". Try cp1252, latin-1 or utf-16.') from None
+    with _explained(encoding):
+        _check_signature(stream, suffix)
+        if suffix in WORKBOOKS:
+            from bayes_batch.files import spreadsheets
+
+            return Contents(*spreadsheets.read(stream, file, test, sheet))
+        if suffix == ".parquet":
+            found = _parquet(stream, file, test)
+        else:
+            data = gzip.GzipFile(fileobj=stream) if suffix.endswith(".gz") else stream
+            found = delimited.read(_Text(data, encoding or "utf-8", newline=""), file, test)
+    if found.table:
+        found = replace(found, table=replace(found.table, blocks=_guarded(found.table.blocks, encoding)))
+    return Contents([found], [])
+
+
+def _check_signature(stream: BinaryIO, suffix: str) -> None:
+    start = stream.read(4)
+    stream.seek(0)
+    if not start:
+        raise UnusableInput("The file is empty.")
+    what, suffixes = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), ("text", TEXT))
+    if suffix not in suffixes:
+        raise UnusableInput(f"The file is named {suffix}, but seems to be {what}. Rename it to {suffixes[0]}.")
+
+
+def _parquet(stream: BinaryIO, file: str, test: HeaderTest) -> Found:
+    import pyarrow.parquet
+
+    source = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+    found = header.find([source.schema_arrow.names], test)
+
+    def blocks() -> Iterator[Block]:
+        line = 1
+        for batch in source.iter_batches(BLOCK_ROWS, use_threads=False):
+            lines = pd.RangeIndex(line, line + len(batch))
+            yield Block(tuple(map(cells.normalized, batch.columns)), lines, lines)
+            line += len(batch)
+
+    return header.table_under(found, Origin(file, formats=Formats.LOST), blocks(), lettered=False)
+
+
+def one_table(path: Path, test: HeaderTest, sheet: str | None, encoding: str | None) -> Table:
+    """Read into memory the one table of a file that the test likes best."""
+    with opened(path) as stream:
+        tables = [
+            (each.header.fit, each.table) for each in read(stream, path, test, sheet, encoding).found if each.table
+        ]
+        if not tables:
+            raise UnusableInput("The file has no rows of data.")
+        best = [each for fit, each in tables if fit.complete] or [each for fit, each in tables if fit.named]
+        best = best or [each for _, each in tables]
+        if len(best) > 1:
+            raise UnusableInput(
+                f"Several sheets hold a table: {', '.join(str(t.origin.sheet) for t in best)}. Name one."
+            )
+        return replace(best[0], blocks=[table.concat(list(best[0].blocks))])

@@ -1,0 +1,123 @@
+"""What only the XML of an xlsx sheet tells: percent formats, merges and formulas with no value."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from html import unescape
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayes_batch import limits
+from bayes_batch.tables.arrays import Integers
+
+Span = tuple[tuple[int, int], tuple[int, int]]  # the row and column of two corners, from 0
+WORKBOOK = "xl/workbook.xml"
+_ADDRESS = rb"""[^>]*?\sr=["']([A-Z]{1,3}\d+)["']"""
+
+
+@dataclass
+class Extras:
+    percents: dict[float, list[bytes]] = field(default_factory=dict)  # addresses, by the number that is 100%
+    formulas: list[tuple[bytes, str]] = field(default_factory=list)  # address and text, where no value is stored
+    merges: list[Span] = field(default_factory=list)
+    addressed: bool = True  # whether cells carry their address, without which they cannot be placed
+
+
+def positions(addresses: list[bytes]) -> tuple[Integers, Integers]:
+    """Return the rows and the columns of addresses such as C7, from 0."""
+    written = pa.array(addresses, pa.string())
+    letters = pc.dictionary_encode(pc.ascii_rtrim(written, "0123456789"))
+    columns = [
+        sum((ord(letter) - ord("@")) * 26**power for power, letter in enumerate(reversed(name)))
+        for name in letters.dictionary.to_pylist()
+    ]
+    rows = pc.ascii_ltrim(written, "ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pa.int64()).to_numpy()
+    return rows - 1, np.array(columns, int)[letters.indices.to_numpy()] - 1
+
+
+class Package:
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        book = ElementTree.fromstring(archive.read(WORKBOOK))
+        relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        parts = {
+            each.get("Id"): posixpath.normpath(posixpath.join("/xl", each.attrib["Target"]))[1:] for each in relations
+        }
+        self._parts = {
+            sheet.attrib["name"]: next(parts.get(value) for key, value in sheet.items() if key.endswith("}id"))
+            for sheet in book.iterfind("{*}sheets/{*}sheet")
+        }
+        # A program that cannot calculate stores 0 for each formula, and asks Excel to do it on loading.
+        self._placeholders = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
+        self._percent_styles = self._read_styles() if "xl/styles.xml" in archive.namelist() else {}
+
+    def _read_styles(self) -> dict[float, list[int]]:
+        styles = ElementTree.fromstring(self._archive.read("xl/styles.xml"))
+        codes: dict[str | None, str] = {"9": "0%", "10": "0.00%"}
+        codes |= {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
+        found: dict[float, list[int]] = {}
+        for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
+            if "%" in (code := re.sub(r"[_*].", "", codes.get(style.get("numFmtId"), ""))):
+                # A quoted sign is only a label: 95 is shown as 95%.
+                scaling = "%" in re.sub(r'"[^"]*"|\\.', "", code)
+                found.setdefault(1 if scaling else 100, []).append(number)
+        return found
+
+    def _chunks(self, sheet: str) -> Iterator[tuple[bytes, bytes]]:
+        """Yield the prefix of the sheet's tags with its XML, in pieces that end with a row."""
+        with self._archive.open(self._parts[sheet] or "") as part:
+            rest = part.read(4096)
+            root = re.search(rb"<(\w+:)?worksheet", rest)
+            prefix = (root and root[1]) or b""
+            while data := part.read(2**22):
+                whole, end, rest = (rest + data).rpartition(b"</%brow>" % prefix)
+                limits.ROW_BYTES.enforce(len(rest))
+                yield prefix, whole + end
+            yield prefix, rest
+
+    def enforce_extent(self, sheet: str) -> None:
+        """Refuse a sheet that spans too many cells, before memory is set aside for them all."""
+        with self._archive.open(self._parts[sheet] or "") as part:
+            declared = re.search(rb'dimension ref="\w+:([A-Z]{1,3}\d+)"', part.read(4096))
+        if declared and np.prod(np.add(positions([declared[1]]), 1)) <= limits.SHEET_CELLS.most:
+            return
+        height = width = 0  # a declared size counts cells that are only formatted, so look at the others
+        for prefix, xml in self._chunks(sheet):
+            rows, columns = positions(re.findall(rb"<%bc\b%b[^>/]*>" % (prefix, _ADDRESS), xml))
+            height, width = max(height, rows.max(initial=-1) + 1), max(width, columns.max(initial=-1) + 1)
+            limits.SHEET_CELLS.enforce(height * width)
+
+    def extras(self, sheet: str) -> Extras:
+        extras = Extras()
+        for prefix, xml in self._chunks(sheet):
+            for stored_per, styles in self._percent_styles.items():
+                numbers = "|".join(map(str, styles)).encode()
+                style = (
+                    rb"""(?=[^>]*?\ss=["'](?:%b)["'])""" % numbers
+                    if styles[0]
+                    else rb"""(?![^>]*?\ss=["'](?!(?:%b)["']))""" % numbers
+                )
+                found = re.findall(rb"<%bc\b%b(?:%b)?" % (prefix, style, _ADDRESS), xml)
+                extras.addressed &= all(found)
+                extras.percents.setdefault(stored_per, []).extend(filter(None, found))
+            if b"<%bf" % prefix in xml:
+                extras.formulas += self._unvalued(prefix, xml)
+            if b"mergeCell" in xml:
+                for corners in re.findall(rb"""mergeCell ref=["']([A-Z]+\d+):([A-Z]+\d+)""", xml):
+                    (top, bottom), (left, right) = (each.tolist() for each in positions(list(corners)))
+                    extras.merges.append(((top, left), (bottom, right)))
+        return extras
+
+    def _unvalued(self, prefix: bytes, xml: bytes) -> list[tuple[bytes, str]]:
+        value = rb"<:v ?/>|<:v>0?</:v>" if self._placeholders else rb"<:v ?/>|<:v></:v>"
+        cell = rb'<:c\b(?![^>]*\st="str")%b[^>]*>\s*<:f\b[^>]*?(?:/>|>([^<]*)</:f>)\s*(?:%b)?\s*</:c>' % (
+            _ADDRESS,
+            value,
+        )
+        pattern = cell.replace(b"<:", b"<" + prefix).replace(b"</:", b"</" + prefix)
+        return [(address, "=" + unescape(formula.decode())) for address, formula in re.findall(pattern, xml)]

@@ -1,0 +1,1 @@
+"""From a table as people wrote it to checked numbers and problems."""

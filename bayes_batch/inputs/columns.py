@@ -1,0 +1,105 @@
+"""The terms in which an analysis declares its inputs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from math import inf
+from typing import TypeAlias
+
+from bayes_batch.inputs.rules import EXCEEDS, Rule
+from bayes_batch.tables.arrays import Floats, Mask
+
+
+class Kind(Enum):
+    """What a column holds: the advice for a bad cell, then the least and the greatest number."""
+
+    PROBABILITY = ("Write 0.95 or 95%.", 0, 1)
+    COUNT = ("Write a count, such as 29.", 0, 2**53)
+    RATIO = ("Write a ratio, such as 4.5.", 0, inf)
+    ODDS = ("Write odds, such as 1:10 or 0.1.", 0, inf)
+    NUMBER = ("Write a number, such as 12.5.", -1e150, 1e150)
+    SPREAD = ("Write a number above 0, such as 0.5.", 1e-150, 1e150)
+    RESULT = ("Write positive or negative.", 0, 1)
+    STEP = ("Write a number or a date.", -inf, inf)
+    INTERVAL = ("Write an interval, such as 91.8-99.1.", -inf, inf)
+    KEY = ("Write a name.", -inf, inf)
+
+    def __init__(self, advice: str, least: float, greatest: float) -> None:
+        self.advice, self.least, self.greatest = advice, least, greatest
+
+
+class Scale(Enum):
+    """The size that a probability usually has, which helps to tell percents from proportions."""
+
+    ANY = auto()
+    ACCURACY = auto()  # far above 2%
+    SHARE = auto()  # the rows of a group sum to 100%
+    RATE = auto()  # only its ratio to the other rows matters
+
+
+class Factors(Enum):
+    """Whether a row may hold several values (`lr1`, `lr2`) to be multiplied."""
+
+    ONE = auto()
+    ALL = auto()  # each must be given
+    ANY = auto()  # an empty one is a test that was not done
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    help: str
+    aliases: str = ""  # other headers, separated by commas
+    aliases_with_unit: str = ""  # headers that mean this column only beside a unit: `Rejects %`
+    scale: Scale = Scale.ANY
+    factors: Factors = Factors.ONE
+    published: bool = False  # whether further columns may hold its interval
+
+
+Numbers: TypeAlias = Mapping[str, Floats]
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A rule across the columns of a form. A breach is blamed on `column`."""
+
+    column: Column
+    other: Column
+    rule: Rule
+    breached: Callable[[Numbers], Mask]
+
+
+def at_most(part: Column, whole: Column) -> Constraint:
+    return Constraint(part, whole, EXCEEDS, lambda given: given[part.name] > given[whole.name])
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way to give an input. Its first column is the one that tells it from the others."""
+
+    columns: tuple[Column, ...]
+    # The first figure is the one on which forms must agree. By default the figures are the columns.
+    figures: Callable[[Numbers], Numbers] | None = None
+    constraints: tuple[Constraint, ...] = ()
+    unless: Callable[[Numbers], Mask] | None = None  # the rows that the form is not for
+    consults: tuple[Column, ...] = ()  # columns that are read if the table has them
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+
+@dataclass(frozen=True)
+class Need:
+    """An input, with its forms in order of preference."""
+
+    name: str
+    forms: tuple[Form, ...]
+    kind: Kind | None = None  # of the figure on which two forms in a row must agree, if there is one
+    optional: bool = False
+
+    @classmethod
+    def of(cls, *columns: Column, optional: bool = False) -> "Need":
+        """Return the need for just those columns."""
+        return cls(columns[0].name, (Form(columns),), optional=optional)

@@ -1,0 +1,161 @@
+"""Each row's inputs, taken from the first form that is complete and valid."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from bayes_batch.inputs import rules, schema
+from bayes_batch.inputs.columns import Form, Kind, Need, Numbers
+from bayes_batch.inputs.findings import Field, figure
+from bayes_batch.inputs.rows import Fault, Rows
+from bayes_batch.inputs.rules import Status
+from bayes_batch.tables.arrays import Floats, Mask, rounding
+from bayes_batch.tables.text import listed
+
+
+class Given(Mapping[str, Floats]):
+    """Numbers by name, where a name that nothing gave is NaN in every row."""
+
+    def __init__(self, known: Numbers, length: int) -> None:
+        self._known, self._length = known, length
+
+    def __getitem__(self, name: str) -> Floats:
+        return self._known[name] if name in self._known else np.broadcast_to(np.nan, self._length)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._known
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._known)
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+
+@dataclass(frozen=True)
+class _Offer:
+    """What one form gives."""
+
+    form: Form
+    figures: Numbers
+    applies: Mask
+    usable: Mask
+
+
+def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
+    """Return the need's figures, NaN where a row has none, and record what is wrong.
+
+    A row in `excused` may leave the need empty. The details of a cell are given as `sensitivity.hits`.
+    """
+    details = {f"{n}.{key}": values for n, r in rows.readings.items() for key, values in r.details.items()}
+    given = Given(rows.numbers | details, len(rows))
+    forms = [form for form in need.forms if all(name in rows.numbers for name in form.names)]
+    if need.optional:
+        forms = forms or [form for form in need.forms if any(name in rows.numbers for name in form.names)]
+    offers = [_offer(rows, form, given) for form in forms]
+    if not offers:
+        return Given({}, len(rows))
+
+    met = reduce(np.logical_or, [offer.usable for offer in offers])
+    if len(offers) == 1 and met.all():
+        return Given(offers[0].figures, len(rows))
+    if need.optional:
+        excused = reduce(np.logical_and, [_absent(rows, name) for form in forms for name in form.names])
+    _report_unmet(rows, offers, ~met, excused)
+    taken = np.zeros(len(rows), bool)
+    figures: dict[str, Floats] = {}
+    for number, offer in enumerate(offers):
+        chosen = offer.usable & ~taken
+        taken |= chosen
+        for name, values in offer.figures.items():
+            figures[name] = np.where(chosen, values, figures.get(name, np.nan))
+        for other in offers[number + 1 :] if need.kind else ():
+            _compare(rows, need, given, offer, other, chosen & other.usable)
+    _report_incomplete(rows, offers, met)
+    return Given(figures, len(rows))
+
+
+def _figures(form: Form, given: Given) -> Numbers:
+    return form.figures(given) if form.figures else {name: given[name] for name in form.names}
+
+
+def _offer(rows: Rows, form: Form, given: Given) -> _Offer:
+    applies = ~form.unless(given) if form.unless else np.ones(len(rows), bool)
+    usable = reduce(np.logical_and, [~np.isnan(given[name]) for name in form.names], applies)
+    for constraint, breached in schema.breaches(form.constraints, given):
+        name, other = constraint.column.name, rows.place(constraint.other.name)
+        value = figure(given[constraint.other.name]) if other is None else rows.value(other)
+        fields: dict[str, Field] = {"other": rows.cell(other), "other_value": value}
+        rows.faults.append(Fault(name, constraint.rule, breached & usable, rows.place(name), fields))
+        usable = usable & ~breached
+    return _Offer(form, _figures(form, given), applies, usable)
+
+
+def _absent(rows: Rows, name: str) -> Mask:
+    return rows.absent[name] if name in rows.absent else np.ones(len(rows), bool)
+
+
+def _report_unmet(rows: Rows, offers: list[_Offer], unmet: Mask, excused: Mask | None) -> None:
+    """Make errors of the faults that leave rows without the need, and name the cells that they lack."""
+    names = {name for offer in offers for name in offer.form.names}
+    for fault in rows.faults:
+        if fault.input in names:
+            rows.add(fault.rule, fault.rows & unmet, fault.place, Status.ERROR, **fault.fields)
+            fault.rows = fault.rows & ~unmet
+    if excused is not None:
+        unmet = unmet & ~excused
+    # The form that a row came nearest to is the one whose empty cells are named.
+    begun = [np.mean([~_absent(rows, name) for name in o.form.names], axis=0) + o.applies for o in offers]
+    nearest = np.argmax(begun, axis=0)
+    for number, offer in enumerate(offers):
+        for column in offer.form.columns:
+            lacking = unmet & (nearest == number) & _absent(rows, column.name)
+            if lacking.any():
+                place = rows.place(column.name)
+                advice = column.kind.advice if place is not None else f"It needs a column for {column.name}."
+                rows.add(rules.MISSING, lacking & ~rows.named.get(column.name, np.False_), place, advice=advice)
+                rows.named[column.name] = lacking | rows.named.get(column.name, False)
+
+
+def _report_incomplete(rows: Rows, offers: list[_Offer], met: Mask) -> None:
+    for offer in offers:
+        lead, *rest = offer.form.names
+        idle = met & offer.applies & ~np.isnan(rows.numbers.get(lead, np.nan))
+        for other in offers:
+            idle &= ~(other.usable & (lead in other.form.names))
+        for name in rest:
+            rows.add(rules.INCOMPLETE, idle & _absent(rows, name), rows.place(name), other=rows.cell(rows.place(lead)))
+
+
+def _compare(rows: Rows, need: Need, given: Given, used: _Offer, other: _Offer, both: Mask) -> None:
+    """Warn where two forms differ by more than the rounding of their cells allows."""
+    ours, theirs = (next(iter(offer.figures.values())) for offer in (used, other))
+    differ = np.flatnonzero(both & ~np.isclose(ours, theirs, rtol=1e-9, atol=0, equal_nan=True))
+    if not len(differ):
+        return
+    sample = {name: values[differ] for name, values in given.items()}
+    slack = _slack(used.form, sample, len(differ)) + _slack(other.form, sample, len(differ))
+    beyond = np.zeros(len(rows), bool)
+    beyond[differ] = ~(np.abs(ours[differ] - theirs[differ]) <= slack * (1 + 1e-9))
+    blamed = next((c for c in other.form.columns if c not in used.form.columns), other.form.columns[0])
+    shown = figure(ours, percent=need.kind is Kind.PROBABILITY)
+    rows.add(rules.DISAGREES, beyond, rows.place(blamed.name), used=shown, source=listed(used.form.names))
+
+
+def _slack(form: Form, sample: dict[str, Floats], length: int) -> Floats:
+    """Return how far a form's first figure can move when each cell moves within its rounding."""
+
+    def first(changed: Numbers) -> Floats:
+        return next(iter(_figures(form, Given({**sample, **changed}, length)).values()))
+
+    slack, centre = np.zeros(length), first({})
+    for column in form.columns:
+        if column.kind not in (Kind.COUNT, Kind.RESULT):
+            values, kind = sample[column.name], column.kind
+            half = rounding(values, 2 if kind is Kind.PROBABILITY else 0)
+            half[~np.isnan(Given(sample, length)[f"{column.name}.hits"])] = 0
+            moved = [first({column.name: (values + step).clip(kind.least, kind.greatest)}) for step in (-half, half)]
+            slack += np.nan_to_num(np.fmax(*np.abs(np.array(moved) - centre)), posinf=np.inf)
+    return slack

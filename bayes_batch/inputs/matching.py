@@ -1,0 +1,183 @@
+"""Which column of a table is which input."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from bayes_batch.errors import UnusableInput
+from bayes_batch.inputs import headers
+from bayes_batch.inputs.columns import Column, Factors, Kind
+from bayes_batch.inputs.request import Grouped, Request, interval_columns, same_header
+from bayes_batch.options import flag, several
+from bayes_batch.tables.table import distinct_names
+from bayes_batch.tables.text import listed
+
+_UNIT_WORD = re.compile(
+    r"[(\[]?(n|units?|counts?|pcs|pieces|ratio|°[cf]|(?!ns)[kcdmµμunp]?(g|m|l|s|v|pa|mol|i?u)(/[a-zµμ]{1,3})?)[)\]]?",
+    re.IGNORECASE,
+)
+
+
+def find(header: str, written: Sequence[str]) -> int | None:
+    """Return the place of the column that an option names."""
+    names = distinct_names(written)
+    if header in names:
+        return names.index(header)
+    return next((place for place, name in enumerate(names) if same_header(name, header)), None)
+
+
+def require(option: str, header: str, written: Sequence[str]) -> int:
+    if (place := find(header, written)) is None:
+        raise UnusableInput(f'{option} names "{header}", but {_headers_found(written, [header])}')
+    return place
+
+
+def _headers_found(written: Sequence[str], wanted: Sequence[str], bound: Collection[int] = ()) -> str:
+    named = [header for header in written if header.strip()]
+    shown = ", ".join(f'"{header[:40]}"' for header in named[:20]) + ", ..." * (len(named) > 20)
+    likeness = [
+        (SequenceMatcher(None, header[:40].lower(), name.lower()).ratio(), header[:40])
+        for place, header in enumerate(written)
+        if place not in bound
+        for name in wanted
+    ]
+    score, nearest = max(likeness, default=(0, ""))
+    return f"the headers are {shown or 'empty'}." + f' The nearest is "{nearest}".' * (score > 0.5)
+
+
+@dataclass(frozen=True)
+class Match:
+    """The columns that could be each input, and what that leaves open."""
+
+    request: Request
+    written: Sequence[str]
+    candidates: dict[str, list[int]] = field(default_factory=dict)
+    multiplied: set[str] = field(default_factory=set)  # inputs whose candidates are all used
+
+    @classmethod
+    def of(cls, request: Request, written: Sequence[str]) -> "Match":
+        match = cls(request, written)
+        asked: dict[str, tuple[str, ...]] = {name: (header,) for name, header in request.map.items()}
+        keys: tuple[str, ...] = ()
+        columns = dict(request.columns())
+        if isinstance(request, Grouped):
+            keys = several(request.by)
+            if (keys or request.ungrouped) and request.grouping:
+                del columns[request.grouping.name]
+            if request.evidence:
+                name = next(name for name, column in columns.items() if column.factors is not Factors.ONE)
+                asked[name] = several(request.evidence)
+                match.multiplied.add(name)
+        for name, wanted in asked.items():
+            if places := [place for header in wanted if (place := find(header, written)) is not None]:
+                match.candidates[name] = places
+        taken = {find(key, written) for key in keys}.union(*match.candidates.values())
+        free = {place: headers.read(h) for place, h in enumerate(written) if h and place not in taken}
+        for name, column in columns.items():
+            if name not in asked and column.kind is not Kind.INTERVAL:
+                match._look_for(column, free)
+            for part, companion in interval_columns(column).items():
+                if places := [p for p, header in free.items() if headers.interval_part(header, column) == part]:
+                    match.candidates.setdefault(companion.name, places)
+        return match
+
+    def _look_for(self, column: Column, free: dict[int, headers.Header]) -> None:
+        places = [place for place, header in free.items() if headers.names(header, column)]
+        if column.factors is not Factors.ONE:
+            factors = [place for place, header in free.items() if headers.is_factor(header, column)]
+            if factors and not places:
+                self.multiplied.add(column.name)
+            places += factors
+        if column.published and len(places) == 2:  # `Sensitivity` beside `Sensitivity (95% CI)`
+            intervals = [place for place in places if headers.mentions_interval(free[place])]
+            if len(intervals) == 1:
+                self.candidates.setdefault(f"{column.name}_ci", intervals)
+                places.remove(intervals[0])
+        if places:
+            self.candidates[column.name] = places
+
+    @property
+    def inputs(self) -> set[str]:
+        """Return the inputs that the table or the options give."""
+        return {*self.candidates, *self.request.default, *self.request.fixed()}
+
+    @property
+    def fits(self) -> bool:
+        return not self.request.lacks(self.inputs)
+
+    @property
+    def numeric_places(self) -> set[int]:
+        columns = self.request.columns()
+        return {
+            place
+            for name, places in self.candidates.items()
+            if columns[name].kind not in (Kind.KEY, Kind.STEP)
+            for place in places
+        }
+
+    def is_units_row(self, row: Sequence[str]) -> bool:
+        """Tell whether the cells under the inputs are units, not data."""
+        under = {row[place].strip() for place in self.numeric_places if place < len(row)} - {"", "-"}
+        return bool(under) and all(
+            _UNIT_WORD.fullmatch(cell) or (headers.read(cell).per and not headers.read(cell).words) for cell in under
+        )
+
+    def headers_found(self, wanted: Sequence[str]) -> str:
+        return _headers_found(self.written, wanted, set().union(*self.candidates.values()))
+
+    def complaint(self) -> str:
+        """Say what the table lacks, and how to supply it."""
+        request, lines = self.request, []
+        lacking = request.lacks(self.inputs)
+        wanted = []
+        for need in lacking:
+            form = max(need.forms, key=lambda f: (len(self.inputs.intersection(f.names)), -len(f.names)))
+            name = next(name for name in form.names if name not in self.inputs)
+            wanted.append(name)
+            value = f"{flag(name)} VALUE" if hasattr(request, name) and name != "source" else None
+            if not value and request.columns()[name].kind is not Kind.KEY:
+                value = f"--default {name}=VALUE"
+            forms = listed(list(dict.fromkeys(" + ".join(form.names) for form in need.forms)), "or")
+            supply = listed([f"--map {name}=HEADER", *filter(None, [value])], "or")
+            ways = f" {request.name.capitalize()} takes its {need.name} from {forms}." * (len(need.forms) > 1)
+            lines.append(f"Missing: {name}.{ways} Pass {supply}.")
+        found = self.headers_found(wanted)
+        example = [line.replace(";", ",") for line in request.example.splitlines()[:2]]
+        return "\n".join([*lines, found[0].upper() + found[1:], "An example of the layout:", *example])
+
+    def resolve(self) -> tuple[dict[str, list[int]], list[str]]:
+        """Return the places of the inputs that can be used, with notices. Raise where it is ambiguous."""
+        request, columns, notices = self.request, self.request.columns(), []
+        for name, header in request.map.items():
+            require(f"--map {name}", header, self.written)
+        for header in several(request.evidence) if isinstance(request, Grouped) else ():
+            require("--evidence", header, self.written)
+        if not self.fits:
+            raise UnusableInput(self.complaint())
+        names = distinct_names(self.written)
+        chosen = {}
+        for name in self.usable() & set(self.candidates):
+            places = self.candidates[name]
+            if len(places) > 1 and name not in self.multiplied and columns[name] != request.grouping:
+                rivals = listed([f'"{names[place]}"' for place in places])
+                places = [p for p in places if headers.is_own_name(headers.read(self.written[p]), columns[name])]
+                if len(places) != 1:
+                    raise UnusableInput(f"{rivals} could each be {name}. Choose with --map {name}=HEADER.")
+                notices.append(
+                    f'{rivals} could each be {name}; "{names[places[0]]}" is used. --map {name}=HEADER settles it.'
+                )
+            chosen[name] = places
+        return {name: chosen[name] for name in columns if name in chosen}, sorted(notices)
+
+    def usable(self) -> set[str]:
+        """Return the inputs that belong to a form that the table can give, unless an option overrules it."""
+        request, inputs, fixed = self.request, self.inputs, self.request.fixed()
+        used = [column for column in (request.source, request.grouping) if column]
+        for need in request.needs:
+            if not any(name in fixed for form in need.forms for name in form.names):
+                for form in need.forms:
+                    if need.optional or inputs.issuperset(form.names):
+                        used += form.columns + form.consults
+        used += [part for column in used for part in interval_columns(column).values()]
+        return {column.name for column in used} & inputs

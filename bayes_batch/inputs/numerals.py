@@ -1,0 +1,73 @@
+"""Numbers written with either decimal mark, with or without marks between thousands."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Floats, Mask, to_floats
+
+NUMERAL = r"[+-]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[\d.,]*\d\.?)(?:e[+-]?\d+)?"
+PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+OTHER_MARK = {".": ",", ",": "."}
+
+
+def _either_way(mark: str) -> str:
+    """Return the pattern of 1,234: the mark may be followed by decimals or by thousands."""
+    return rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}"
+
+
+def _grouped_by(mark: str) -> str:
+    return rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{2,3}})*[{mark}]\d{{3}}([{OTHER_MARK[mark]}]\d+)?"
+
+
+def read(numerals: pa.Array, decimal: str | None, denominator: bool = False) -> tuple[Floats, Mask]:
+    """Return the numbers (NaN for a malformed one), and which are ambiguous under that decimal mark.
+
+    The 1,000 of "1 in 1,000" is thousands unless the table's mark says that it cannot be.
+    """
+    ambiguous = np.zeros(len(numerals), bool)
+    if text.contains(numerals, b" ", b"'", b"+"):
+        numerals = pc.replace_substring_regex(numerals, r"[ ']|^\+", "")
+    for mark in OTHER_MARK:
+        if not text.contains(numerals, mark.encode()) or (mark == decimal == "." and not denominator):
+            continue
+        either_way = text.matches(numerals, f"^{_either_way(mark)}$")
+        ambiguous |= either_way & (decimal == mark if denominator else decimal is None)
+        grouped = text.matches(numerals, f"^{_grouped_by(mark)}$") & ~(either_way & (decimal == mark))
+        numerals = text.where(grouped, pc.replace_substring(numerals, mark, ""), numerals)
+    numerals = pc.replace_substring(numerals, ",", ".")
+    return to_floats(text.where(text.matches(numerals, PLAIN) & ~ambiguous, numerals, None)), ambiguous
+
+
+def settle_mark(
+    columns: Mapping[str, pa.Array], counts: set[str], separator: str | None
+) -> tuple[str | None, tuple[str, str] | None]:
+    """Return a table's decimal mark from the text of its inputs, or a column and a text to ask about.
+
+    The mark is None where nothing tells, and nothing depends on it.
+    """
+    columns = {name: pc.unique(texts) for name, texts in columns.items()}
+    votes = dict.fromkeys(OTHER_MARK, 0)
+    doubts: list[tuple[str, str, str]] = []
+    for name, texts in columns.items():
+        for mark in OTHER_MARK:
+            if not text.contains(texts, mark.encode()):
+                continue
+            end = r"($|[^\d.,])"
+            either_way = text.matches(texts, rf"^\s*{_either_way(mark)}{end}")
+            grouped = text.matches(texts, rf"^\s*{_grouped_by(mark)}{end}") & ~either_way
+            decimals = text.matches(texts, rf"^\s*[+-]?\d*[{mark}]\d+{end}") & ~either_way
+            votes[mark] += decimals.sum()
+            votes[OTHER_MARK[mark]] += grouped.sum()
+            if either_way.any():
+                doubts.append((mark, name, texts[int(either_way.argmax())].as_py()))
+    if votes["."] != votes[","]:
+        return max(votes, key=lambda mark: votes[mark]), None
+    usual = "," if separator == ";" else "."
+    for mark, name, written in doubts:
+        if not (name not in counts if mark == usual else separator == ","):
+            return None, (name, written)
+    return usual if doubts or separator == "," else None, None
