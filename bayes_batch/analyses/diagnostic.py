@@ -1,0 +1,342 @@
+"""What a test result means."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.analyses import words
+from bayes_batch.analyses.accuracy import ACCURACY, SWAPPED, Proportion
+from bayes_batch.analyses.analysis import Chart, Estimating, Grouping, Result, Setup, Style, Values, columns_of
+from bayes_batch.analyses.diagnostic_intervals import diagnostic_intervals
+from bayes_batch.errors import UsageError
+from bayes_batch.formulas import npv, posterior, ppv
+from bayes_batch.formulas.arithmetic import Numeric, complement, divide
+from bayes_batch.inputs import rules
+from bayes_batch.inputs.binding import FROM_THE_ROW
+from bayes_batch.inputs.columns import Column, Kind, Need
+from bayes_batch.inputs.findings import figure
+from bayes_batch.inputs.forms import meet
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.inputs.parsing import option_number
+from bayes_batch.inputs.rows import Rows
+from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.options import Option, Several, Value, several
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Floats, Mask
+from bayes_batch.tables.table import Block
+
+PREVALENCE = Need.of(
+    Column(
+        "prevalence",
+        Kind.PROBABILITY,
+        "The share of those tested who have the condition.",
+        "prev,prior,prior probability,pretest,pretest probability,pretest prob,pretest pr,base rate,"
+        "carrier frequency,disease prevalence,prevalence rate,prävalenz,praevalenz,prevalencia",
+    )
+)
+
+USED = (
+    Result("sensitivity_used", Style.PROBABILITY, "The sensitivity as it was read, or from the counts."),
+    Result("specificity_used", Style.PROBABILITY, "The specificity as it was read, or from the counts."),
+    Result("prevalence_used", Style.PROBABILITY, "The prevalence that this row is computed at."),
+)
+USUAL = (
+    *USED,
+    Result("ppv", Style.PROBABILITY, "Positive predictive value: the chance that a positive result is right."),
+    Result("npv", Style.PROBABILITY, "Negative predictive value: the chance that a negative result is right."),
+    Result("lr_positive", Style.RATIO, "What a positive result multiplies the odds of the condition by."),
+    Result("lr_negative", Style.RATIO, "What a negative result multiplies the odds of the condition by."),
+    Result("p_positive", Style.PROBABILITY, "The chance that someone who is tested tests positive."),
+    Result("risk_if_negative", Style.PROBABILITY, "The chance of the condition despite a negative result."),
+    Result("expected_tp", Style.AMOUNT, "True positives to expect per 1,000 tested (or --per)."),
+    Result("expected_fp", Style.AMOUNT, "False positives to expect per 1,000 tested (or --per)."),
+    Result("expected_fn", Style.AMOUNT, "False negatives to expect per 1,000 tested (or --per)."),
+    Result("expected_tn", Style.AMOUNT, "True negatives to expect per 1,000 tested (or --per)."),
+)
+FURTHER = (
+    Result("accuracy", Style.PROBABILITY, "The chance that a result is right, at this prevalence."),
+    Result("diagnostic_odds_ratio", Style.RATIO, "The positive likelihood ratio over the negative one."),
+    Result("youden_j", Style.RATIO, "Sensitivity + specificity - 1: 0 is useless and 1 is perfect."),
+    Result("false_discovery_rate", Style.PROBABILITY, "The chance that a positive result is wrong."),
+    Result("tests_per_case", Style.AMOUNT, "How many must be tested to find one true positive."),
+)
+TARGETS = (
+    Result("prevalence_needed", Style.PROBABILITY, "The least prevalence at which the PPV reaches the target."),
+    Result("specificity_needed", Style.PROBABILITY, "The least specificity at which the PPV reaches the target."),
+)
+INTERVALS = (
+    *(
+        limit
+        for result in USUAL[:2]
+        for limit in result.limits(
+            result.name.removesuffix("_used"), "Wilson or Clopper-Pearson on its counts, or as published"
+        )
+    ),
+    *(
+        limit
+        for result in USUAL[3:7]
+        for limit in result.limits(result.name, "By interval_method: Koopman, the log method, or the test's limits")
+    ),
+    Result("interval_method", Style.TEXT, "How the limits of the ratios were found: score, logit or limits."),
+)
+_OF_THE_TEST = {"lr_positive", "lr_negative", "diagnostic_odds_ratio", "youden_j", *(each.name for each in TARGETS)}
+UNDEFINED_BECAUSE = {
+    "ppv": "nobody tests positive",
+    "npv": "nobody tests negative",
+    "lr_positive": "the test is never positive",
+    "lr_negative": "the test is never negative",
+    "diagnostic_odds_ratio": "it is 0/0",
+    "prevalence_needed": "no prevalence reaches the target",
+    "specificity_needed": "no specificity reaches the target",
+}
+
+OVERCONFIDENT = Rule(
+    "overconfident",
+    "Specificity is exactly 100%, with no counts to say how sure that is.",
+    "{cell} gives a specificity of exactly 100% without counts, so a PPV of 100% is overconfident. "
+    "Give the counts, as in 80/80, to get an interval.",
+    Status.WARNING,
+)
+OTHER_LEVEL = Rule(
+    "other-level",
+    "A published interval has another level than the one asked for.",
+    "{cell} has a {published} interval, which cannot serve at another level. Pass --level {published} to use it.",
+    Status.WARNING,
+)
+NO_COUNTS = Rule(
+    "no-counts",
+    "The study's own prevalence is asked for, and the row has no counts.",
+    "{cell} has no counts to take the study's prevalence from. Give them, or pass --prevalence VALUE.",
+)
+
+
+class _Chances(NamedTuple):
+    """Each probability beside its complement, so that neither loses digits to a subtraction."""
+
+    sensitivity: Numeric
+    fnr: Numeric
+    specificity: Numeric
+    fpr: Numeric
+    prevalence: Numeric
+    healthy: Numeric
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnostic(Estimating):
+    """What a test result means: predictive values and likelihood ratios."""
+
+    name = "diagnostic"
+    needs = (*ACCURACY, PREVALENCE)
+    example = """\
+test;sensitivity;specificity;prevalence
+Drug test;90%;80%;5%
+Antibody test;96.7% (29/30);98.8% (79/80);2%
+Screening test;99%;99.9%;1 in 10000"""
+    catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS)
+    headline = ("ppv", "npv", "prevalence_used")
+    live = tuple(result.name for result in USED)
+    assumptions = (
+        "Sensitivity and specificity are the same in the people tested as in the study that measured them.",
+        "The prevalence is taken as known: the intervals carry only the uncertainty of the test's accuracy.",
+        "No correction is added to a zero cell.",
+    )
+
+    prevalence: Annotated[
+        Sequence[Value] | Value,
+        Option("The prevalence for every row, or `study` for the counts' own. Repeat it for several.", "VALUE"),
+    ] = ()
+    per: Annotated[Value, Option("How many people the expected counts are for.", "COUNT")] = 1000
+    results: Annotated[Several, Option("The result columns to give, separated by commas, or `all`.", "NAMES")] = ()
+    target_ppv: Annotated[Value | None, Option("Add what it takes to reach this PPV.", "VALUE")] = None
+    interval: Annotated[
+        Literal["score", "logit", "limits", "none"], Option("The interval of the ratios, PPV and NPV.")
+    ] = "score"
+    proportion_interval: Annotated[Literal["wilson", "exact"], Option("The interval of a proportion.")] = "wilson"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for value in set(several(self.prevalence)) - {FROM_THE_ROW}:
+            option_number("--prevalence", value)
+        if self.population < 1:
+            raise UsageError("--per must be 1 or more.")
+        if self.target is not None and not 0 < self.target < 1:
+            raise UsageError("--target-ppv must lie between 0% and 100%.")
+        known = [result.name for result in self.catalogue if self.target or result not in TARGETS]
+        if unknown := [name for name in self.picked if name not in ("all", *known)]:
+            raise UsageError(f'--results names "{unknown[0]}". Choose from: all, {", ".join(known)}.')
+
+    @property
+    def population(self) -> float:
+        return option_number("--per", self.per, Kind.COUNT)
+
+    @property
+    def target(self) -> float | None:
+        return None if self.target_ppv is None else option_number("--target-ppv", self.target_ppv)
+
+    @property
+    def picked(self) -> list[str]:
+        return [name.strip() for names in several(self.results) for name in names.split(",")]
+
+    def fixed(self) -> Mapping[str, tuple[str, ...]]:
+        return {"prevalence": values} if (values := several(self.prevalence)) else {}
+
+    def lacks(self, inputs: Collection[str]) -> list[Need]:
+        counted = all(
+            any(set(inputs).issuperset(form.names) and form.columns[0].kind is Kind.COUNT for form in need.forms)
+            for need in ACCURACY
+        )
+        return super().lacks([*inputs, "prevalence"] if counted else inputs)
+
+    def setup(self, layout: Layout, head: Block) -> Setup:
+        counted = any(binding.column.kind is Kind.COUNT for binding in layout.bindings.values())
+        intervals = INTERVALS if (counted or layout.has_intervals) and self.interval != "none" else ()
+        results = (*USUAL, *(FURTHER if "all" in self.picked else ()), *intervals)
+        if self.picked and "all" not in self.picked:
+            by_name = {result.name: result for result in self.catalogue}
+            results = tuple(by_name[name] for name in self.picked)
+        notice = (
+            "No prevalence is given, so each study's own is used. A case-control study's is not the "
+            "population's. Pass --prevalence VALUE, or --prevalence study."
+        )
+        results = tuple(dict.fromkeys((*results, *(TARGETS if self.target else ()))))
+        return Setup(results, (notice,) * ("prevalence" not in layout.bindings))
+
+    def compute(self, rows: Rows, setup: Setup) -> Values:
+        sensitivity, specificity = (Proportion.of(meet(rows, need)) for need in ACCURACY)
+        prevalence, study = self._prevalence(rows, sensitivity, specificity)
+        values = {
+            "sensitivity_used": sensitivity.right,
+            "specificity_used": specificity.right,
+            "prevalence_used": prevalence,
+        }
+        rates = sensitivity.right, sensitivity.wrong, specificity.right, specificity.wrong
+        chances = _Chances(*rates, prevalence, complement(prevalence))
+        values |= self._theorem(chances, further=setup.wants(*(result.name for result in FURTHER)))
+        nobody = (sensitivity.total == 0) | (specificity.total == 0)
+        if nobody.any():
+            values |= self._without_a_rate(rows, chances)
+        if self.target:
+            values["prevalence_needed"][sensitivity.right == 0] = np.nan
+            values["specificity_needed"][sensitivity.right * prevalence == 0] = np.nan
+        if setup.wants(*(result.name for result in INTERVALS)):
+            methods = {"method": self.interval, "proportion_method": self.proportion_interval}
+            values |= diagnostic_intervals(sensitivity, specificity, values, study, level=self.confidence, **methods)
+            for name, given in (("sensitivity", sensitivity), ("specificity", specificity)):
+                other = np.isnan(given.total) & (np.abs(given.level - self.confidence) > 1e-9)
+                rows.add(OTHER_LEVEL, other, rows.place(name), published=figure(given.level, percent=True))
+
+        sound = rows.sound & ~nobody
+        rows.add(SWAPPED, sound & (sensitivity.right < specificity.wrong))
+        perfect = sound & (specificity.wrong == 0)
+        if perfect.any():
+            rows.add(OVERCONFIDENT, perfect & np.isnan(specificity.total), rows.place("specificity"))
+        for name, reason in UNDEFINED_BECAUSE.items():
+            if name in values:
+                rows.add(rules.UNDEFINED, sound & np.isnan(values[name]), result=name, reason=reason)
+        return values
+
+    def _prevalence(self, rows: Rows, sensitivity: Proportion, specificity: Proportion) -> tuple[Floats, Mask]:
+        """Return each row's prevalence, and where that is its study's own."""
+        study = np.full(len(rows), "prevalence" not in rows.numbers)
+        if self.fixed():
+            study = rows.absent["prevalence"]
+        given = meet(rows, PREVALENCE, excused=study)["prevalence"]
+        if not study.any():
+            return given, study
+        own = sensitivity.total / (sensitivity.total + specificity.total)
+        rows.add(NO_COUNTS, study & np.isnan(own) & rows.sound)
+        return np.where(study, own, given), study
+
+    def _without_a_rate(self, rows: Rows, chances: _Chances) -> Values:
+        """Return the results that stand although a study had nobody with the condition, or nobody without."""
+        weighted = chances._asdict()
+        for rate, opposite, weight, who in (
+            ("sensitivity", "fnr", chances.prevalence, "has"),
+            ("specificity", "fpr", chances.healthy, "is free of"),
+        ):
+            reason = f"nobody in its counts {who} the condition"
+            rows.add(rules.UNDEFINED, rows.sound & np.isnan(weighted[rate]), result=rate, reason=reason)
+            weighted |= {name: np.where(weight == 0, 0, weighted[name]) for name in (rate, opposite)}
+        found = self._theorem(_Chances(**weighted), further=True)
+        return {name: values for name, values in found.items() if name not in _OF_THE_TEST}
+
+    def estimates(self, used: Values, groups: Grouping) -> Values:
+        sensitivity, specificity, prevalence = (used[name] for name in self.live)
+        chances = _Chances(sensitivity, 1 - sensitivity, specificity, 1 - specificity, prevalence, 1 - prevalence)
+        return self._theorem(chances, further=True)
+
+    def _theorem(self, chances: _Chances, further: bool) -> Values:
+        sensitivity, fnr, specificity, fpr, prevalence, healthy = chances
+        tp = prevalence * sensitivity
+        per = self.population
+        values = {
+            "ppv": posterior(prevalence, sensitivity, fpr, prior_if_not=healthy),
+            "npv": posterior(healthy, specificity, fnr, prior_if_not=prevalence),
+            "lr_positive": divide(sensitivity, fpr),
+            "lr_negative": divide(fnr, specificity),
+            "p_positive": tp + healthy * fpr,
+            "risk_if_negative": posterior(prevalence, fnr, specificity, prior_if_not=healthy),
+            "expected_tp": per * prevalence * sensitivity,
+            "expected_fp": per * healthy * fpr,
+            "expected_fn": per * prevalence * fnr,
+            "expected_tn": per * healthy * specificity,
+        }
+        if further:
+            values |= {
+                "accuracy": tp + healthy * specificity,
+                "diagnostic_odds_ratio": divide(sensitivity * specificity, fnr * fpr),
+                "youden_j": sensitivity - fpr,
+                "false_discovery_rate": posterior(healthy, fpr, sensitivity, prior_if_not=prevalence),
+                "tests_per_case": divide(1, tp),
+            }
+        if target := self.target:
+            values |= {
+                "prevalence_needed": posterior(target, fpr, sensitivity),
+                "specificity_needed": np.maximum(1 - divide(tp * (1 - target), healthy * target), 0),
+            }
+        return values
+
+    def sentence(self, values: Values) -> pa.Array:
+        per = self.population
+        tp, fp = values["expected_tp"], values["expected_fp"]
+        # The crowd grows tenfold until each kind of positive that can happen happens at least once.
+        rarest = np.fmin(np.where(tp > 0, tp, np.nan), np.where(fp > 0, fp, np.nan))
+        crowd = 10 ** np.nan_to_num(np.ceil(-np.log10(rarest) - 1e-9)).clip(0, max(12 - np.log10(per) // 1, 0))
+        found = np.rint(tp * crowd)
+        positive = np.minimum(found + np.rint(fp * crowd), per * crowd)
+        sentence = text.fill(
+            "Of {tested} people tested, {positive} {test} positive, and {found} of those {have} the condition ({ppv}).",
+            tested=words.whole(per * crowd),
+            positive=words.whole(positive),
+            test=words.either(positive == 1, "tests", "test"),
+            found=words.whole(found),
+            have=words.either(found == 1, "has", "have"),
+            ppv=words.chance(values["ppv"]),
+        )
+        nobody = values["p_positive"] == 0
+        return text.where(nobody, "Nobody is expected to test positive.", sentence) if nobody.any() else sentence
+
+    def charts(self, sample: pd.DataFrame) -> list[Chart]:
+        accuracy = ["sensitivity_used", "specificity_used"]
+        counts = {"expected_tp": "True positives", "expected_fp": "False positives"}
+        counts |= {"expected_fn": "False negatives", "expected_tn": "True negatives"}
+        charts = []
+        if set(sample).issuperset(self.live):
+            tests = sample.dropna(subset=accuracy).drop_duplicates(accuracy)[:5]
+            least = sample["prevalence_used"].where(sample["prevalence_used"] > 0).min()
+            decades = int(np.clip(np.nan_to_num(np.ceil(-np.log10(least))), 3, 9))
+            points = [step / 10**decade for decade in range(decades, 0, -1) for step in (1, 2, 3, 5, 7)]
+            prevalence = pd.Index([*points, 0.8, 0.9], name="Prevalence")
+            for title, formula in (("PPV", ppv), ("NPV", npv)):
+                curves = [formula(test[0], test[1], prevalence.to_numpy()) for test in tests[accuracy].to_numpy()]
+                data = pd.DataFrame(curves, tests.index, prevalence).T
+                charts.append(Chart("curves", f"{title} against prevalence", data, title))
+            if sample.index.has_duplicates:
+                shares = words.chance(sample["prevalence_used"].to_numpy()).to_pylist()
+                sample = sample.set_axis(sample.index + " at " + pd.Index(shares, dtype=str))
+        title = f"Results per {self.population:,.0f} tested"
+        return [*charts, Chart("stacked", title, columns_of(sample, counts), "People", Style.AMOUNT)]

@@ -1,0 +1,150 @@
+"""The true value behind a reading."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.analyses import words
+from bayes_batch.analyses.analysis import Chart, Estimating, Result, Setup, Style, Values, columns_of
+from bayes_batch.errors import UnusableInput
+from bayes_batch.formulas import normal
+from bayes_batch.formulas.intervals import z_score
+from bayes_batch.inputs import headers, rules
+from bayes_batch.inputs.columns import Column, Kind, Need
+from bayes_batch.inputs.forms import meet
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.inputs.rows import Rows
+from bayes_batch.tables import text
+from bayes_batch.tables.table import Block
+
+READING = Need.of(
+    Column("value", Kind.NUMBER, "The reading.", "measured value,measured,measurement,reading,messwert"),
+    Column(
+        "uncertainty",
+        Kind.SPREAD,
+        "Its standard uncertainty: one standard deviation, in the reading's unit.",
+        "standard uncertainty,std uncertainty,measurement uncertainty,sd,standard error,se,sigma,unsicherheit",
+    ),
+)
+PRIOR = Need.of(
+    Column("prior_mean", Kind.NUMBER, "The mean of a normal prior. Without one the prior is flat.", "process mean"),
+    Column("prior_sd", Kind.SPREAD, "The standard deviation of that prior.", "process sd,prior standard deviation"),
+    optional=True,
+)
+LIMITS = (
+    Need.of(
+        Column(
+            "lower_limit",
+            Kind.NUMBER,
+            "The least acceptable value.",
+            "lsl,lower spec,lower spec limit,lower specification limit",
+        ),
+        optional=True,
+    ),
+    Need.of(
+        Column(
+            "upper_limit",
+            Kind.NUMBER,
+            "The greatest acceptable value.",
+            "usl,upper spec,upper spec limit,upper specification limit",
+        ),
+        optional=True,
+    ),
+)
+MEAN = Result(
+    "posterior_mean",
+    Style.NUMBER,
+    "The best estimate of the true value.",
+    "posterior_sd² * (value / uncertainty² + prior_mean / prior_sd²)",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement(Estimating):
+    """The true value behind a reading, and the chance that it lies within limits."""
+
+    name = "measurement"
+    needs = (READING, PRIOR, *LIMITS)
+    example = """\
+part;value;uncertainty;prior_mean;prior_sd;lower_limit;upper_limit
+Part 1;13;1;10;2;8;14
+Part 2;9.5;0.5;10;2;8;14
+Part 3;13.8;0.2;;;8;14"""
+    catalogue = (
+        MEAN,
+        Result(
+            "posterior_sd",
+            Style.NUMBER,
+            "The standard deviation of the true value, given the reading.",
+            "1 / √(1 / uncertainty² + 1 / prior_sd²)",
+        ),
+        *MEAN.limits("posterior", "posterior_mean ∓ z * posterior_sd"),
+        Result(
+            "p_within_limits",
+            Style.PROBABILITY,
+            "The chance that the true value lies within the limits.",
+            "The area of the normal posterior between the limits",
+        ),
+    )
+    headline = ("posterior_mean", "posterior_sd", "p_within_limits")
+    assumptions = (
+        "The reading's error is normal and unbiased, with the standard uncertainty as its standard deviation.",
+        "The prior is normal where the row gives one, and otherwise flat.",
+    )
+
+    def setup(self, layout: Layout, head: Block) -> Setup:
+        places = [layout.bindings[name].place for name in ("value", "uncertainty")]
+        written = ["" if place is None else layout.places[place].header for place in places]
+        value, uncertainty = map(headers.read, written)
+        expanded = {"k", "expanded", "relative", "95", "ci"}.intersection(uncertainty.remark)
+        if (expanded or uncertainty.per not in (None, value.per)) and "uncertainty" not in self.map:
+            raise UnusableInput(
+                f'"{written[1]}" may be a relative or an expanded uncertainty. If it is one standard deviation '
+                f'in the unit of the value, pass --map uncertainty="{written[1]}". If not, convert it.'
+            )
+        return Setup(self.catalogue)
+
+    def compute(self, rows: Rows, setup: Setup) -> Values:
+        reading, prior = meet(rows, READING), meet(rows, PRIOR)
+        lower, upper = (meet(rows, need)[need.name] for need in LIMITS)
+        other = rows.place("upper_limit")
+        limit = str(self.default.get("upper_limit")) if other is None else rows.value(other)
+        rows.add(rules.EXCEEDS, lower > upper, rows.place("lower_limit"), other=rows.cell(other), other_value=limit)
+
+        mean, sd = reading["value"], reading["uncertainty"]
+        if prior:
+            combined = normal.combine(prior["prior_mean"], prior["prior_sd"], mean, sd)
+            mean, sd = np.where(np.isnan(prior["prior_sd"]), (mean, sd), combined)
+        within = np.fmin(lower, upper)
+        if not np.isnan(within).all():
+            bounds = np.nan_to_num(lower, nan=-np.inf), np.nan_to_num(upper, nan=np.inf)
+            within = np.where(np.isnan(within), np.nan, normal.chance_between(*bounds, mean, sd))
+        margin = z_score(self.confidence) * sd
+        return {
+            "posterior_mean": mean,
+            "posterior_sd": sd,
+            "posterior_low": mean - margin,
+            "posterior_high": mean + margin,
+            "p_within_limits": within,
+        }
+
+    def sentence(self, values: Values) -> pa.Array:
+        mean, low, high = (
+            words.measured(values[f"posterior_{part}"], values["posterior_sd"]) for part in ("mean", "low", "high")
+        )
+        within = values["p_within_limits"].clip(1e-300, 1 - 1e-16)  # never certain
+        return text.fill(
+            "The true value is about {mean}, and {level}% likely to lie from {low} to {high}.{within}",
+            mean=mean,
+            level=f"{self.confidence * 100:g}",
+            low=low,
+            high=high,
+            within=words.optional(within, " The chance that it is within limits is ", words.chance(within), "."),
+        )
+
+    def charts(self, sample: pd.DataFrame) -> list[Chart]:
+        data = columns_of(sample, {"posterior_mean": "Estimate", "posterior_low": "Low", "posterior_high": "High"})
+        title = f"Estimated true values, with {self.confidence * 100:g}% intervals"
+        return [Chart("intervals", title, data, "Value", Style.NUMBER)]

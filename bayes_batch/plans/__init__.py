@@ -1,0 +1,1 @@
+"""An analysis chosen for a table and carried out. Every face of the program computes through here."""
