@@ -1,0 +1,129 @@
+"""The XML of a sheet's cells, rendered a column at a time."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayes_batch.files import floats
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
+from bayes_batch.tables.table import column_letter
+from bayes_batch.tables.text import Piece
+from bayes_batch.workbook.formats import FORMATS, Format, format_id
+
+INFINITY = "∞"
+LONGEST_TEXT = 32_767
+_CUT = " [cut: the text is longer than a cell can hold]"
+_FORBIDDEN = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if chr(code) not in "\t\n\r"]
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+
+Ids = Integers | int  # of formats: one for each row, or one for all
+
+
+def storable(texts: pa.Array) -> pa.Array:
+    """Return texts as a cell can hold them: not too long, and with control characters in Excel's escapes."""
+    data = np.frombuffer(text.utf8(texts), np.uint8)
+    if not len(data):
+        return texts
+    if text.contains(texts, b"_") and text.contains(texts, b"_x"):
+        texts = pc.replace_substring_regex(texts, "_(x[0-9A-Fa-f]{4})", r"_x005F_\1")
+    if data.min() < ord(" ") or data.max() >= 0xEF:
+        for character in text.occurring(texts, "".join(_FORBIDDEN)):
+            texts = pc.replace_substring(texts, character, f"_x{ord(character):04X}_")
+    if (long := np.diff(text.offsets(texts)) > LONGEST_TEXT).any():
+        long &= to_mask(texts.is_valid())
+        texts = pc.replace_with_mask(texts, long, pa.array(map(_cut, texts.filter(long).to_pylist()), text.TEXT))
+    return texts
+
+
+def _cut(value: str) -> str:
+    units = value.encode("utf-16-le")  # which is how Excel counts
+    if len(units) <= 2 * LONGEST_TEXT:
+        return value
+    return units[: 2 * (LONGEST_TEXT - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+
+
+def escaped(texts: pa.Array) -> pa.Array:
+    for character in text.occurring(texts, "".join(_ENTITIES)):
+        texts = pc.replace_substring(texts, character, _ENTITIES[character])
+    return texts
+
+
+@cache
+def _after_address(ending: str) -> pa.Array:
+    return pa.array([f'" s="{number}"{ending}' for number in range(len(FORMATS) + 1)], text.TEXT)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Renders the cells of one column. Each method gives pieces to be joined, null where it has no cell."""
+
+    place: int
+    rows: pa.Array  # their numbers, as text
+
+    def _start(self, ids: Ids, ending: str) -> list[Piece]:
+        rest = f'" s="{ids}"{ending}' if isinstance(ids, int) else _after_address(ending).take(ids)
+        return [f'<c r="{column_letter(self.place)}', self.rows, rest]
+
+    def numbers(self, numbers: Floats, ids: Ids, kind: str = "") -> list[Piece]:
+        return [*self._start(ids, f"{kind}><v>"), _finite(numbers), "/v></c>"]
+
+    def numerals(self, texts: pa.Array, ids: Ids, kind: str = "") -> list[Piece]:
+        return [*self._start(ids, f"{kind}><v>"), texts, "</v></c>"]
+
+    def texts(self, texts: pa.Array, ids: Ids) -> list[Piece]:
+        return self.strings(escaped(storable(texts)), ids)
+
+    def strings(self, xml: Piece, ids: Ids) -> list[Piece]:
+        return [*self._start(ids, ' t="inlineStr"><is><t xml:space="preserve">'), xml, "</t></is></c>"]
+
+    def infinities(self, numbers: Floats) -> list[Piece]:
+        signs = np.where(np.isinf(numbers), np.sign(numbers), 0).astype(int)
+        return self.texts(text.pick([f"-{INFINITY}", None, INFINITY], signs + 1), format_id(Format(look="right")))
+
+    def formulas(self, formulas: pa.Array, stored: Floats, ids: Ids) -> list[Piece]:
+        """Render formulas, already escaped, with their values: a number, ∞, or the empty text."""
+        finite = np.isfinite(stored)
+        start = text.where(
+            finite,
+            text.join(*self._start(ids, ">")),
+            text.join(*self._start(format_id(Format(look="right")), ' t="str">')),
+        )
+        value = text.where(finite, _finite(stored), text.pick(["<", f"{INFINITY}<"], np.isinf(stored)))
+        return [start, "<f>", formulas, "</f><v>", value, "/v></c>"]
+
+    def blanks(self, ids: Integers, where: Mask) -> list[Piece]:
+        return [*self._start(ids, "/>"), text.pick([None, ""], where)]
+
+
+def _finite(numbers: Floats) -> pa.Array:
+    """Return each finite number's text followed by "<", and null for the others."""
+    written = floats.each_before(numbers, "<")
+    finite = np.isfinite(numbers)
+    if finite.all():
+        return written
+    return pa.Array.from_buffers(text.TEXT, len(written), [pa.array(finite).buffers()[1], *written.buffers()[1:]])
+
+
+def first_of(*choices: list[Piece]) -> list[Piece]:
+    """Return for each row the first choice that has a cell there, or nothing."""
+    joined: list[pa.Array] = []
+    for pieces in choices:
+        gaps = max(piece.null_count for piece in pieces if isinstance(piece, pa.Array))
+        if not gaps and not joined:
+            return pieces
+        if gaps < len(next(piece for piece in pieces if isinstance(piece, pa.Array))):
+            joined.append(text.join(*pieces))
+    return [pc.coalesce(*joined, text.literal(""))] if joined else []
+
+
+def row_numbers(first: int, count: int) -> pa.Array:
+    return text.digits(np.arange(first, first + count))
+
+
+def rows_xml(rows: pa.Array, columns: list[list[Piece]], attributes: str = "") -> pa.Buffer:
+    return text.utf8(text.join('<row r="', rows, f'"{attributes}>', *chain.from_iterable(columns), "</row>"))

@@ -1,0 +1,133 @@
+"""Native Excel charts, each above the table that it draws."""
+
+from typing import Any, Final
+
+import numpy as np
+from openpyxl.chart import BarChart, LineChart, Reference, ScatterChart
+from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumFmt, NumRef, StrRef
+from openpyxl.chart.error_bar import ErrorBars
+from openpyxl.chart.label import DataLabelList
+from openpyxl.chart.marker import Marker
+from openpyxl.chart.series import Series, SeriesLabel
+from openpyxl.chart.shapes import GraphicalProperties
+from openpyxl.drawing.line import LineProperties
+
+from bayes_batch.analyses.analysis import Chart, Style
+from bayes_batch.workbook.formats import LADDERS
+from bayes_batch.workbook.looks import SERIES, Pen, shortened
+
+__all__ = ["Chart", "draw"]
+
+_ROW_POINTS, _POINTS_PER_CM = 15, 28.35
+_WIDTH_CM = 20.5
+_LINE = 22_225  # 1.75 points, in English metric units
+_MARKERS: Final = ("circle", "square", "triangle", "diamond", "x")
+
+
+def draw(pen: Pen, chart: Chart) -> None:
+    data = chart.data
+    if chart.shape == "intervals":
+        estimate, low, high = (data.iloc[:, place] for place in range(3))
+        data = data.assign(Below=estimate - low, Above=high - estimate)
+    bars = len(data) * (2 if chart.shape == "bars" else 1.2)
+    rows = int(9 + 1.1 * bars) if chart.shape in ("bars", "stacked") else 23
+    anchor = f"A{pen.row}"
+    for row in range(pen.row, pen.row + rows + 1):
+        pen.sheet.row_dimensions[row].height = _ROW_POINTS
+    pen.row += rows + 1
+
+    top, ladder = pen.row, LADDERS[chart.style]
+    pen.line(str(data.index.name or "Row"), *(shortened(str(name), 40) for name in data), look="header", spread=False)
+    for label, figures in zip(data.index, data.to_numpy(float).tolist(), strict=True):
+        first = (
+            shortened(label, 24 if chart.shape == "intervals" else 40)
+            if isinstance(label, str)
+            else (label, LADDERS[Style.PROBABILITY].of(label))
+        )
+        pen.line(first, *((each, ladder.of(each)) if np.isfinite(each) else None for each in figures), spread=False)
+
+    def column(place: int, header: bool = False) -> str:
+        return str(
+            Reference(pen.sheet, place + 1, top if header else top + 1, place + 1, top if header else pen.row - 1)
+        )
+
+    native = _frame(chart)
+    for number in range(1 if chart.shape == "intervals" else data.shape[1]):
+        series = Series(number, number, SeriesLabel(StrRef(column(number + 1, header=True))))
+        values = NumDataSource(NumRef(column(number + 1)))
+        if chart.shape == "curves":
+            series.xVal, series.yVal = AxDataSource(NumRef(column(0))), values
+        else:
+            series.cat, series.val = AxDataSource(strRef=StrRef(column(0))), values
+        _paint(series, chart.shape, number)
+        if chart.shape == "intervals":
+            below, above = (NumDataSource(NumRef(column(place))) for place in (4, 5))
+            line = GraphicalProperties(ln=LineProperties(solidFill=SERIES[0], w=_LINE))
+            series.errBars = ErrorBars("y", "both", "cust", False, plus=above, minus=below, spPr=line)
+        native.series.append(series)
+    native.width, native.height = _WIDTH_CM, rows * _ROW_POINTS / _POINTS_PER_CM
+    pen.sheet.add_chart(native, anchor)
+
+
+def _frame(chart: Chart) -> Any:
+    """Return the chart with its titles and axes."""
+    native: Any
+    if chart.shape == "curves":
+        native = ScatterChart()
+        least = float(chart.data.index.min())
+        native.x_axis.scaling.logBase, native.x_axis.scaling.min, native.x_axis.scaling.max = 10, least, 1
+        native.x_axis.numFmt = NumFmt(f"[<0.001]{_percent(least * 10)};[<0.01]0.0%;0%", False)
+        native.x_axis.title = "Prevalence (log scale)"
+        native.x_axis.axPos, native.y_axis.crosses = "b", "min"
+    elif chart.shape in ("steps", "intervals"):
+        native = LineChart()
+        native.x_axis.axPos, native.x_axis.tickLblPos = "b", "low"
+    else:
+        native = BarChart(barDir="bar", grouping="stacked" if chart.shape == "stacked" else "clustered", gapWidth=50)
+        native.overlap = 100 if chart.shape == "stacked" else 0
+        native.x_axis.scaling.orientation = "maxMin"  # the first row at the top
+        native.y_axis.crosses, native.y_axis.axPos = "max", "b"
+    native.title, native.y_axis.title = chart.title, chart.axis
+    native.varyColors = native.roundedCorners = False
+    for axis in (native.x_axis, native.y_axis):
+        axis.delete = False
+        if axis.majorGridlines:
+            axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="E3E3E3"))
+    for titled in (native, native.x_axis, native.y_axis):
+        if titled.title:
+            titled.title.overlay = False
+    highest = float(np.nanmax(chart.data.to_numpy(float)))
+    native.y_axis.numFmt = NumFmt(
+        {Style.PROBABILITY: _percent(highest), Style.AMOUNT: "#,##0"}.get(chart.style, "General"), False
+    )
+    if chart.style is not Style.NUMBER:
+        native.y_axis.scaling.min = 0
+    if chart.style is Style.PROBABILITY and highest > 0.8 and chart.shape != "bars":
+        native.y_axis.scaling.max = 1
+    if chart.shape == "stacked":
+        native.y_axis.scaling.max = float(f"{chart.data.sum(axis=1).max():.6g}")
+    if chart.shape == "intervals":
+        native.legend = None
+    else:
+        native.legend.position, native.legend.overlay = "b", False
+    return native
+
+
+def _percent(highest: float) -> str:
+    """Return a format under which the ticks of an axis up to `highest` all differ."""
+    decimals = int(np.clip(np.ceil(-np.log10(max(highest, 1e-15) * 10) - 1e-9), 0, 12))
+    return "0." + "0" * decimals + "%" if decimals else "0%"
+
+
+def _paint(series: Series, shape: str, number: int) -> None:
+    colour = SERIES[number]
+    if shape in ("bars", "stacked"):
+        series.spPr, series.invertIfNegative = GraphicalProperties(solidFill=colour), False
+        if shape == "bars":
+            hidden = dict.fromkeys(("showSerName", "showCatName", "showLegendKey", "showPercent"), False)
+            series.dLbls = DataLabelList(showVal=True, **hidden)
+        return
+    line = LineProperties(noFill=True) if shape == "intervals" else LineProperties(solidFill=colour, w=_LINE)
+    series.spPr, series.smooth = GraphicalProperties(ln=line), False
+    dot = GraphicalProperties(solidFill=colour, ln=LineProperties(solidFill=colour))
+    series.marker = Marker(_MARKERS[number], 5 if shape == "curves" else 8, dot)

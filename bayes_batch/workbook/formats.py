@@ -1,0 +1,89 @@
+"""The cell formats of streamed rows. A format's id is its place in `FORMATS`, in every workbook."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from bayes_batch.analyses.analysis import Style
+from bayes_batch.tables.arrays import Floats, Integers
+from bayes_batch.tables.cells import Shown
+
+
+@dataclass(frozen=True)
+class Format:
+    number: str = "General"
+    look: str = "plain"  # or: wrapped, right, link, header, result header
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Number formats by size: `formats[i]` serves from `bounds[i - 1]` to below `bounds[i]`."""
+
+    bounds: tuple[float, ...]
+    formats: tuple[str, ...]
+
+    def ids(self, numbers: Floats) -> Integers | int:
+        ids = np.array([format_id(Format(number)) for number in self.formats])
+        sizes = np.abs(numbers)
+        least, most = np.searchsorted(self.bounds, (np.fmin.reduce(sizes), np.fmax.reduce(sizes)), "right")
+        if least == most:
+            return int(ids[least])
+        rungs = np.full(len(sizes), least, np.int8)
+        for bound in self.bounds[least:most]:
+            rungs += sizes >= bound
+        return ids[rungs]
+
+    def of(self, number: float) -> str:
+        return self.formats[int(np.searchsorted(self.bounds, abs(number), "right"))]
+
+
+_ABOVE_ZERO = 5e-324
+_NEARING = ("0.0000000%", "0.00000%", "0.000%")
+LADDERS = {
+    # However near it comes, only 0 shows as 0% and only 1 as 100%.
+    Style.PROBABILITY: Ladder(
+        (_ABOVE_ZERO, 1e-9, 1e-6, 1e-4, 0.01, 0.99 + 1e-9, 1 - 1e-4, 1 - 1e-6, 1 - 1e-9, 1),
+        ("0%", '"<0.0000001%"', *_NEARING, "0.0%", *_NEARING[::-1], '">99.9999999%"', "0%"),
+    ),
+    Style.RATIO: Ladder((_ABOVE_ZERO, 0.001, 0.1, 1000, 1e9), ("0", "0.0E+00", "0.0000", "0.00", "#,##0", "0.0E+00")),
+    Style.AMOUNT: Ladder((_ABOVE_ZERO, 0.001, 0.1, 1e7), ("0", "0.0E+00", "0.0000", "#,##0.0", "0.0E+00")),
+    Style.WHOLE: Ladder((1e11,), ("#,##0", "0.0E+00")),
+    Style.NUMBER: Ladder((), ("General",)),
+}
+# A formula's value changes under its format, so the format itself must adapt.
+LIVE = {
+    Style.PROBABILITY: "[<0.001]0.00000%;[>0.999]0.00000%;0.0%",
+    Style.RATIO: "[=0]0;[<0.1]0.0E+00;0.00",
+    Style.AMOUNT: "[=0]0;[<0.1]0.0E+00;#,##0.0",
+}
+WRITTEN = {  # the user's own cells
+    Shown.TEXT: "General",
+    Shown.NUMBER: "General",
+    Shown.PERCENT: "0.0######%",
+    Shown.BOOLEAN: "General",
+    Shown.DATE: "yyyy-mm-dd",
+    Shown.DATETIME: "yyyy-mm-dd hh:mm:ss",
+    Shown.TIME: "[h]:mm:ss",
+}
+DECIMALS = ("General", *(f"0.{'0' * places}" for places in range(1, 7)))
+
+_OWN = [*map(Format, (*WRITTEN.values(), *DECIMALS)), Format(look="wrapped")]
+FORMATS = tuple(
+    dict.fromkeys(
+        [
+            *_OWN,
+            *(replace(each, marked=True) for each in _OWN),
+            *(Format(number) for ladder in LADDERS.values() for number in ladder.formats),
+            *map(Format, LIVE.values()),
+            *(Format(look=look) for look in ("right", "link", "header", "result header")),
+        ]
+    )
+)
+MARKED = len(set(_OWN))  # added to the id of a user's cell, it gives the id of that cell at fault
+
+
+@cache
+def format_id(wanted: Format) -> int:
+    return FORMATS.index(wanted) + 1  # openpyxl keeps 0 for its default

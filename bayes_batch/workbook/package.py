@@ -1,0 +1,95 @@
+"""The zip file around a workbook's parts.
+
+Rows are deflated block by block on several threads, long before the rest of the workbook is known. No zip
+library takes data that is already deflated, so the three records of the format are written here.
+"""
+
+import hashlib
+import io
+import shutil
+import struct
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from isal import isal_zlib
+
+from bayes_batch.errors import UnwritableOutput
+
+_LARGEST = 2**32 - 2  # past this a zip needs ZIP64, which LibreOffice 7.4 refuses
+_LAST_BLOCK = b"\x03\x00"
+_NEW_YEAR_1980 = 0x21  # zip's first date, so that the same workbook is the same bytes
+
+
+@dataclass
+class Deflated:
+    """Deflate blocks that others may follow, with the size and checksum of what they hold."""
+
+    data: BinaryIO
+    size: int = 0
+    crc: int = 0
+
+    @classmethod
+    def of(cls, plain: Any) -> "Deflated":
+        deflater = isal_zlib.compressobj(1, wbits=-15)
+        data = io.BytesIO(deflater.compress(plain) + deflater.flush(isal_zlib.Z_SYNC_FLUSH))
+        return cls(data, len(plain), isal_zlib.crc32(plain))
+
+    @classmethod
+    def spool(cls, folder: Path | None) -> "Deflated":
+        return cls(tempfile.SpooledTemporaryFile(2**22, dir=folder))  # type: ignore[arg-type]
+
+    def extend(self, other: "Deflated") -> None:
+        self.crc = isal_zlib.crc32_combine(self.crc, other.crc, other.size)
+        self.size += other.size
+        _enforce_size(self.size)
+        other.data.seek(0)
+        shutil.copyfileobj(other.data, self.data, 2**22)
+
+
+def _enforce_size(size: int) -> None:
+    if size > _LARGEST:
+        raise UnwritableOutput("Past the limit of 4 GiB in a workbook or one of its sheets. Write CSV or Parquet.")
+
+
+def write(stream: BinaryIO, parts: Mapping[str, Sequence[Deflated]]) -> None:
+    """Write a zip file in which each entry is its pieces end to end."""
+    directory, crcs = [], []
+    for name, pieces in parts.items():
+        offset = stream.tell()
+        _enforce_size(offset)
+        stream.seek(30 + len(name), io.SEEK_CUR)
+        entry = Deflated(stream)
+        for piece in pieces:
+            entry.extend(piece)
+        stream.write(_LAST_BLOCK)
+        end = stream.tell()
+        packed = end - offset - 30 - len(name)
+        fields = struct.pack(
+            "<5H3I2H", 20, 0, ZIP_DEFLATED, 0, _NEW_YEAR_1980, entry.crc, packed, entry.size, len(name), 0
+        )
+        stream.seek(offset)
+        stream.write(b"PK\3\4" + fields + name.encode())
+        stream.seek(end)
+        directory.append(b"PK\1\2\x14\0" + fields + struct.pack("<3H2I", 0, 0, 0, 0, offset) + name.encode())
+        crcs.append(entry.crc)
+    start, listing, seal = stream.tell(), b"".join(directory), _seal(crcs)
+    _enforce_size(start)
+    ending = struct.pack("<4H2IH", 0, 0, len(parts), len(parts), len(listing), start, len(seal))
+    stream.write(listing + b"PK\5\6" + ending + seal)
+
+
+def _seal(crcs: Iterable[int]) -> bytes:
+    """Return the zip comment that vouches for the parts. A program that saves the file drops it or voids it."""
+    return b"bayes-batch " + hashlib.sha256(" ".join(map(str, crcs)).encode()).hexdigest()[:16].encode()
+
+
+def is_untouched(path: Path) -> bool:
+    try:
+        with ZipFile(path) as archive:
+            return archive.comment == _seal(entry.CRC for entry in archive.infolist())
+    except BadZipFile:
+        return False

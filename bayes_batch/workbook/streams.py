@@ -1,0 +1,69 @@
+"""Rows on their way to a sheet, and to the sheets that continue it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.tables.arrays import Integers, Mask
+from bayes_batch.workbook.grids import Field, Rendered, Rows
+from bayes_batch.workbook.package import Deflated
+
+SHEET_ROWS = 1_048_575  # Excel's last row, less the header
+_CELLS_AT_ONCE = 100_000  # whose XML stays in the cache
+
+
+@dataclass
+class Page:
+    """One sheet's rows."""
+
+    xml: Deflated
+    widths: Integers
+    rows: int = 0
+    name: str = ""
+
+    def take(self, rendered: Rendered) -> None:
+        self.xml.extend(rendered.xml)
+        self.widths = np.maximum(self.widths, rendered.widths)
+
+
+@dataclass
+class Stream:
+    fields: Sequence[Field]
+    folder: Path | None
+    pages: list[Page] = field(default_factory=list)
+
+    @property
+    def rows(self) -> int:
+        return sum(page.rows for page in self.pages)
+
+    def turn(self) -> Page:
+        self.pages.append(Page(Deflated.spool(self.folder), np.zeros(len(self.fields), int)))
+        return self.pages[-1]
+
+    def cut(
+        self, columns: Sequence[Any], marked: Mapping[int, Mask] = {}, formulas: Mapping[int, pa.Array] = {}
+    ) -> Iterator[tuple[Page, Rows]]:
+        """Give the next rows their places, in pieces of a size that renders well."""
+        start, step = 0, max(_CELLS_AT_ONCE // len(columns), 2000)
+        while start < len(columns[0]):
+            page = self.pages[-1] if self.pages and self.pages[-1].rows < SHEET_ROWS else self.turn()
+            part = slice(start, start := min(start + step, start + SHEET_ROWS - page.rows, len(columns[0])))
+            first, page.rows = page.rows + 2, page.rows + part.stop - part.start
+            yield (
+                page,
+                Rows(
+                    self.fields,
+                    [column[part] for column in columns],
+                    first,
+                    {place: mask[part] for place, mask in marked.items()},
+                    {place: texts[part] for place, texts in formulas.items()},
+                ),
+            )
+
+    def close(self) -> None:
+        for page in self.pages:
+            page.xml.data.close()
