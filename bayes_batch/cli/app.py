@@ -1,0 +1,125 @@
+"""The commands, each made from the options that it takes."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from bayes_batch import batch
+from bayes_batch.analyses import ANALYSES
+from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.cli import config
+from bayes_batch.errors import BayesBatchError, UsageError
+from bayes_batch.jobs import outputs
+from bayes_batch.jobs.job import Check, Job
+from bayes_batch.jobs.report import Report
+from bayes_batch.options import Declared, Option, declared
+from bayes_batch.version import VERSION
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_KINDS = {kind.name: kind for kind in ANALYSES}
+_ANALYSIS = Declared("analysis", Option("The analysis to check for. Default: the one that fits."), None, tuple(_KINDS))
+_CONFIG = Declared("config", Option("Take these options, and `inputs`, from a TOML file.", "FILE"), None, ())
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"bayes-batch {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Apply Bayes' theorem to every row of a CSV, Excel or Parquet table."""
+
+
+def _parameter(each: Declared) -> Parameter:
+    """Return an option as Typer wants it. None stands for "not given", so that a config file can fill it."""
+    names = [each.flag, *filter(None, [each.option.short])]
+    kind: Any = list[str] if isinstance(each.default, tuple | Mapping) else str
+    shown = isinstance(each.default, str | int) and not each.is_flag
+    if each.is_flag:
+        kind, names[0] = bool, each.flag + f"/--no-{each.flag[2:]}" * (each.default is None)
+    option = typer.Option(
+        *names,
+        help=each.option.help + f" Default: {each.default}." * shown,
+        metavar=each.option.metavar or "|".join(each.choices) or None,
+        autocompletion=(lambda: list(each.choices)) if each.choices else None,
+        show_default=False,
+    )
+    return Parameter(each.name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
+
+
+def _command(
+    job_kind: type[Check], analyses: Sequence[type[Analysis]], extra: Sequence[Declared] = ()
+) -> Callable[..., None]:
+    own = {each.name: each for kind in analyses for each in declared(kind)}
+    options = [*extra, *reversed(own.values()), *declared(job_kind)]
+
+    def command(inputs: list[str] | None = None, **given: Any) -> None:
+        from bayes_batch.cli.terminal import Terminal
+
+        report, settings = Report(), given
+        try:
+            settings = config.settings(options, inputs, given)
+            name = analyses[0].name if len(analyses) == 1 else settings.pop("analysis", None)
+            job = job_kind(**{key: value for key, value in settings.items() if key not in own})
+            with Terminal(job) as terminal:
+                batch.run(job, name, {key: value for key, value in settings.items() if key in own}, terminal, report)
+        except BayesBatchError as error:
+            report.error = str(error)
+            report.codes.add(error.exit_code)
+            Terminal.fail(report.error)
+        if settings.get("json"):
+            with suppress(BrokenPipeError):
+                typer.echo(json.dumps(report.as_json()))
+        raise typer.Exit(report.exit_code)
+
+    argument = typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.", show_default=False)
+    inputs = Parameter("inputs", Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[list[str] | None, argument])
+    command.__signature__ = Signature([inputs, *map(_parameter, (*options, _CONFIG))])  # type: ignore[attr-defined]
+    command.__annotations__ = {}
+    return command
+
+
+app.command("run", help="Choose each table's analysis from its headers.")(_command(Job, ANALYSES))
+for _name, _kind in _KINDS.items():
+    app.command(_name, help=_kind.__doc__)(_command(Job, [_kind]))
+app.command("check", help="Show how a table is read, and all its problems. No result is written.")(
+    _command(Check, ANALYSES, [_ANALYSIS])
+)
+
+
+@app.command()
+def template(
+    analysis: Annotated[Literal[*_KINDS], typer.Argument(metavar="ANALYSIS", help=", ".join(_KINDS))],  # type: ignore[valid-type]
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: ANALYSIS.xlsx.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that holds someone's work.")] = False,
+) -> None:
+    """Write a workbook to fill in, with example rows and help."""
+    from bayes_batch.cli.terminal import Terminal
+    from bayes_batch.workbook.template import write
+
+    path = output / f"{analysis}.xlsx" if output and output.is_dir() else output or Path(f"{analysis}.xlsx")
+    try:
+        if path.suffix.lower() != ".xlsx":
+            raise UsageError("A template's name ends in .xlsx.")
+        with outputs.writing(path, force) as target:
+            write(target.stream, _KINDS[analysis])
+    except BayesBatchError as error:
+        Terminal.fail(str(error))
+        raise typer.Exit(error.exit_code) from None
+    Terminal.say(f"Wrote {path}. Fill it in, then run: bayes-batch {analysis} {path}")

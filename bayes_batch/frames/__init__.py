@@ -1,0 +1,1 @@
+"""From pandas frames to tables and back."""

@@ -1,0 +1,153 @@
+"""A pandas frame taken through an analysis."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.analyses.analysis import Analysis, Result, Style
+from bayes_batch.errors import InvalidRows, Notice, UsageError
+from bayes_batch.inputs.findings import PROBLEM_COLUMNS, in_row_order
+from bayes_batch.inputs.matching import find
+from bayes_batch.inputs.rules import STATUSES, Status
+from bayes_batch.options import chosen
+from bayes_batch.plans.choice import Choice
+from bayes_batch.plans.plan import STATUS, Outcome, Plan
+from bayes_batch.tables import cells
+from bayes_batch.tables.table import BLOCK_ROWS, HEAD_ROWS, Block, Formats, Mark, Origin, Table
+
+RECORD = "bayes_batch"  # the key in a result's `attrs` under which it says how it was made
+_STATUS_TYPE = pd.CategoricalDtype(list(STATUSES))
+
+
+def to_block(frame: pd.DataFrame) -> Block:
+    columns = tuple(cells.from_series(series) for _, series in frame.items())
+    return Block(columns, frame.index, pd.RangeIndex(len(frame)))
+
+
+def to_table(frame: pd.DataFrame) -> Table:
+    """Return a frame as a table of one block."""
+    if not isinstance(frame, pd.DataFrame):
+        raise UsageError(f"Pass a DataFrame, not a {type(frame).__name__}. bayes_batch.read(path) reads a file.")
+    whole = to_block(frame)
+    headers = tuple(str(label[-1] if isinstance(label, tuple) else label) for label in frame.columns)
+    origin = Origin(formats=Formats(frame.attrs.get(RECORD, {}).get("formats", Formats.LOST.value)))
+    return Table(origin, headers, None, next(whole.split(HEAD_ROWS)), [whole])
+
+
+def plan_for(frame: pd.DataFrame, choice: Choice) -> tuple[Plan, Iterable[Block]]:
+    second = choice.analyses[0].with_
+    table = to_table(frame)
+    plan = (choice if second is None else choice.beside(to_table(second))).plan(table)
+    (whole,) = table.blocks
+    # Rows that belong together are quickest in one piece.
+    return plan, [whole] if plan.layout.names else whole.split(2 * BLOCK_ROWS)
+
+
+def analyse(frame: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
+    plan, blocks = plan_for(frame, Choice([analysis], {}))
+    plan, outcomes = plan.run(blocks)
+    announce(plan.notices)
+    return assemble(plan, frame, outcomes)
+
+
+def check(frame: pd.DataFrame, choice: Choice) -> pd.DataFrame:
+    plan, blocks = plan_for(frame, choice)
+    plan, outcomes = plan.run(blocks)
+    announce(plan.notices)
+    return problem_frame([outcome.verdict.problems for outcome in outcomes])
+
+
+def announce(notices: Iterable[str]) -> None:
+    for notice in notices:
+        warnings.warn(notice, Notice, stacklevel=4)
+
+
+def problem_frame(problems: Sequence[pa.Table]) -> pd.DataFrame:
+    found = in_row_order(problems).select(PROBLEM_COLUMNS)
+    return found.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+
+
+def assemble(plan: Plan, frame: pd.DataFrame, outcomes: Iterable[Outcome]) -> pd.DataFrame:
+    """Return the frame's rows with their results. The outcomes' origins are positions in the frame."""
+    problems: list[pa.Table] = []
+    kept: list[Outcome] = []
+
+    def watched() -> Iterator[Outcome]:
+        for outcome in outcomes:
+            problems.append(outcome.verdict.problems)
+            announce(outcome.notices)
+            if not outcome.is_log:
+                kept.append(replace(outcome, values={}))
+                yield outcome
+
+    results = _gathered(plan, watched(), len(frame) * plan.layout.multiplier)
+    if plan.analysis.errors == "raise" and any((o.verdict.status == Status.ERROR).any() for o in kept):
+        raise InvalidRows(problem_frame(problems))
+    own = _own_columns(plan, frame, kept)
+    added = pd.DataFrame(results, own.index, copy=False)
+    if (levels := own.columns.nlevels) > 1:
+        added.columns = pd.MultiIndex.from_tuples([(name, *[""] * (levels - 1)) for name in added.columns])
+    result = pd.concat([own, added], axis=1)
+    record = {"analysis": plan.analysis.name, "options": chosen(plan.analysis), "notices": plan.notices}
+    units = {name: [b.place, b.per] for name, b in plan.layout.bindings.items() if b.place is not None}
+    inputs = {name: [plan.headers[int(place)], per] for name, (place, per) in units.items()}
+    names = [plan.headers[place] for place in plan.layout.names]
+    result.attrs = {**frame.attrs, RECORD: {**record, "inputs": inputs, "names": names}}
+    return result
+
+
+def _gathered(plan: Plan, outcomes: Iterable[Outcome], most: int) -> dict[str, Any]:
+    """Copy each outcome's numbers to their place while they are still in the cache."""
+    numeric = [result for result in plan.results if result.style is not Style.TEXT]
+    numbers = {result: np.empty(most) for result in numeric}
+    others: dict[Result, list[Any]] = {result: [] for result in plan.results if result not in numbers}
+    length = 0
+    for outcome in outcomes:
+        stop = length + len(outcome.block)
+        for result, whole in numbers.items():
+            whole[length:stop] = outcome.column(result)
+        for result, parts in others.items():
+            parts.append(outcome.verdict.status if result == STATUS else outcome.column(result))
+        length = stop
+
+    def column(result: Result) -> Any:
+        if result == STATUS:
+            return pd.Categorical.from_codes(np.concatenate(others[result]), dtype=_STATUS_TYPE, validate=False)
+        if result in others:
+            return pd.array(pa.chunked_array(others[result]), dtype="str")
+        values = numbers[result] if length == most else numbers[result][:length].copy()
+        if result.style is Style.WHOLE:
+            return pd.arrays.IntegerArray(np.nan_to_num(values).astype(np.int64), np.isnan(values))
+        return values
+
+    return {result.name: column(result) for result in plan.results}
+
+
+def _own_columns(plan: Plan, frame: pd.DataFrame, outcomes: list[Outcome]) -> pd.DataFrame:
+    layout, second, last = plan.layout, plan.analysis.with_, outcomes[-1]
+    own = frame
+    if layout.multiplier > 1 or last.pooled:
+        own = frame.take(np.concatenate([outcome.block.origins for outcome in outcomes]))
+    if second is not None:
+        theirs = pa.concat_arrays([outcome.block.marks[Mark.PARTNER, None] for outcome in outcomes])
+        shared = find(plan.analysis.on, to_table(second[:0]).headers) if plan.analysis.on else None
+        beside = second.iloc[:, [place for place in range(second.shape[1]) if place != shared]]
+        beside = beside.reset_index(drop=True).reindex(theirs.fill_null(-1).to_numpy())
+        own = pd.concat([own, beside.set_axis(own.index)], axis=1)
+    if last.pooled:
+        own = own.reset_index(drop=True)
+        for place, emptied in last.emptied.items():
+            own.isetitem(place, own.iloc[:, place].mask(emptied).array)
+        for place in layout.filled_down.intersection(layout.names):
+            if own.iloc[:, place].hasnans:
+                own.isetitem(place, last.block.cells(place).to_pandas().array)
+    labels = [
+        label if header == place.header and (not place.in_partner or label not in frame) else header
+        for label, header, place in zip(own.columns, plan.headers, layout.places, strict=True)
+    ]
+    return own if own.columns.nlevels > 1 or labels == list(own.columns) else own.set_axis(labels, axis=1)

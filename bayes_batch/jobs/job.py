@@ -1,0 +1,54 @@
+"""The options of a run that are about files, not about an analysis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from bayes_batch.errors import UsageError
+from bayes_batch.options import Option, check_choices
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """A run that writes no result."""
+
+    inputs: Sequence[str] = ()
+    sheet: Annotated[str | None, Option("Read only this sheet.", "NAME")] = None
+    encoding: Annotated[
+        str | None, Option("The encoding of a text file, if not UTF-8: cp1252, utf-16, ...", "NAME")
+    ] = None
+    with_: Annotated[str | None, Option("Take further inputs from a second table.", "FILE")] = None
+    with_sheet: Annotated[str | None, Option("The sheet of that table.", "NAME")] = None
+    strict: Annotated[bool, Option("Write no result if any row is an error. A row with no input is one.")] = False
+    problems: Annotated[str | None, Option("Write the problems as a table.", "FILE")] = None
+    json: Annotated[bool, Option("Print a report as one line of JSON on standard output.")] = False
+    force: Annotated[bool, Option("Replace a file that is not an untouched result.")] = False
+    quiet: Annotated[bool, Option("Print only notices and errors.", short="-q")] = False
+    raw_text: Annotated[bool, Option("In CSV, put no apostrophe before text that a spreadsheet would run.")] = False
+    scheduler: Annotated[str | None, Option("Compute on this Dask cluster, or on a `local` one.", "ADDRESS")] = None
+
+    def __post_init__(self) -> None:
+        check_choices(self)
+        if not self.inputs:
+            raise UsageError("Name an input: a file, a folder, or - for standard input.")
+        if self.with_sheet and not self.with_:
+            raise UsageError("--with-sheet needs --with FILE.")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(name) for name in self.inputs]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Check):
+    output: Annotated[
+        str | None,
+        Option(
+            "A file, a folder, or - for standard output. Default: NAME.results.xlsx beside the input.", "PATH", "-o"
+        ),
+    ] = None
+    format: Annotated[
+        Literal["xlsx", "csv", "tsv", "parquet", "jsonl"] | None, Option("The type of output for a folder or -.")
+    ] = None
+    formulas: Annotated[bool, Option("Write the point estimates as live Excel formulas.")] = False

@@ -1,0 +1,63 @@
+"""What became of a job. The terminal, the JSON line and the exit code all come from this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from bayes_batch.plans.tally import Tally
+from bayes_batch.version import VERSION
+
+BUG = 1
+
+
+@dataclass
+class FileReport:
+    input: str
+    sha256: str | None = None
+    output: str | None = None
+    error: str | None = None
+    exit_code: int = 0
+    tables: list[Tally] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)  # sheets
+    share_read: Callable[[], float | None] = field(default=lambda: None, repr=False)  # of the file's bytes
+
+    def as_json(self) -> dict[str, Any]:
+        tables = [
+            {
+                "sheet": tally.plan.layout.sheet,
+                "analysis": tally.plan.analysis.name,
+                "rows": tally.rows,
+                **tally.counts,
+                "columns": {
+                    name: {"header": header, "unit": unit} for name, header, unit in tally.plan.layout.readings()
+                },
+                "notices": tally.notices,
+            }
+            for tally in self.tables
+        ]
+        return {
+            "input": self.input,
+            "sha256": self.sha256,
+            "output": self.output,
+            "error": self.error,
+            "tables": tables,
+        }
+
+
+@dataclass
+class Report:
+    files: list[dict[str, Any]] = field(default_factory=list)
+    codes: set[int] = field(default_factory=set)
+    error: str | None = None  # one that belongs to no file
+
+    def add(self, file: FileReport) -> None:
+        self.files.append(file.as_json())
+        self.codes.add(file.exit_code)
+
+    @property
+    def exit_code(self) -> int:
+        return BUG if BUG in self.codes else max(self.codes, default=0)
+
+    def as_json(self) -> dict[str, Any]:
+        whole = {"exit_code": self.exit_code, "version": VERSION, "files": self.files}
+        return whole | ({"error": self.error} if self.error else {})
