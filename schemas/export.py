@@ -1,0 +1,38 @@
+"""Export the pandera schema of each form of input as YAML: `python schemas/export.py`."""
+
+from pathlib import Path
+
+import pandera.pandas as pandera
+
+from bayes_batch.analyses import ANALYSES
+from bayes_batch.inputs.columns import Kind
+from bayes_batch.inputs.schema import column_schema
+
+FOLDER = Path(__file__).parent
+
+
+def pages() -> dict[Path, str]:
+    found = {}
+    for analysis in ANALYSES:
+        for need in analysis.needs:
+            for form in need.forms:
+                columns = {
+                    column.name: pandera.Column(nullable=True, description=column.help)
+                    if column.kind in (Kind.RESULT, Kind.STEP)
+                    else column_schema(column)
+                    for column in form.columns
+                }
+                title = f"The {need.name} of {analysis.name}"
+                lines = pandera.DataFrameSchema(columns, coerce=True, title=title).to_yaml().splitlines(keepends=True)
+                # Without pandera's version, the file is the same whichever release wrote it.
+                kept = [line for line in lines if not line.startswith("version:")]
+                found[FOLDER / analysis.name / f"{'+'.join(form.names)}.yaml"] = "".join(kept)
+    return found
+
+
+if __name__ == "__main__":
+    for stale in FOLDER.glob("*/*.yaml"):
+        stale.unlink()
+    for path, content in pages().items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(content, "utf-8")

@@ -1,0 +1,13 @@
+schema_type: dataframe
+api: pandas
+columns:
+  lr_negative:
+    description: The ratio of a negative result.
+    dtype: float64
+    nullable: true
+    greater_than_or_equal_to: 0
+  result:
+    description: 'The test''s result: positive or negative.'
+    nullable: true
+coerce: true
+title: The evidence of update

@@ -1,0 +1,27 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bayes_batch.workbook.package import is_untouched
+from tests.excel import check_workbook
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    """Run each test in an empty folder, and then check every workbook that the product wrote there."""
+    monkeypatch.chdir(tmp_path)
+    yield
+    for path in tmp_path.rglob("*.xlsx"):
+        if path.is_file() and is_untouched(path):
+            check_workbook(path)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Make a CSV file of a few hundred rows arrive in many blocks."""
+    monkeypatch.setattr("bayes_batch.files.delimited._CHUNK", 300)
+    monkeypatch.setattr("bayes_batch.files.delimited._SEARCHED", 300)
