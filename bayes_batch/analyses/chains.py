@@ -101,14 +101,12 @@ class Chains:
         return cls(rows, groups, order, starts, later, previous, unordered)
 
     def check_priors(self, prior: Floats) -> None:
-        first = np.empty(len(prior), int)
-        first[self.order] = self.order[latest(self.starts)]
-        changed = self.later & (np.abs(prior - prior[first]) > 1e-9 * prior[first])
         for name in _PRIORS:
-            if name in self.rows.empty and changed.any():
-                place = self.rows.place(name)
-                start = of_rows(first, self.rows.cell(place))
-                self.rows.add(PRIOR_CHANGED, changed & ~self.rows.empty[name], place, first=start)
+            if name in self.rows.empty and (repeated := self.later & ~self.rows.empty[name]).any():
+                first, place = np.empty(len(prior), int), self.rows.place(name)
+                first[self.order] = self.order[latest(self.starts)]
+                changed = repeated & (np.abs(prior - prior[first]) > 1e-9 * prior[first])
+                self.rows.add(PRIOR_CHANGED, changed, place, first=of_rows(first, self.rows.cell(place)))
 
     def accumulate(self, log_prior: Floats, log_lr: Floats) -> tuple[Floats, Floats]:
         """Return the log odds before and after each step: NaN once certainty has met its opposite."""

@@ -144,7 +144,7 @@ FINDING = Need(
     (
         Form(
             (LR,),
-            constraints=(Constraint(LR, RESULT, LR_SIGN, lambda n: (n["lr"] > 1) & (n["result"] == 0)),),
+            constraints=(Constraint(LR, RESULT, LR_SIGN, lambda lr, result: (lr > 1) & (result == 0)),),
             consults=(RESULT,),
         ),
         Form((SENSITIVITY, SPECIFICITY, RESULT), _by_result),
@@ -242,7 +242,8 @@ Case 2;2;;negative;90%;91%"""
             prior = np.where(later, values["posterior"][chains.previous], prior)
 
         impossible = np.isnan(log_after) & ~np.isnan(log_before) & rows.sound
-        self._blame_evidence(rows, impossible & ~chains.after_failure() if chains else impossible, prior)
+        if impossible.any():
+            self._blame_evidence(rows, impossible & ~chains.after_failure() if chains else impossible, prior)
         if chains:
             chains.void()
         return {"prior_used": prior, "prior_odds_used": odds, "lr_used": lr, **values, **ties}
@@ -257,7 +258,7 @@ Case 2;2;;negative;90%;91%"""
 
     def _blame_evidence(self, rows: Rows, impossible: Mask, prior: Floats) -> None:
         for column in (LR, RESULT, LIKELIHOOD, VALUE):
-            if column.name in rows.numbers and impossible.any():
+            if column.name in rows.numbers:
                 here = impossible & ~np.isnan(rows.numbers[column.name])
                 rows.add(IMPOSSIBLE, here, rows.place(column.name), prior=figure(prior, percent=True))
                 impossible = impossible & ~here

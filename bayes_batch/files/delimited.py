@@ -18,6 +18,7 @@ import pyarrow.csv
 from bayes_batch import limits
 from bayes_batch.files import header
 from bayes_batch.files.header import SEARCHED_ROWS, Found, Header, HeaderTest
+from bayes_batch.parallel import in_order
 from bayes_batch.tables import cells, table, text
 from bayes_batch.tables.table import Block, Mark, Origin
 
@@ -110,18 +111,21 @@ class _Parser:
     fewest: int
 
     def blocks(self, start: str, stream: TextIO, line: int) -> Iterator[Block]:
+        for block in in_order(self._block, self._chunks(start, stream)):
+            yield replace(block, lines=block.lines + line)
+            line += len(block)
+
+    def _chunks(self, start: str, stream: TextIO) -> Iterator[str]:
         chunk = start + _more(stream, _CHUNK)
         while chunk:
-            block = self._block(_mended(chunk, self.separator, stream), line)
-            yield block
-            line += len(block)
+            yield _mended(chunk, self.separator, stream)
             chunk = _more(stream, _CHUNK)
 
-    def _block(self, chunk: str, line: int) -> Block:
+    def _block(self, chunk: str) -> Block:
         ragged: dict[int, list[pyarrow.csv.InvalidRow]] = defaultdict(list)
         columns = self._parse(chunk, self.width, ragged)
         count = len(columns[0]) + sum(map(len, ragged.values()))
-        lines = pd.RangeIndex(line, line + count)
+        lines = pd.RangeIndex(count)
         if not ragged:
             return Block(columns, lines, lines)
         numbers = [np.array([row.number for row in rows]) - 1 for rows in ragged.values()]

@@ -1,6 +1,7 @@
 """A pandas frame taken through an analysis."""
 
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,7 @@ from bayes_batch.inputs.findings import PROBLEM_COLUMNS, in_row_order
 from bayes_batch.inputs.matching import find
 from bayes_batch.inputs.rules import STATUSES, Status
 from bayes_batch.options import chosen
+from bayes_batch.parallel import in_order
 from bayes_batch.plans.choice import Choice
 from bayes_batch.plans.plan import STATUS, Outcome, Plan
 from bayes_batch.tables import cells
@@ -102,18 +104,26 @@ def assemble(plan: Plan, frame: pd.DataFrame, outcomes: Iterable[Outcome]) -> pd
 
 
 def _gathered(plan: Plan, outcomes: Iterable[Outcome], most: int) -> dict[str, Any]:
-    """Copy each outcome's numbers to their place while they are still in the cache."""
+    """Return the results as whole columns, of at most so many rows, without holding every block's until the end."""
     numeric = [result for result in plan.results if result.style is not Style.TEXT]
     numbers = {result: np.empty(most) for result in numeric}
     others: dict[Result, list[Any]] = {result: [] for result in plan.results if result not in numbers}
     length = 0
-    for outcome in outcomes:
-        stop = length + len(outcome.block)
+
+    def placed() -> Iterator[tuple[int, Outcome]]:
+        nonlocal length
+        for outcome in outcomes:
+            for result, parts in others.items():
+                parts.append(outcome.verdict.status if result == STATUS else outcome.column(result))
+            yield length, outcome
+            length += len(outcome.block)
+
+    def copy(item: tuple[int, Outcome]) -> None:
+        start, outcome = item
         for result, whole in numbers.items():
-            whole[length:stop] = outcome.column(result)
-        for result, parts in others.items():
-            parts.append(outcome.verdict.status if result == STATUS else outcome.column(result))
-        length = stop
+            whole[start : start + len(outcome.block)] = outcome.column(result)
+
+    deque(in_order(copy, placed()), maxlen=0)
 
     def column(result: Result) -> Any:
         if result == STATUS:

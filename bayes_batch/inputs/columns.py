@@ -1,5 +1,6 @@
 """The terms in which an analysis declares its inputs."""
 
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -62,16 +63,16 @@ Numbers: TypeAlias = Mapping[str, Floats]
 
 @dataclass(frozen=True)
 class Constraint:
-    """A rule across the columns of a form. A breach is blamed on `column`."""
+    """A rule between two columns of a form. A breach is blamed on `column`."""
 
     column: Column
     other: Column
     rule: Rule
-    breached: Callable[[Numbers], Mask]
+    breached: Callable[[Floats, Floats], Mask]  # given the numbers of the two columns
 
 
 def at_most(part: Column, whole: Column) -> Constraint:
-    return Constraint(part, whole, EXCEEDS, lambda given: given[part.name] > given[whole.name])
+    return Constraint(part, whole, EXCEEDS, operator.gt)
 
 
 @dataclass(frozen=True)

@@ -116,13 +116,13 @@ class Findings:
         """Return for each failed row the name of the first cell at fault."""
         errors = [finding for finding in self._found if finding.severity is Status.ERROR][::-1]
         if not errors:
-            return pa.nulls(len(self.block), TEXT)
+            return text.nulls(len(self.block))
         names = pa.concat_arrays([self.cell(finding.place)(finding.rows) for finding in errors])
         return scattered(names, np.concatenate([finding.rows for finding in errors]), len(self.block))
 
     def verdict(self) -> Verdict:
         if not self._found:
-            return Verdict(self.status, pa.nulls(len(self.block), TEXT), NO_PROBLEMS)
+            return Verdict(self.status, text.nulls(len(self.block)), NO_PROBLEMS)
         skipped = self.skipped
         rows, messages, problems = [], [], []
         for finding in sorted(self._found, key=lambda finding: (-finding.severity, finding.place)):

@@ -84,7 +84,9 @@ def _figures(form: Form, given: Given) -> Numbers:
 def _offer(rows: Rows, form: Form, given: Given) -> _Offer:
     applies = ~form.unless(given) if form.unless else np.ones(len(rows), bool)
     usable = reduce(np.logical_and, [~np.isnan(given[name]) for name in form.names], applies)
-    for constraint, breached in schema.breaches(form.constraints, given):
+    for constraint in form.constraints:
+        if constraint.other.name not in given or (breached := schema.breaches(constraint, given)) is None:
+            continue
         name, other = constraint.column.name, rows.place(constraint.other.name)
         value = figure(given[constraint.other.name]) if other is None else rows.value(other)
         fields: dict[str, Field] = {"other": rows.cell(other), "other_value": value}

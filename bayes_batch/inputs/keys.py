@@ -51,6 +51,8 @@ def totals(block: Block, labels: Sequence[int], source: int | None = None) -> Ma
     named = found.copy() if source is None else ~cells.is_empty(block.columns[source])
     for place in labels:
         names = pc.dictionary_encode(cells.to_text(block.columns[place]))
+        if not text.contains(pc.ascii_lower(names.dictionary), b"tot", b"sum", b"all", b"gesamt"):
+            continue
         if (loosely := text.matches(names.dictionary, _TOTAL_OF)).any():
             exactly = loosely if place == source else text.matches(names.dictionary, _JUST_TOTAL)
             found |= np.where(named, *(to_mask(pa.array(m).take(names.indices)) for m in (exactly, loosely)))

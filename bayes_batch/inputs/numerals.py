@@ -14,6 +14,21 @@ PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 OTHER_MARK = {".": ",", ",": "."}
 
 
+def cast(texts: pa.Array) -> Floats | None:
+    """Return the numbers, if every text is one to Arrow."""
+    try:
+        to_floats(texts[:64])  # Arrow goes on after a failure, and slowly, so try a few first
+        return to_floats(texts)
+    except pa.ArrowInvalid:
+        return None
+
+
+def all_plain(texts: pa.Array) -> bool:
+    """Tell quickly that every text is digits with at most a point. False says nothing."""
+    data = np.frombuffer(text.utf8(texts), np.uint8)
+    return bool(len(data) and data.min() >= ord(".") and data.max() <= ord("9")) and cast(texts) is not None
+
+
 def _either_way(mark: str) -> str:
     """Return the pattern of 1,234: the mark may be followed by decimals or by thousands."""
     return rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}"

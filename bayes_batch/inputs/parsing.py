@@ -13,7 +13,7 @@ from bayes_batch.inputs import numerals, rules, spellings
 from bayes_batch.inputs.columns import Kind
 from bayes_batch.inputs.spellings import Reading
 from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import Floats, to_floats, to_mask
+from bayes_batch.tables.arrays import to_floats, to_mask
 from bayes_batch.tables.cells import Shown
 
 POSITIVE = "positive,pos,+,+ve,yes,y,detected,reactive,present,true,1,1.0,positiv,positif,positivo"
@@ -53,10 +53,10 @@ def by_distinct(texts: pa.Array, read: Callable[[pa.Array], Reading]) -> Reading
 def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> Reading:
     # A cast would take the 1.000 of a table with decimal commas for 1.
     castable = decimal == "." or not text.contains(texts, b".")
-    if castable and (numbers := _cast(texts)) is not None:
+    if castable and (numbers := numerals.cast(texts)) is not None:
         return Reading(numbers)
     if castable and kind is Kind.PROBABILITY and pc.all(pc.ends_with(texts, "%")).as_py():
-        numbers = _cast(pc.binary_replace_slice(texts, -1, 2**62, "e-2"))
+        numbers = numerals.cast(pc.binary_replace_slice(texts, -1, 2**62, "e-2"))
         if numbers is not None:
             return Reading(numbers, {"per": np.where(np.isnan(numbers), np.nan, 100)})
 
@@ -68,14 +68,6 @@ def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> Reading:
         return reading
 
     return by_distinct(texts, read)
-
-
-def _cast(texts: pa.Array) -> Floats | None:
-    try:
-        to_floats(texts[:64])  # Arrow goes on after a failure, and slowly, so try a few first
-        return to_floats(texts)
-    except pa.ArrowInvalid:
-        return None
 
 
 def _results(texts: pa.Array) -> Reading:

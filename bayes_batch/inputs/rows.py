@@ -42,8 +42,8 @@ class Rows(Findings):
         self.numbers = {name: reading.numbers for name, reading in self.readings.items()}
         self.blank = self._blank()
         self._set_aside(strict)
-        self._validate()
         for name, reading in self.readings.items():
+            self._validate(name, self.bindings[name])
             self._remark_on(name, Reading(self.numbers[name], reading.details, reading.faults))
         self._multiply_factors()
 
@@ -102,7 +102,7 @@ class Rows(Findings):
             rows = np.flatnonzero(empty)
             values = Reading(binding.constant.numbers, binding.constant.details)
             reading = Reading(reading.numbers.copy(), reading.details, reading.faults)
-            reading.put(rows, values.take(rows % len(values.numbers)))
+            reading.put(rows, values.take(rows % len(values.numbers)) if len(values.numbers) > 1 else values)
             self.absent[name] = empty & np.isnan(reading.numbers)
         return reading
 
@@ -146,16 +146,15 @@ class Rows(Findings):
             self.add(rules.NO_MATCH, counts != 1, self.layout.partner.on, matches=figure(to_floats(matches)))
             self.close(counts != 1)
 
-    def _validate(self) -> None:
-        checked = {name: binding.column for name, binding in self.bindings.items() if binding.place is not None}
-        for name, check, rows in schema.failures(checked, {name: self.numbers[name] for name in checked}):
-            binding = self.bindings[name]
-            kind = binding.column.kind
-            rule, limit = rules.NOT_WHOLE, ""
-            if check == schema.TOO_LOW:
-                rule, limit = rules.TOO_LOW, "not above 0" if kind is Kind.SPREAD else f"below {kind.least:g}"
-            elif check == schema.TOO_HIGH:
-                rule, limit = rules.TOO_HIGH, f"above {kind.greatest * binding.per:,g}"
+    def _validate(self, name: str, binding: Binding) -> None:
+        kind = binding.column.kind
+        complaints = {
+            schema.NOT_WHOLE: (rules.NOT_WHOLE, ""),
+            schema.TOO_LOW: (rules.TOO_LOW, "not above 0" if kind is Kind.SPREAD else f"below {kind.least:g}"),
+            schema.TOO_HIGH: (rules.TOO_HIGH, f"above {kind.greatest * binding.per:,g}"),
+        }
+        for check, rows in schema.failures(binding.column, self.numbers[name]):
+            rule, limit = complaints[check]
             rows &= ~np.isnan(self.numbers[name])
             self.faults.append(Fault(name, rule, rows, binding.place, {"advice": kind.advice, "limit": limit}))
             self.numbers[name] = np.where(rows, np.nan, self.numbers[name])

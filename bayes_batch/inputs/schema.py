@@ -1,7 +1,11 @@
-"""The pandera schemas that decide which numbers are valid."""
+"""The pandera schemas that decide which numbers are valid.
 
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+Every check of a schema is run on every block. They are called one by one: `validate` would run the same checks,
+but an environment variable can switch it off, and it spends ten times as long on wording errors that go unread.
+"""
+
+from collections.abc import Iterator
+from functools import cache
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_batch.inputs.columns import Column, Constraint, Kind, Numbers
-from bayes_batch.tables.arrays import Mask
+from bayes_batch.tables.arrays import Floats, Mask
 
 if TYPE_CHECKING:  # pandera takes half as long to import as pandas, and `--help` does without it
     import pandera.pandas as pandera
@@ -17,59 +21,51 @@ if TYPE_CHECKING:  # pandera takes half as long to import as pandas, and `--help
 TOO_LOW, TOO_HIGH, NOT_WHOLE = "greater_than_or_equal_to", "less_than_or_equal_to", "whole"
 
 
-def column_schema(column: Column, **settings: Any) -> "pandera.Column":
+def column_schema(column: Column) -> "pandera.Column":
     """Return the type and range of a column whose cells have been read as numbers."""
     import pandera.pandas as pandera
 
-    kind = column.kind
-    bounds = ((pandera.Check.ge, kind.least), (pandera.Check.le, kind.greatest))
-    checks = [check(bound, **settings) for check, bound in bounds if isfinite(bound)]
+    bounds = ((pandera.Check.ge, column.kind.least), (pandera.Check.le, column.kind.greatest))
+    checks = [check(bound) for check, bound in bounds if isfinite(bound)]
     return pandera.Column(float, checks, nullable=True, description=column.help)
 
 
-@lru_cache(maxsize=128)
-def _schema(columns: tuple[tuple[str, Column], ...], constraints: tuple[Constraint, ...]) -> Any:
+def _custom(holds: Any, name: str) -> "pandera.Check":
     import pandera.pandas as pandera
 
-    schemas = {name: column_schema(column, n_failure_cases=1) for name, column in columns}
-    for name, column in columns:
-        if column.kind is Kind.COUNT:
-            schemas[name].checks.append(pandera.Check(lambda c: c == c.round(), name=NOT_WHOLE, n_failure_cases=1))
-    checks = [
-        pandera.Check(lambda frame, each=each: not each.breached(_arrays(frame)).any(), name=str(number))
-        for number, each in enumerate(constraints)
-    ]
-    return pandera.DataFrameSchema(schemas, checks)
+    pandera.DataFrameSchema.register_default_backends(pd.DataFrame)
+    return pandera.Check(holds, name=name)
 
 
-def _arrays(frame: pd.DataFrame) -> Numbers:
-    return {name: frame[name].to_numpy() for name in frame.columns}
+@cache
+def _checks(column: Column) -> list["pandera.Check"]:
+    whole = _custom(lambda counts: counts == np.rint(counts), NOT_WHOLE)
+    return [*column_schema(column).checks, *[whole] * (column.kind is Kind.COUNT)]
 
 
-def _errors(schema: Any, numbers: Numbers) -> list[Any]:
-    from pandera.config import ValidationDepth, config_context
-    from pandera.errors import SchemaErrors
-
-    # pandera's environment variables can switch validation off, and must not do so here.
-    with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
-        try:
-            schema.validate(pd.DataFrame(numbers, copy=False), lazy=True, inplace=True)
-        except SchemaErrors as errors:
-            return errors.schema_errors
-    return []
+def _failing(check: "pandera.Check", numbers: "pd.Series[float]") -> Mask | None:
+    result = check(numbers)
+    if result.check_passed:
+        return None
+    failing = np.zeros(len(numbers), bool)
+    failing[result.failure_cases.index] = True
+    return failing
 
 
-def failures(columns: Mapping[str, Column], numbers: Numbers) -> Iterator[tuple[str, str, Mask]]:
-    """Yield each column that fails a check, the check's name, and the rows that fail it."""
-    for error in _errors(_schema(tuple(columns.items()), ()), numbers):
-        name = error.schema.name
-        failed = np.zeros(len(numbers[name]), bool)
-        failed[error.check_output.index[~error.check_output.to_numpy(bool)]] = True
-        yield name, error.check.name, failed & ~np.isnan(numbers[name])
+def failures(column: Column, numbers: Floats) -> Iterator[tuple[str, Mask]]:
+    """Yield the name of each check that some of a column's numbers fail, and their rows."""
+    series = pd.Series(numbers, copy=False)
+    for check in _checks(column):
+        if (failing := _failing(check, series)) is not None:
+            yield str(check.name), failing
 
 
-def breaches(constraints: tuple[Constraint, ...], numbers: Numbers) -> Iterator[tuple[Constraint, Mask]]:
-    """Yield each constraint that some rows breach, and those rows."""
-    for error in _errors(_schema((), constraints), numbers) if constraints else ():
-        constraint = constraints[int(error.check.name)]
-        yield constraint, constraint.breached(numbers)
+def breaches(constraint: Constraint, numbers: Numbers) -> Mask | None:
+    """Return the rows that breach a constraint between two columns, if any do."""
+    other = numbers[constraint.other.name]
+
+    def holds(own: Any) -> Any:  # pandera leaves out the rows without a number
+        return ~constraint.breached(own, other if len(own) == len(other) else other[own.index])
+
+    check = _custom(holds, constraint.rule.code)
+    return _failing(check, pd.Series(numbers[constraint.column.name], copy=False))

@@ -42,7 +42,7 @@ def scattered(values: pa.Array, rows: Integers, length: int) -> pa.Array:
 
 def latest(present: Mask) -> Integers:
     """Return for each row the last row, up to and including it, where `present` holds, or -1."""
-    return np.maximum.accumulate(np.where(present, np.arange(len(present)), -1))
+    return np.maximum.accumulate(np.arange(1, len(present) + 1) * present) - 1
 
 
 def divided(numbers: Floats, power_of_ten: Floats | float) -> Floats:

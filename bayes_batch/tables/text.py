@@ -22,6 +22,12 @@ def literal(text: str | None) -> pa.Scalar:
     return pa.scalar(text, TEXT)
 
 
+@lru_cache(maxsize=4)
+def nulls(length: int) -> pa.Array:
+    """Return a column without a text. Blocks share it, as most have nothing to note."""
+    return pa.nulls(length, TEXT)
+
+
 def join(*pieces: Piece, separator: str = "", skip_nulls: bool = False) -> pa.Array:
     """Join pieces row by row. A null piece makes the row null, or counts as empty with `skip_nulls`."""
     parts: list[pa.Array | pa.Scalar] = []

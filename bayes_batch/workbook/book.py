@@ -20,7 +20,7 @@ from bayes_batch.plans.tally import Tally
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Mask, one_piece
 from bayes_batch.tables.table import column_letter
-from bayes_batch.workbook import grids, live, method, streams, summary
+from bayes_batch.workbook import grids, live, method, summary
 from bayes_batch.workbook.binder import Binder, sheet_names
 from bayes_batch.workbook.grids import Field, Rows
 from bayes_batch.workbook.streams import Page, Stream
@@ -42,7 +42,7 @@ class Book:
     def __init__(self, folder: Path | None, formulas: bool = False) -> None:
         self._folder, self._formulas = folder, formulas
         self._tables: list[_Table] = []
-        self._problems = Stream(_PROBLEM_FIELDS, folder)
+        self._problems = Stream.of(_PROBLEM_FIELDS, folder)
 
     def __enter__(self) -> Self:
         return self
@@ -68,12 +68,12 @@ class Book:
                 Field(each.name, each.style, each.help, widest=100 if each == MEANING else 70) for each in results
             ]
             fields += [Field("group_number", Style.WHOLE, "For the formulas.", hidden=True)] * grouped
-            stream = Stream(fields, self._folder)
+            stream = Stream.of(fields, self._folder, columns)
             table.log, table.results = (stream, table.results) if outcome.is_log else (table.log, stream)
         formulas = {}
         if is_live:
             sound = outcome.verdict.status < Status.ERROR
-            found = live.formulas(plan, outcome.values, sound, stream.rows, streams.SHEET_ROWS)
+            found = live.formulas(plan, outcome.values, sound, stream.rows, stream.capacity)
             formulas = {
                 place: found[each.header]
                 for place, each in enumerate(stream.fields)
@@ -112,14 +112,17 @@ class Book:
                 status = [each.header for each in stream.fields].index(STATUS.name)
                 sheets = [page.name.replace("'", "''") for page in stream.pages]
                 for position, place in table.faults:
-                    page, row = divmod(position, streams.SHEET_ROWS)
+                    page, row = divmod(position, stream.capacity)
                     links.append(f"'{sheets[page]}'!{column_letter(status if place == WHOLE_ROW else place)}{row + 2}")
         return links
 
 
 def write_problems(stream: BinaryIO, folder: Path | None, tables: Iterable[pa.Table]) -> None:
     """Write a workbook that has only the Problems sheet."""
-    problems, binder = (Stream([Field(each.header, widest=each.widest) for each in _PROBLEM_FIELDS], folder), Binder())
+    problems, binder = (
+        Stream.of([Field(each.header, widest=each.widest) for each in _PROBLEM_FIELDS], folder),
+        Binder(),
+    )
     problems.turn()
     try:
         _render(piece for table in tables for piece in problems.cut(_problem_columns(table)))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.analyses.analysis import Style
-from bayes_batch.inputs.numerals import PLAIN
+from bayes_batch.inputs.numerals import PLAIN, all_plain
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_floats
 from bayes_batch.tables.cells import Shown
@@ -105,7 +105,9 @@ def _written(at: Cells, each: Field, column: pa.Array, marked: Mask | None) -> t
         choices.append(at.numbers(numbers, mark(_WRITTEN_IDS[shown])))
     elif each.numeric:
         pattern, decimals = each.numeric
-        numerals = text.where(text.matches(texts, pattern), texts, None)
+        numerals = (
+            texts if pattern == PLAIN and all_plain(texts) else text.where(text.matches(texts, pattern), texts, None)
+        )
         choices.append(at.numerals(numerals, mark(format_id(Format(DECIMALS[decimals])))))
         width = 12 * (pattern == PLAIN)
     if texts.null_count < len(texts):

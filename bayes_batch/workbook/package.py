@@ -34,7 +34,7 @@ class Deflated:
 
     @classmethod
     def of(cls, plain: Any) -> "Deflated":
-        deflater = isal_zlib.compressobj(1, wbits=-15)
+        deflater = isal_zlib.compressobj(1, wbits=-13)  # a few rows back is as far as a match is found
         data = io.BytesIO(deflater.compress(plain) + deflater.flush(isal_zlib.Z_SYNC_FLUSH))
         return cls(data, len(plain), isal_zlib.crc32(plain))
 

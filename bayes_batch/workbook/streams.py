@@ -13,7 +13,8 @@ from bayes_batch.workbook.grids import Field, Rendered, Rows
 from bayes_batch.workbook.package import Deflated
 
 SHEET_ROWS = 1_048_575  # Excel's last row, less the header
-_CELLS_AT_ONCE = 100_000  # whose XML stays in the cache
+_SHEET_BYTES = 3e9  # with room for longer rows later on, under the 4 GiB that a part of a zip file can hold
+_CELLS_AT_ONCE = 200_000  # whose XML stays in the cache
 
 
 @dataclass
@@ -34,7 +35,14 @@ class Page:
 class Stream:
     fields: Sequence[Field]
     folder: Path | None
+    capacity: int  # rows on a sheet
     pages: list[Page] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, fields: Sequence[Field], folder: Path | None, first: Sequence[Any] = ()) -> "Stream":
+        """Return a stream for rows like those in `first`. Fewer go on a sheet where they are very wide."""
+        size = sum(48 + column.nbytes / max(len(column), 1) for column in first)
+        return cls(fields, folder, min(SHEET_ROWS, int(_SHEET_BYTES / (size + 1))))
 
     @property
     def rows(self) -> int:
@@ -50,8 +58,8 @@ class Stream:
         """Give the next rows their places, in pieces of a size that renders well."""
         start, step = 0, max(_CELLS_AT_ONCE // len(columns), 2000)
         while start < len(columns[0]):
-            page = self.pages[-1] if self.pages and self.pages[-1].rows < SHEET_ROWS else self.turn()
-            part = slice(start, start := min(start + step, start + SHEET_ROWS - page.rows, len(columns[0])))
+            page = self.pages[-1] if self.pages and self.pages[-1].rows < self.capacity else self.turn()
+            part = slice(start, start := min(start + step, start + self.capacity - page.rows, len(columns[0])))
             first, page.rows = page.rows + 2, page.rows + part.stop - part.start
             yield (
                 page,
