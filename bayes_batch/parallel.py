@@ -1,12 +1,16 @@
 """Work on blocks, spread over the machine's cores or a cluster."""
 
 import os
+import signal
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from itertools import chain, islice
+from multiprocessing import parent_process
+from threading import Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -35,12 +39,39 @@ def in_order(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Do
     if len(first) < 2 and not _cluster.get():
         yield from map(work, first)
         return
-    with ThreadPoolExecutor(THREADS) as threads:
-        executor, workers = _cluster.get() or (threads, THREADS)
-        ahead: deque[Future[Done]] = deque()
-        for item in chain(first, items):
-            ahead.append(executor.submit(work, item))
-            if len(ahead) > workers:
-                yield ahead.popleft().result()
-        while ahead:
+    executor, workers = _cluster.get() or (_threads(os.getpid()), THREADS)
+    ahead: deque[Future[Done]] = deque()
+    for item in chain(first, items):
+        ahead.append(executor.submit(work, item))
+        if len(ahead) > workers:
             yield ahead.popleft().result()
+    while ahead:
+        yield ahead.popleft().result()
+
+
+@cache
+def _threads(process: int) -> Executor:
+    """Return the threads that all stages share. A forked process needs its own."""
+    return ThreadPoolExecutor(THREADS, "bayes-batch")
+
+
+def in_processes(work: Callable[[Item], Done], items: Sequence[Item]) -> Generator[Done, None, None]:
+    """Like `map`, on a process for each core: for work that holds the interpreter lock throughout."""
+    processes = ProcessPoolExecutor(THREADS, initializer=_leave_with_parent)
+    try:
+        yield from processes.map(work, items)
+    finally:
+        processes.shutdown(cancel_futures=True)
+
+
+def _leave_with_parent() -> None:
+    """Leave signals to the parent, which lets the files in hand be finished; but do not outlive it."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()

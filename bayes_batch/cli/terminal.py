@@ -58,9 +58,9 @@ class Terminal:
     def fail(message: str) -> None:
         _tell(_console(), "error", message.split("\n"))
 
-    def progress(self, file: FileReport, outcome: Outcome) -> None:
+    def progress(self, outcome: Outcome, share_read: float | None) -> None:
         if self._all_problems:
-            self._problems(file, outcome.verdict.problems)
+            self._problems(outcome.verdict.problems)
         self._rows += len(outcome.block)
         if not self._bar and not self._job.quiet and sys.stderr.isatty() and time.monotonic() - self._started > _LONG:
             from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -70,9 +70,11 @@ class Terminal:
             self._bar.add_task("", total=None)
             self._bar.start()
         if self._bar:
-            share = file.share_read()
             self._bar.update(
-                self._bar.task_ids[0], description=counted(self._rows, "row"), total=share and 1, completed=share
+                self._bar.task_ids[0],
+                description=counted(self._rows, "row"),
+                total=share_read and 1,
+                completed=share_read,
             )
 
     def _stop_bar(self) -> None:
@@ -99,7 +101,7 @@ class Terminal:
 
     def _table(self, file: FileReport, tally: Tally, brief: bool) -> None:
         layout = tally.plan.layout
-        name = file.input + (f" [{sheet}]" if (sheet := layout.sheet) else "")
+        name = _titled(file.input, layout.sheet)
         counts = ", ".join(f"{count:,} {status}" for status, count in tally.counts.items() if count)
         summary = f"{name}: {tally.plan.analysis.name}, {counted(tally.rows, 'row')} ({counts})"
         if self._job.quiet and tally.counts["error"]:
@@ -113,17 +115,16 @@ class Terminal:
         for notice in tally.notices:
             _tell(self._console, "notice", [f"{name}: " * self._job.quiet + notice])
         if not self._all_problems:
-            self._problems(file, tally.first_problems)
+            self._problems(tally.first_problems)
             if (more := tally.problems - len(tally.first_problems)) > 0:
                 self._line(f"... and {counted(more, 'more problem')}. `bayes-batch check` lists them all.")
 
-    def _problems(self, file: FileReport, problems: pa.Table) -> None:
+    def _problems(self, problems: pa.Table) -> None:
         lines = Text()
-        for severity, sheet, message in zip(
-            *(problems[name].to_pylist() for name in ("severity", "sheet", "message")), strict=True
-        ):
+        columns = (problems[name].to_pylist() for name in ("file", "sheet", "severity", "message"))
+        for file, sheet, severity, message in zip(*columns, strict=True):
             if severity == "error" or not self._job.quiet:
-                where = f"{file.input}{f' [{sheet}]' if sheet else ''}: " * self._all_problems
+                where = f"{_titled(file, sheet)}: " * self._all_problems
                 lines.append(f"{severity}: ", _COLOURS[severity]).append(visible(where + message) + "\n")
         if lines:
             self._console.print(lines, end="")
@@ -147,6 +148,10 @@ class Terminal:
         for label, *figures in zip(sample.index, *columns.values(), strict=True):
             table.add_row(Text(visible(label)), *figures)
         self._console.print(table)
+
+
+def _titled(file: str, sheet: str | None) -> str:
+    return f"{file} [{sheet}]" if sheet else file
 
 
 def _figure(value: float, style: Style) -> str:

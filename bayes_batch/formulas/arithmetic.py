@@ -30,6 +30,6 @@ def complement(probability: Floats) -> Floats:
     >>> complement(np.array([0.8, 0.999999999999])).tolist()
     [0.2, 1e-12]
     """
-    plain = 1 - probability
-    decimal = plain.round(15)
-    return np.where(1 - decimal == probability, decimal, plain)
+    digits = np.rint(probability * 1e15)
+    decimal, exact = (1e15 - digits) / 1e15, digits / 1e15 == probability
+    return decimal if exact.all() else np.where(exact, decimal, 1 - probability)

@@ -147,17 +147,19 @@ class Rows(Findings):
             self.close(counts != 1)
 
     def _validate(self, name: str, binding: Binding) -> None:
-        kind = binding.column.kind
-        complaints = {
-            schema.NOT_WHOLE: (rules.NOT_WHOLE, ""),
-            schema.TOO_LOW: (rules.TOO_LOW, "not above 0" if kind is Kind.SPREAD else f"below {kind.least:g}"),
-            schema.TOO_HIGH: (rules.TOO_HIGH, f"above {kind.greatest * binding.per:,g}"),
-        }
-        for check, rows in schema.failures(binding.column, self.numbers[name]):
-            rule, limit = complaints[check]
-            rows &= ~np.isnan(self.numbers[name])
-            self.faults.append(Fault(name, rule, rows, binding.place, {"advice": kind.advice, "limit": limit}))
-            self.numbers[name] = np.where(rows, np.nan, self.numbers[name])
+        kind, numbers = binding.column.kind, self.numbers[name]
+        if binding.place is None or (invalid := schema.failures(binding.column, numbers)) is None:
+            return
+        low, high = numbers < kind.least, numbers > kind.greatest
+        for rule, rows, limit in (
+            (rules.TOO_LOW, low, "not above 0" if kind is Kind.SPREAD else f"below {kind.least:g}"),
+            (rules.TOO_HIGH, high, f"above {kind.greatest * binding.per:,g}"),
+            (rules.NOT_WHOLE, ~low & ~high, ""),
+        ):
+            self.faults.append(
+                Fault(name, rule, invalid & rows, binding.place, {"advice": kind.advice, "limit": limit})
+            )
+        self.numbers[name] = np.where(invalid, np.nan, numbers)
 
     def _remark_on(self, name: str, reading: Reading) -> None:
         binding = self.bindings[name]

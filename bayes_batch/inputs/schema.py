@@ -4,7 +4,6 @@ Every check of a schema is run on every block. They are called one by one: `vali
 but an environment variable can switch it off, and it spends ten times as long on wording errors that go unread.
 """
 
-from collections.abc import Iterator
 from functools import cache
 from math import isfinite
 from typing import TYPE_CHECKING, Any
@@ -18,15 +17,13 @@ from bayes_batch.tables.arrays import Floats, Mask
 if TYPE_CHECKING:  # pandera takes half as long to import as pandas, and `--help` does without it
     import pandera.pandas as pandera
 
-TOO_LOW, TOO_HIGH, NOT_WHOLE = "greater_than_or_equal_to", "less_than_or_equal_to", "whole"
-
 
 def column_schema(column: Column) -> "pandera.Column":
     """Return the type and range of a column whose cells have been read as numbers."""
     import pandera.pandas as pandera
 
-    bounds = ((pandera.Check.ge, column.kind.least), (pandera.Check.le, column.kind.greatest))
-    checks = [check(bound) for check, bound in bounds if isfinite(bound)]
+    least, greatest = column.kind.least, column.kind.greatest
+    checks = [pandera.Check.in_range(least, greatest) if isfinite(greatest) else pandera.Check.ge(least)]
     return pandera.Column(float, checks, nullable=True, description=column.help)
 
 
@@ -39,7 +36,7 @@ def _custom(holds: Any, name: str) -> "pandera.Check":
 
 @cache
 def _checks(column: Column) -> list["pandera.Check"]:
-    whole = _custom(lambda counts: counts == np.rint(counts), NOT_WHOLE)
+    whole = _custom(lambda counts: counts == np.rint(counts), "whole")
     return [*column_schema(column).checks, *[whole] * (column.kind is Kind.COUNT)]
 
 
@@ -52,12 +49,11 @@ def _failing(check: "pandera.Check", numbers: "pd.Series[float]") -> Mask | None
     return failing
 
 
-def failures(column: Column, numbers: Floats) -> Iterator[tuple[str, Mask]]:
-    """Yield the name of each check that some of a column's numbers fail, and their rows."""
+def failures(column: Column, numbers: Floats) -> Mask | None:
+    """Return the rows whose numbers fail a check of their column, if any do."""
     series = pd.Series(numbers, copy=False)
-    for check in _checks(column):
-        if (failing := _failing(check, series)) is not None:
-            yield str(check.name), failing
+    found = [failing for check in _checks(column) if (failing := _failing(check, series)) is not None]
+    return np.logical_or.reduce(found) if found else None
 
 
 def breaches(constraint: Constraint, numbers: Numbers) -> Mask | None:

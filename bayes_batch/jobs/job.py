@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Literal
 
 from bayes_batch.errors import UsageError
@@ -34,10 +33,6 @@ class Check:
             raise UsageError("Name an input: a file, a folder, or - for standard input.")
         if self.with_sheet and not self.with_:
             raise UsageError("--with-sheet needs --with FILE.")
-
-    @property
-    def paths(self) -> list[Path]:
-        return [Path(name) for name in self.inputs]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,5 @@
 """What became of a job. The terminal, the JSON line and the exit code all come from this."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +18,14 @@ class FileReport:
     exit_code: int = 0
     tables: list[Tally] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # sheets
-    share_read: Callable[[], float | None] = field(default=lambda: None, repr=False)  # of the file's bytes
+
+    @property
+    def has_errors(self) -> bool:
+        return any(tally.counts["error"] for tally in self.tables)
+
+    def fail(self, error: str, exit_code: int) -> None:
+        """Record that nothing came of the file, so that no count of its rows is taken for a result."""
+        self.error, self.exit_code, self.tables = error, exit_code, []
 
     def as_json(self) -> dict[str, Any]:
         tables = [

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from typing import BinaryIO
 from xml.sax.saxutils import quoteattr
 from zipfile import ZipFile
@@ -18,14 +19,16 @@ from openpyxl.writer.excel import ExcelWriter
 from bayes_batch.analyses.analysis import Style
 from bayes_batch.inputs.findings import PROBLEM_COLUMNS
 from bayes_batch.tables.table import column_letter
-from bayes_batch.workbook import grids, looks, package
-from bayes_batch.workbook.formats import FORMATS, format_id
+from bayes_batch.workbook import cell_xml, grids, looks, package, pen
+from bayes_batch.workbook.formats import FORMATS, Format, format_id
 from bayes_batch.workbook.package import Deflated
+from bayes_batch.workbook.pen import LINE_HEIGHT, Pen
 from bayes_batch.workbook.streams import Page, Stream
 
 _NO_DATE = datetime(2000, 1, 1)  # a real one would make the same workbook differ from run to run
 _PAGE_WIDTH = 230  # the characters that can still be read across a landscape page
 _HEADER_WIDTH = 24
+_STYLES = "xl/styles.xml"
 
 
 def sheet_names(reserved: Iterable[str] = ()) -> Callable[[str], str]:
@@ -44,19 +47,51 @@ def sheet_names(reserved: Iterable[str] = ()) -> Callable[[str], str]:
     return name
 
 
+def _workbook() -> Workbook:
+    workbook = Workbook()
+    workbook.properties.creator = "bayes-batch"
+    workbook.properties.created = workbook.properties.modified = _NO_DATE
+    workbook.calculation.fullCalcOnLoad = None
+    return workbook
+
+
+def _parts(workbook: Workbook) -> dict[str, bytes]:
+    held = io.BytesIO()
+    ExcelWriter(workbook, ZipFile(held, "w")).save()  # Workbook.save would stamp the time
+    with ZipFile(held) as built:
+        return {name: built.read(name) for name in sorted(built.namelist(), key=lambda name: "[" not in name)}
+
+
+def _register_formats(sheet: Worksheet) -> None:
+    for each in FORMATS:
+        cell = Cell(sheet, 1, 1)
+        looks.apply(cell, each)
+        assert cell.style_id == format_id(each)
+
+
+def _tint(sheet: Worksheet, cells: str, status: str) -> None:
+    for word, fill in looks.TINTS.items():
+        sheet.conditional_formatting.add(cells, FormulaRule([f'${status}2="{word}"'], fill=fill))
+
+
+@cache
+def _stylesheet() -> bytes:
+    """Return the styles of a result, which are always the same and take openpyxl long to build."""
+    workbook = _workbook()
+    _register_formats(workbook.worksheets[0])
+    _tint(workbook.worksheets[0], "A2", "A")
+    return _parts(workbook)[_STYLES]
+
+
 class Binder:
-    def __init__(self) -> None:
-        self.workbook = Workbook()
-        blank = self.workbook.worksheets[0]
-        for each in FORMATS:
-            cell = Cell(blank, 1, 1)
-            looks.apply(cell, each)
-            assert cell.style_id == format_id(each)
-        self.workbook.remove(blank)
-        self.workbook.properties.creator = "bayes-batch"
-        self.workbook.properties.created = self.workbook.properties.modified = _NO_DATE
-        self.workbook.calculation.fullCalcOnLoad = None
+    def __init__(self, own_styles: bool = False) -> None:
+        """With `own_styles`, a sheet's cells may be styled through openpyxl too."""
+        self.workbook, self._own_styles = _workbook(), own_styles
+        if own_styles:
+            _register_formats(self.workbook.worksheets[0])
+        self.workbook.remove(self.workbook.worksheets[0])
         self._streamed: list[tuple[Worksheet, list[Deflated], str]] = []
+        self._pens: list[Pen] = []
 
     def __len__(self) -> int:
         return len(self.workbook.sheetnames)
@@ -67,6 +102,10 @@ class Binder:
         sheet.page_setup.fitToHeight = 0
         sheet.page_margins.left = sheet.page_margins.right = 0.4
         return sheet
+
+    def add_prose(self, name: str, widths: tuple[int, ...]) -> Pen:
+        self._pens.append(Pen(self.add_sheet(name), widths))
+        return self._pens[-1]
 
     def add_stream(
         self,
@@ -86,34 +125,37 @@ class Binder:
             linked = "".join(
                 f'<hyperlink ref="{letter}{row}" location={quoteattr(to)}/>' for row, to in enumerate(links, 2)
             )
-            rows = [grids.header_row(stream.fields, 6 + 15 * lines), page.xml]
+            header = [
+                (f.header, format_id(Format(look="result header" if f.style else "header"))) for f in stream.fields
+            ]
+            rows = [Deflated.of(cell_xml.one_row(1, header, 6 + LINE_HEIGHT * lines).encode()), page.xml]
             self._streamed.append((sheet, rows, f"<hyperlinks>{linked}</hyperlinks>" if links and not number else ""))
 
     def save(self, stream: BinaryIO) -> None:
-        held = io.BytesIO()
-        ExcelWriter(self.workbook, ZipFile(held, "w")).save()  # Workbook.save would stamp the time
-        streamed = {sheet.path.removeprefix("/"): (sheet, rows, links) for sheet, rows, links in self._streamed}
-        parts: dict[str, list[Deflated]] = {}
-        with ZipFile(held) as built:
-            for name in sorted(built.namelist(), key=lambda name: name != "[Content_Types].xml"):
-                xml = built.read(name)
-                if name not in streamed:
-                    parts[name] = [Deflated.of(xml)]
-                    continue
-                sheet, rows, links = streamed[name]
-                before, after = re.split(r"<sheetData\s*/>|<sheetData>.*</sheetData>", xml.decode(), flags=re.DOTALL)
-                before = re.sub(r'(?<=<dimension ref=")[^"]*', str(sheet.auto_filter.ref), before)
-                after = after.replace("<pageMargins", f"{links}<pageMargins")
-                ends = [Deflated.of(each.encode()) for each in (f"{before}<sheetData>", f"</sheetData>{after}")]
-                parts[name] = [ends[0], *rows, ends[1]]
-        package.write(stream, parts)
+        built = _parts(self.workbook) | ({} if self._own_styles else {_STYLES: _stylesheet()})
+        prose = [(each.sheet, [Deflated.of("".join(each.rows).encode())], "") for each in self._pens]
+        bound = {}
+        for sheet, rows, links in (*self._streamed, *prose):
+            name = sheet.path.removeprefix("/")
+            before, after = re.split(
+                r"<sheetData\s*/>|<sheetData>.*</sheetData>", built[name].decode(), flags=re.DOTALL
+            )
+            extent = f'<dimension ref="{sheet.auto_filter.ref}"/>' if sheet.auto_filter.ref else ""
+            before = re.sub(r"<dimension [^>]*>", extent, before)
+            after = after.replace("<pageMargins", f"{links}<pageMargins")
+            bound[name] = [
+                Deflated.of(f"{before}<sheetData>".encode()),
+                *rows,
+                Deflated.of(f"</sheetData>{after}".encode()),
+            ]
+        package.write(stream, {name: bound.get(name) or [Deflated.of(xml)] for name, xml in built.items()})
 
 
 def _lay_out(sheet: Worksheet, fields: Sequence[grids.Field], page: Page, hide_empty: bool) -> int:
     """Set up a sheet around its rows, and return how many lines its header takes."""
     across, lines = 0.0, 1
     for place, (each, needed) in enumerate(zip(fields, page.widths.tolist(), strict=True)):
-        title = looks.width(each.header[:300]) + 3  # and the filter's button
+        title = pen.width(each.header[:300]) + 3  # and the filter's button
         width = max(
             min(needed, each.widest) * (1.0 if each.style is Style.TEXT else 1.15) + 2, min(title, _HEADER_WIDTH + 3)
         )
@@ -121,7 +163,7 @@ def _lay_out(sheet: Worksheet, fields: Sequence[grids.Field], page: Page, hide_e
         column.width = round(width, 1)
         column.hidden = each.hidden or (hide_empty and not needed and not each.style)
         across += 0 if column.hidden else width
-        lines = max(lines, looks.lines(each.header[:300], width - 3))
+        lines = max(lines, pen.lines(each.header[:300], width - 3))
         if each.comment:
             sheet.cell(1, place + 1).comment = Comment(each.comment, "bayes-batch", height=90, width=300)
     last = f"{column_letter(len(fields) - 1)}{page.rows + 1}"
@@ -132,7 +174,5 @@ def _lay_out(sheet: Worksheet, fields: Sequence[grids.Field], page: Page, hide_e
     sheet.page_setup.fitToWidth = int(across // _PAGE_WIDTH) + 1
     headers = [each.header for each in fields]
     if page.rows:
-        status = column_letter(headers.index("status" if fields[-1].style else "severity"))
-        for word, fill in looks.TINTS.items():
-            sheet.conditional_formatting.add(f"A2:{last}", FormulaRule([f'${status}2="{word}"'], fill=fill))
+        _tint(sheet, f"A2:{last}", column_letter(headers.index("status" if fields[-1].style else "severity")))
     return min(lines, 8)

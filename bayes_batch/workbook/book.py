@@ -94,14 +94,14 @@ class Book:
             if table.results:
                 binder.add_stream(table.results, name, title or "Results", hide_empty=bool(table.log))
         tallies = [table.tally for table in self._tables]
-        summary.write(binder.add_sheet("Summary"), tallies, facts.get("File"), self._formulas)
+        summary.write(binder.add_prose("Summary", summary.WIDTHS), tallies, facts.get("File"), self._formulas)
         problems_at = len(binder)
         for table, title in zip(self._tables, titles, strict=True):
             if table.log:
                 binder.add_stream(table.log, name, f"Input {title or ''}")
         if self._problems.rows:
             binder.add_stream(self._problems, sheet_names(), "Problems", links=self._links(), at=problems_at)
-        method.write(binder.add_sheet("Method"), tallies, facts, self._formulas)
+        method.write(binder.add_prose("Method", method.WIDTHS), tallies, facts, self._formulas)
         binder.save(stream)
 
     def _links(self) -> list[str]:

@@ -1,5 +1,6 @@
 """The XML of a sheet's cells, rendered a column at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -20,6 +21,8 @@ LONGEST_TEXT = 32_767
 _CUT = " [cut: the text is longer than a cell can hold]"
 _FORBIDDEN = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if chr(code) not in "\t\n\r"]
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_ESCAPING = str.maketrans(_ENTITIES)
+_TEXT = ' t="inlineStr"><is><t xml:space="preserve">', "</t></is></c>"
 
 Ids = Integers | int  # of formats: one for each row, or one for all
 
@@ -76,10 +79,7 @@ class Cells:
         return [*self._start(ids, f"{kind}><v>"), texts, "</v></c>"]
 
     def texts(self, texts: pa.Array, ids: Ids) -> list[Piece]:
-        return self.strings(escaped(storable(texts)), ids)
-
-    def strings(self, xml: Piece, ids: Ids) -> list[Piece]:
-        return [*self._start(ids, ' t="inlineStr"><is><t xml:space="preserve">'), xml, "</t></is></c>"]
+        return [*self._start(ids, _TEXT[0]), escaped(storable(texts)), _TEXT[1]]
 
     def infinities(self, numbers: Floats) -> list[Piece]:
         signs = np.where(np.isinf(numbers), np.sign(numbers), 0).astype(int)
@@ -125,5 +125,19 @@ def row_numbers(first: int, count: int) -> pa.Array:
     return text.digits(np.arange(first, first + count))
 
 
-def rows_xml(rows: pa.Array, columns: list[list[Piece]], attributes: str = "") -> pa.Buffer:
-    return text.utf8(text.join('<row r="', rows, f'"{attributes}>', *chain.from_iterable(columns), "</row>"))
+def rows_xml(rows: pa.Array, columns: list[list[Piece]]) -> pa.Buffer:
+    return text.utf8(text.join('<row r="', rows, '">', *chain.from_iterable(columns), "</row>"))
+
+
+def one_row(number: int, cells: Sequence[tuple[float | str | None, int]], height: float) -> str:
+    """Render a single row from each cell's value and format."""
+    xml = []
+    for place, (value, format_) in enumerate(cells):
+        start = f'<c r="{column_letter(place)}{number}" s="{format_}"'
+        if isinstance(value, str):
+            if not value.isprintable() or len(value) > 1000 or "_x" in value:
+                value = storable(pa.array([value], text.TEXT))[0].as_py()
+            xml.append(f"{start}{_TEXT[0]}{value.translate(_ESCAPING)}{_TEXT[1]}")
+        elif value is not None:
+            xml.append(f"{start}><v>{value}</v></c>")
+    return f'<row r="{number}" ht="{height}" customHeight="1">{"".join(xml)}</row>'

@@ -14,11 +14,12 @@ from openpyxl.drawing.line import LineProperties
 
 from bayes_batch.analyses.analysis import Chart, Style
 from bayes_batch.workbook.formats import LADDERS
-from bayes_batch.workbook.looks import SERIES, Pen, shortened
+from bayes_batch.workbook.looks import SERIES
+from bayes_batch.workbook.pen import LINE_HEIGHT, Pen, shortened
 
 __all__ = ["Chart", "draw"]
 
-_ROW_POINTS, _POINTS_PER_CM = 15, 28.35
+_POINTS_PER_CM = 28.35
 _WIDTH_CM = 20.5
 _LINE = 22_225  # 1.75 points, in English metric units
 _MARKERS: Final = ("circle", "square", "triangle", "diamond", "x")
@@ -32,19 +33,17 @@ def draw(pen: Pen, chart: Chart) -> None:
     bars = len(data) * (2 if chart.shape == "bars" else 1.2)
     rows = int(9 + 1.1 * bars) if chart.shape in ("bars", "stacked") else 23
     anchor = f"A{pen.row}"
-    for row in range(pen.row, pen.row + rows + 1):
-        pen.sheet.row_dimensions[row].height = _ROW_POINTS
-    pen.row += rows + 1
+    pen.skip(rows + 1)
 
     top, ladder = pen.row, LADDERS[chart.style]
-    pen.line(str(data.index.name or "Row"), *(shortened(str(name), 40) for name in data), look="header", spread=False)
+    pen.cells(str(data.index.name or "Row"), *(shortened(str(name), 40) for name in data), look="header")
     for label, figures in zip(data.index, data.to_numpy(float).tolist(), strict=True):
         first = (
             shortened(label, 24 if chart.shape == "intervals" else 40)
             if isinstance(label, str)
             else (label, LADDERS[Style.PROBABILITY].of(label))
         )
-        pen.line(first, *((each, ladder.of(each)) if np.isfinite(each) else None for each in figures), spread=False)
+        pen.cells(first, *((each, ladder.of(each)) if np.isfinite(each) else None for each in figures))
 
     def column(place: int, header: bool = False) -> str:
         return str(
@@ -65,7 +64,7 @@ def draw(pen: Pen, chart: Chart) -> None:
             line = GraphicalProperties(ln=LineProperties(solidFill=SERIES[0], w=_LINE))
             series.errBars = ErrorBars("y", "both", "cust", False, plus=above, minus=below, spPr=line)
         native.series.append(series)
-    native.width, native.height = _WIDTH_CM, rows * _ROW_POINTS / _POINTS_PER_CM
+    native.width, native.height = _WIDTH_CM, rows * LINE_HEIGHT / _POINTS_PER_CM
     pen.sheet.add_chart(native, anchor)
 
 

@@ -1,5 +1,6 @@
 """The cell formats of streamed rows. A format's id is its place in `FORMATS`, in every workbook."""
 
+from bisect import bisect
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -13,7 +14,7 @@ from bayes_batch.tables.cells import Shown
 @dataclass(frozen=True)
 class Format:
     number: str = "General"
-    look: str = "plain"  # or: wrapped, right, link, header, result header
+    look: str = "plain"  # one of those in looks.py
     marked: bool = False
 
 
@@ -36,7 +37,7 @@ class Ladder:
         return ids[rungs]
 
     def of(self, number: float) -> str:
-        return self.formats[int(np.searchsorted(self.bounds, abs(number), "right"))]
+        return self.formats[bisect(self.bounds, abs(number))]
 
 
 _ABOVE_ZERO = 5e-324
@@ -77,7 +78,8 @@ FORMATS = tuple(
             *(replace(each, marked=True) for each in _OWN),
             *(Format(number) for ladder in LADDERS.values() for number in ladder.formats),
             *map(Format, LIVE.values()),
-            *(Format(look=look) for look in ("right", "link", "header", "result header")),
+            *(Format(look=look) for look in ("right", "link", "aside", "title", "heading")),
+            *(Format(look=look) for look in ("header", "result header", "figures header")),
         ]
     )
 )

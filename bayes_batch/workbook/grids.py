@@ -121,14 +121,3 @@ def _written(at: Cells, each: Field, column: pa.Array, marked: Mask | None) -> t
     if marked is not None:
         choices.append(at.blanks(np.full(len(marked), format_id(Format(marked=True))), marked))
     return first_of(*choices), width
-
-
-def header_row(fields: Sequence[Field], height: int) -> Deflated:
-    first = cell_xml.row_numbers(1, 1)
-    headers = cell_xml.escaped(cell_xml.storable(pa.array([each.header for each in fields], text.TEXT))).to_pylist()
-    looks = [format_id(Format(look="result header" if each.style else "header")) for each in fields]
-    pieces = [
-        Cells(place, first).strings(header, look)
-        for place, (header, look) in enumerate(zip(headers, looks, strict=True))
-    ]
-    return Deflated.of(cell_xml.rows_xml(first, pieces, f' ht="{height}" customHeight="1"'))

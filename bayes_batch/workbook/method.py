@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from openpyxl.worksheet.worksheet import Worksheet
-
 from bayes_batch.options import as_command, chosen
 from bayes_batch.plans.tally import Tally
 from bayes_batch.version import VERSION
 from bayes_batch.workbook import symbols
-from bayes_batch.workbook.looks import Pen
+from bayes_batch.workbook.pen import Pen
+
+WIDTHS = (24, 46, 56)
 
 
-def write(sheet: Worksheet, tallies: Sequence[Tally], facts: Mapping[str, str | None], formulas: bool) -> None:
-    pen = Pen(sheet, (24, 46, 56))
+def write(pen: Pen, tallies: Sequence[Tally], facts: Mapping[str, str | None], formulas: bool) -> None:
     pen.line("Method", look="title")
     for name, fact in (*facts.items(), ("Program", f"bayes-batch {VERSION}")):
         if fact:

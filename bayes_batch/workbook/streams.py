@@ -14,7 +14,7 @@ from bayes_batch.workbook.package import Deflated
 
 SHEET_ROWS = 1_048_575  # Excel's last row, less the header
 _SHEET_BYTES = 3e9  # with room for longer rows later on, under the 4 GiB that a part of a zip file can hold
-_CELLS_AT_ONCE = 200_000  # whose XML stays in the cache
+_CELLS_AT_ONCE = 100_000  # whose XML stays in the cache
 
 
 @dataclass

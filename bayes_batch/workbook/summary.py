@@ -5,29 +5,27 @@ from contextlib import suppress
 
 import numpy as np
 from openpyxl.worksheet.pagebreak import Break
-from openpyxl.worksheet.worksheet import Worksheet
 
 from bayes_batch.analyses import words
 from bayes_batch.analyses.analysis import Style
 from bayes_batch.plans.tally import Tally
 from bayes_batch.tables.text import counted
 from bayes_batch.workbook import charts
-from bayes_batch.workbook.looks import Pen, shortened
+from bayes_batch.workbook.pen import Pen, shortened
 
-_WIDTHS = (36, 15, 15, 15, 15, 15)
+WIDTHS = (36, 15, 15, 15, 15, 15)
 _CHARTED_TABLES = 5
 _SENTENCES = 12
 
 
-def write(sheet: Worksheet, tallies: Sequence[Tally], file: str | None, formulas: bool) -> None:
-    pen = Pen(sheet, _WIDTHS)
+def write(pen: Pen, tallies: Sequence[Tally], file: str | None, formulas: bool) -> None:
     pen.line(f"Summary of {file}" if file else "Summary", look="title")
     if formulas:
         pen.line("This sheet, the intervals and the sentences do not follow changes made in the results.", look="aside")
-    pen.row += 1
-    pen.line("Table", "rows", *tallies[0].counts, look="header", spread=False)
+    pen.skip()
+    pen.cells("Table", "rows", *tallies[0].counts, look="header")
     for tally in tallies:
-        pen.line(_title(tally), *((count, "#,##0") for count in (tally.rows, *tally.counts.values())))
+        pen.cells(_title(tally), *((count, "#,##0") for count in (tally.rows, *tally.counts.values())))
     if any(tally.problems for tally in tallies):
         pen.line("Rows with an error are not computed. The Problems sheet lists each error and warning.", look="aside")
     for tally in tallies:
@@ -35,7 +33,7 @@ def write(sheet: Worksheet, tallies: Sequence[Tally], file: str | None, formulas
     charted = [tally for tally in tallies if tally.computed]
     for tally in charted[:_CHARTED_TABLES]:
         for chart in _charts(tally):
-            sheet.row_breaks.append(Break(pen.row - 1))
+            pen.sheet.row_breaks.append(Break(pen.row - 1))
             pen.heading(f"{_title(tally)}: {chart.title}" if len(tallies) > 1 else chart.title)
             if len(tally.sample) < tally.computed or (chart.shape == "curves" and chart.data.shape[1] == 5):
                 pen.line(f"A selection from the start of {counted(tally.computed, 'computed row')}.", look="aside")

@@ -20,9 +20,9 @@ _CHECKED_ROWS = 10_000
 
 
 def write(stream: BinaryIO, kind: type[Analysis]) -> None:
-    binder = Binder()
+    binder = Binder(own_styles=True)
     _data(binder.add_sheet("Data"), kind)
-    pen = looks.Pen(binder.add_sheet("Help"), (110,))
+    pen = binder.add_prose("Help", (110,))
     pen.line(kind.__doc__, look="title")
     pen.line("Replace the invented rows on the Data sheet with your own, save, and run:")
     pen.line(f"bayes-batch {kind.name} FILE.xlsx")

@@ -5,13 +5,19 @@ columns:
     description: 'True negatives: without the condition, test negative.'
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: 0
-    less_than_or_equal_to: 9007199254740992
+    in_range:
+      min_value: 0
+      max_value: 9007199254740992
+      include_min: true
+      include_max: true
   healthy:
     description: All without the condition, tn + fp.
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: 0
-    less_than_or_equal_to: 9007199254740992
+    in_range:
+      min_value: 0
+      max_value: 9007199254740992
+      include_min: true
+      include_max: true
 coerce: true
 title: The specificity of diagnostic

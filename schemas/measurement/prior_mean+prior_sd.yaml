@@ -5,13 +5,19 @@ columns:
     description: The mean of a normal prior. Without one the prior is flat.
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: -1.0e+150
-    less_than_or_equal_to: 1.0e+150
+    in_range:
+      min_value: -1.0e+150
+      max_value: 1.0e+150
+      include_min: true
+      include_max: true
   prior_sd:
     description: The standard deviation of that prior.
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: 1.0e-150
-    less_than_or_equal_to: 1.0e+150
+    in_range:
+      min_value: 1.0e-150
+      max_value: 1.0e+150
+      include_min: true
+      include_max: true
 coerce: true
 title: The prior_mean of measurement

@@ -5,14 +5,20 @@ columns:
     description: The reading.
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: -1.0e+150
-    less_than_or_equal_to: 1.0e+150
+    in_range:
+      min_value: -1.0e+150
+      max_value: 1.0e+150
+      include_min: true
+      include_max: true
   uncertainty:
     description: 'Its standard uncertainty: one standard deviation, in the reading''s
       unit.'
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: 1.0e-150
-    less_than_or_equal_to: 1.0e+150
+    in_range:
+      min_value: 1.0e-150
+      max_value: 1.0e+150
+      include_min: true
+      include_max: true
 coerce: true
 title: The value of measurement

@@ -5,13 +5,19 @@ columns:
     description: The units among them that are good.
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: 0
-    less_than_or_equal_to: 9007199254740992
+    in_range:
+      min_value: 0
+      max_value: 9007199254740992
+      include_min: true
+      include_max: true
   defects:
     description: The units among them that are defective.
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: 0
-    less_than_or_equal_to: 9007199254740992
+    in_range:
+      min_value: 0
+      max_value: 9007199254740992
+      include_min: true
+      include_max: true
 coerce: true
 title: The likelihood of partition

@@ -5,7 +5,10 @@ columns:
     description: The false positive rate, 1 - specificity.
     dtype: float64
     nullable: true
-    greater_than_or_equal_to: 0
-    less_than_or_equal_to: 1
+    in_range:
+      min_value: 0
+      max_value: 1
+      include_min: true
+      include_max: true
 coerce: true
 title: The specificity of rate

@@ -99,3 +99,13 @@ def test_a_local_cluster_gives_the_same_bytes():
     write("in.csv", DRUG_TEST + "B,1.2,0.8,0.05\n")
     assert finish(start("run in.csv -o there.xlsx --scheduler local")) == command("run in.csv -o here.xlsx").code
     assert Path("there.xlsx").read_bytes() == Path("here.xlsx").read_bytes()
+
+
+def test_many_small_files_give_the_same_on_several_processes_as_on_one():
+    for number in range(20):
+        write(f"in/{number:02}.csv", DRUG_TEST + f"B,{number / 10},0.8,0.05\n" if number else "")
+    shared = subprocess.run([*PROGRAM, "run", "in", "--json", "--format", "csv"], capture_output=True, text=True)
+    written = {path: path.read_bytes() for path in Path("in").iterdir()}
+    alone = command("run in --json --format csv --problems problems.csv")
+    assert (shared.returncode, shared.stdout) == (4, alone.out)
+    assert written == {path: path.read_bytes() for path in Path("in").iterdir()}
