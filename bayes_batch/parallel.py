@@ -8,6 +8,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from itertools import chain, islice
 from multiprocessing import parent_process
 from threading import Thread
@@ -53,6 +54,14 @@ def in_order(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Do
 def _threads(process: int) -> Executor:
     """Return the threads that all stages share. A forked process needs its own."""
     return ThreadPoolExecutor(THREADS, "bayes-batch")
+
+
+@contextmanager
+def importing(modules: Sequence[str]) -> Iterator[None]:
+    """Import modules on another thread meanwhile."""
+    with ThreadPoolExecutor(1) as beside:
+        beside.map(import_module, modules)
+        yield
 
 
 def in_processes(work: Callable[[Item], Done], items: Sequence[Item]) -> Generator[Done, None, None]:

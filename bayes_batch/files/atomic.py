@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import io
 import os
 import secrets
 import shutil
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from bayes_batch.errors import BayesBatchError, UnwritableOutput
 
@@ -18,6 +19,20 @@ from bayes_batch.errors import BayesBatchError, UnwritableOutput
 class Target:
     stream: BinaryIO
     folder: Path | None  # where scratch files should go, if not to the system's folder for them
+
+
+class _WrittenBehind(io.FileIO):
+    """A file that goes to the disk while it grows, so that it neither fills the cache nor waits for the final sync."""
+
+    _unsent = 0
+
+    def write(self, data: Any) -> int:
+        written = super().write(data)
+        self._unsent += written
+        if self._unsent > 2**24 and hasattr(os, "posix_fadvise"):
+            os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            self._unsent = 0
+        return written
 
 
 @contextmanager
@@ -46,7 +61,7 @@ def replacing(path: Path, check: Callable[[], None]) -> Iterator[Target]:
         check()
         temporary = real.with_name(f".{real.name[:40]}.{secrets.token_hex(6)}.tmp")
         try:
-            with temporary.open("xb") as stream:
+            with io.BufferedWriter(_WrittenBehind(temporary, "x")) as stream:
                 with suppress(FileNotFoundError, PermissionError):  # a result that was private stays so
                     shutil.copymode(real, temporary)
                 yield Target(stream, real.parent)

@@ -90,13 +90,16 @@ def _write_parquet(stream: BinaryIO, names: Sequence[str], batches: Iterable[Col
 
     tables: Iterator[pa.Table] = (pa.table(list(map(_storable, columns)), list(names)) for columns in batches)
     first = next(tables)
-    # Results are nearly all distinct, so trying a dictionary for them would double the time.
-    repetitive = [
-        name
-        for name, column in zip(names, first[:2000].columns, strict=True)
-        if column.type == text.TEXT and len(pc.unique(column)) <= 1000
-    ]
-    with pyarrow.parquet.ParquetWriter(stream, first.schema, use_dictionary=repetitive) as writer:
+    # Results are nearly all distinct: a dictionary or compression would double the time, and save a tenth.
+    compression = {each.name: "none" if each.type == pa.float64() else "snappy" for each in first.schema}
+    texts = [each.name for each in first.schema if each.type == text.TEXT]
+    with pyarrow.parquet.ParquetWriter(
+        stream,
+        first.schema,
+        compression=compression,
+        use_dictionary=[name for name in texts if len(pc.unique(first[name][:2000])) <= 1000],
+        write_statistics=[name for name in names if name not in texts],
+    ) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)

@@ -20,9 +20,12 @@ from bayes_batch.files.readers import Contents
 from bayes_batch.jobs import outputs
 from bayes_batch.jobs.job import Check
 from bayes_batch.jobs.outputs import STANDARD
+from bayes_batch.parallel import importing
 from bayes_batch.plans.choice import Choice
 from bayes_batch.tables import text
 from bayes_batch.tables.table import Block, Mark, Table, numbered, peek
+
+_LARGE = 2**20
 
 
 @dataclass
@@ -64,12 +67,14 @@ def read(path: Path, choice: Choice, job: Check, stack: ExitStack) -> Source:
     stream: Any = sys.stdin.buffer if path == STANDARD else stack.enter_context(readers.opened(path))
     if path == STANDARD or not stream.seekable():  # it is read twice: for its digest, and for its table
         stream = _held(stream, stack)
-    sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-    size = stream.tell()
-    stream.seek(0)
-    source = _sorted_out(readers.read(stream, path, choice, job.sheet, job.encoding), choice, job.strict)
+    size, workbook = stream.seek(0, os.SEEK_END), readers.suffix_of(path) in readers.WORKBOOKS
+    # Hashing and calamine leave the interpreter free, for what the job must import anyway.
+    with importing(["pandera.pandas", *["openpyxl"] * workbook] if size > _LARGE else []):
+        sha256 = _digest(stream)
+        contents = readers.read(stream, path, choice, job.sheet, job.encoding)
+    source = _sorted_out(contents, choice, job.strict)
     source.sha256 = sha256
-    if readers.suffix_of(path) not in readers.WORKBOOKS:  # which are read in one go
+    if not workbook:  # which is read in one go
         source.share_read = lambda: stream.tell() / size
     return source
 
@@ -77,8 +82,16 @@ def read(path: Path, choice: Choice, job: Check, stack: ExitStack) -> Source:
 def _held(stream: BinaryIO, stack: ExitStack) -> BinaryIO:
     held = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     shutil.copyfileobj(stream, held)
-    held.seek(0)
     return held
+
+
+def _digest(stream: BinaryIO) -> str:
+    digest = hashlib.sha256()
+    stream.seek(0)
+    while data := stream.read(2**24):  # file_digest's small pieces would each wait for the interpreter
+        digest.update(data)
+    stream.seek(0)
+    return digest.hexdigest()
 
 
 def _sorted_out(contents: Contents, choice: Choice, strict: bool) -> Source:
