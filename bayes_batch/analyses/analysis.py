@@ -81,6 +81,7 @@ class Chart:
     data: pd.DataFrame  # its index is named; "intervals" has the estimate, the low and the high limit
     axis: str
     style: Style = Style.PROBABILITY
+    selection: bool = False  # whether it leaves out some of the rows that it was given
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +162,10 @@ class Estimating(Analysis):
     @property
     def confidence(self) -> float:
         return option_number("--level", self.level)
+
+    @property
+    def percent(self) -> str:
+        return f"{self.confidence * 100:g}%"
 
 
 def columns_of(sample: pd.DataFrame, titles: Mapping[str, str]) -> pd.DataFrame:

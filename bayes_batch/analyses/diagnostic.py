@@ -10,10 +10,11 @@ import pyarrow as pa
 
 from bayes_batch.analyses import words
 from bayes_batch.analyses.accuracy import ACCURACY, SWAPPED, Proportion
-from bayes_batch.analyses.analysis import Chart, Estimating, Grouping, Result, Setup, Style, Values, columns_of
+from bayes_batch.analyses.analysis import Chart, Estimating, Grouping, Result, Setup, Style, Values
 from bayes_batch.analyses.diagnostic_intervals import diagnostic_intervals
+from bayes_batch.analyses.diagnostic_pictures import diagnostic_charts, natural_frequencies
 from bayes_batch.errors import UsageError
-from bayes_batch.formulas import npv, posterior, ppv
+from bayes_batch.formulas import posterior
 from bayes_batch.formulas.arithmetic import Numeric, complement, divide
 from bayes_batch.inputs import rules
 from bayes_batch.inputs.binding import FROM_THE_ROW
@@ -301,42 +302,24 @@ Screening test;99%;99.9%;1 in 10000"""
         return values
 
     def sentence(self, values: Values) -> pa.Array:
-        per = self.population
-        tp, fp = values["expected_tp"], values["expected_fp"]
-        # The crowd grows tenfold until each kind of positive that can happen happens at least once.
-        rarest = np.fmin(np.where(tp > 0, tp, np.nan), np.where(fp > 0, fp, np.nan))
-        crowd = 10 ** np.nan_to_num(np.ceil(-np.log10(rarest) - 1e-9)).clip(0, max(12 - np.log10(per) // 1, 0))
-        found = np.rint(tp * crowd)
-        positive = np.minimum(found + np.rint(fp * crowd), per * crowd)
+        tested, positive, found = natural_frequencies(values["expected_tp"], values["expected_fp"], self.population)
+        interval: text.Piece = ""
+        if "ppv_low" in values:
+            low, high = (words.chance(values[f"ppv_{end}"]) for end in ("low", "high"))
+            interval = words.optional(values["ppv_low"], f"; {self.percent} interval ", low, " to ", high)
         sentence = text.fill(
-            "Of {tested} people tested, {positive} {test} positive, and {found} of those {have} the condition ({ppv}).",
-            tested=words.whole(per * crowd),
+            "Of {tested} people tested, {positive} {test} positive, "
+            "and {found} of those {have} the condition ({ppv}{interval}).",
+            tested=words.whole(tested),
             positive=words.whole(positive),
             test=words.either(positive == 1, "tests", "test"),
             found=words.whole(found),
             have=words.either(found == 1, "has", "have"),
             ppv=words.chance(values["ppv"]),
+            interval=interval,
         )
         nobody = values["p_positive"] == 0
         return text.where(nobody, "Nobody is expected to test positive.", sentence) if nobody.any() else sentence
 
     def charts(self, sample: pd.DataFrame) -> list[Chart]:
-        accuracy = ["sensitivity_used", "specificity_used"]
-        counts = {"expected_tp": "True positives", "expected_fp": "False positives"}
-        counts |= {"expected_fn": "False negatives", "expected_tn": "True negatives"}
-        charts = []
-        if set(sample).issuperset(self.live):
-            tests = sample.dropna(subset=accuracy).drop_duplicates(accuracy)[:5]
-            least = sample["prevalence_used"].where(sample["prevalence_used"] > 0).min()
-            decades = int(np.clip(np.nan_to_num(np.ceil(-np.log10(least))), 3, 9))
-            points = [step / 10**decade for decade in range(decades, 0, -1) for step in (1, 2, 3, 5, 7)]
-            prevalence = pd.Index([*points, 0.8, 0.9], name="Prevalence")
-            for title, formula in (("PPV", ppv), ("NPV", npv)):
-                curves = [formula(test[0], test[1], prevalence.to_numpy()) for test in tests[accuracy].to_numpy()]
-                data = pd.DataFrame(curves, tests.index, prevalence).T
-                charts.append(Chart("curves", f"{title} against prevalence", data, title))
-            if sample.index.has_duplicates:
-                shares = words.chance(sample["prevalence_used"].to_numpy()).to_pylist()
-                sample = sample.set_axis(sample.index + " at " + pd.Index(shares, dtype=str))
-        title = f"Results per {self.population:,.0f} tested"
-        return [*charts, Chart("stacked", title, columns_of(sample, counts), "People", Style.AMOUNT)]
+        return diagnostic_charts(sample, self.population)

@@ -134,17 +134,17 @@ Part 3;13.8;0.2;;;8;14"""
         mean, low, high = (
             words.measured(values[f"posterior_{part}"], values["posterior_sd"]) for part in ("mean", "low", "high")
         )
-        within = values["p_within_limits"].clip(1e-300, 1 - 1e-16)  # never certain
+        within = values["p_within_limits"]
         return text.fill(
-            "The true value is about {mean}, and {level}% likely to lie from {low} to {high}.{within}",
+            "The true value is about {mean}, and {level} likely to lie from {low} to {high}.{within}",
             mean=mean,
-            level=f"{self.confidence * 100:g}",
+            level=self.percent,
             low=low,
             high=high,
-            within=words.optional(within, " The chance that it is within limits is ", words.chance(within), "."),
+            within=words.optional(within, " The chance that it is within limits is ", words.uncertain(within), "."),
         )
 
     def charts(self, sample: pd.DataFrame) -> list[Chart]:
         data = columns_of(sample, {"posterior_mean": "Estimate", "posterior_low": "Low", "posterior_high": "High"})
-        title = f"Estimated true values, with {self.confidence * 100:g}% intervals"
+        title = f"Estimated true values, with {self.percent} intervals"
         return [Chart("intervals", title, data, "Value", Style.NUMBER)]

@@ -192,28 +192,22 @@ West;0;40"""
         return {"true_rate": rate, "true_rate_low": low, "true_rate_high": high}
 
     def sentence(self, values: Values) -> pa.Array:
-        mean, low, high = (words.chance(values[f"posterior_{part}"]) for part in ("mean", "low", "high"))
-        pieces = [
-            "The rate is about ",
-            mean,
-            f", and {self.confidence * 100:g}% likely to lie from ",
-            low,
-            " to ",
-            high,
-            ".",
-        ]
+        def worded(*names: str) -> list[pa.Array]:
+            return [words.chance(values[name]) for name in names]
+
+        mean, low, high = worded("posterior_mean", "posterior_low", "posterior_high")
+        pieces = ["The rate is about ", mean, f", and {self.percent} likely to lie from ", low, " to ", high, "."]
         if "p_above_limit" in values:
-            above = values["p_above_limit"].clip(1e-300, 1 - 1e-16)  # never certain
-            pieces += [" The chance that it is above the limit is ", words.chance(above), "."]
+            above = words.uncertain(values["p_above_limit"])
+            pieces += [" The chance that it is above the limit is ", above, "."]
         if "true_rate" in values:
-            rate = values["true_rate"]
-            pieces.append(
-                words.optional(rate, " Allowing for the test's errors, it is about ", words.chance(rate), ".")
-            )
+            rate, low, high = worded("true_rate", "true_rate_low", "true_rate_high")
+            clause = " Allowing for the test's errors, it is about ", rate, " (", low, " to ", high, ")."
+            pieces.append(words.optional(values["true_rate"], *clause))
         return text.join(*pieces)
 
     def charts(self, sample: pd.DataFrame) -> list[Chart]:
-        level = f"{self.confidence * 100:g}% intervals"
+        level = f"{self.percent} intervals"
         return [
             Chart(
                 "intervals",

@@ -28,6 +28,11 @@ def chance(probability: Floats, if_not: Floats | None = None) -> pa.Array:
     return _by_distinct(np.where(high, -rounded, rounded), _chance)
 
 
+def uncertain(probability: Floats) -> pa.Array:
+    """Word probabilities that are never truly 0 or 1, even where a float cannot tell."""
+    return chance(probability.clip(1e-300, 1 - 1e-16))
+
+
 @cache
 def _chance(key: float, high: bool) -> str:
     if key > 1:

@@ -16,13 +16,12 @@ from openpyxl.formatting.rule import FormulaRule
 from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.writer.excel import ExcelWriter
 
-from bayes_batch.analyses.analysis import Style
 from bayes_batch.inputs.findings import PROBLEM_COLUMNS
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import cell_xml, grids, looks, package, pen
-from bayes_batch.workbook.formats import FORMATS, Format, format_id
+from bayes_batch.workbook.formats import COLUMN_HEADERS, FORMATS, Format, format_id
 from bayes_batch.workbook.package import Deflated
-from bayes_batch.workbook.pen import LINE_HEIGHT, Pen
+from bayes_batch.workbook.pen import Pen
 from bayes_batch.workbook.streams import Page, Stream
 
 _NO_DATE = datetime(2000, 1, 1)  # a real one would make the same workbook differ from run to run
@@ -125,10 +124,8 @@ class Binder:
             linked = "".join(
                 f'<hyperlink ref="{letter}{row}" location={quoteattr(to)}/>' for row, to in enumerate(links, 2)
             )
-            header = [
-                (f.header, format_id(Format(look="result header" if f.style else "header"))) for f in stream.fields
-            ]
-            rows = [Deflated.of(cell_xml.one_row(1, header, 6 + LINE_HEIGHT * lines).encode()), page.xml]
+            header = [(each.header, _header_format(each)) for each in stream.fields]
+            rows = [Deflated.of(cell_xml.one_row(1, header, 6 + cell_xml.LINE_HEIGHT * lines).encode()), page.xml]
             self._streamed.append((sheet, rows, f"<hyperlinks>{linked}</hyperlinks>" if links and not number else ""))
 
     def save(self, stream: BinaryIO) -> None:
@@ -151,19 +148,21 @@ class Binder:
         package.write(stream, {name: bound.get(name) or [Deflated.of(xml)] for name, xml in built.items()})
 
 
+def _header_format(field: grids.Field) -> int:
+    return format_id(Format(look=COLUMN_HEADERS[field.style is not None, field.figures]))
+
+
 def _lay_out(sheet: Worksheet, fields: Sequence[grids.Field], page: Page, hide_empty: bool) -> int:
     """Set up a sheet around its rows, and return how many lines its header takes."""
     across, lines = 0.0, 1
     for place, (each, needed) in enumerate(zip(fields, page.widths.tolist(), strict=True)):
-        title = pen.width(each.header[:300]) + 3  # and the filter's button
-        width = max(
-            min(needed, each.widest) * (1.0 if each.style is Style.TEXT else 1.15) + 2, min(title, _HEADER_WIDTH + 3)
-        )
+        title = min(pen.width(each.header[:300]), _HEADER_WIDTH) + 4  # and the filter's button
+        width = max(min(needed, each.widest) * (1.0 if each.style else 1.15) + 3, title)
         column = sheet.column_dimensions[column_letter(place)]
         column.width = round(width, 1)
         column.hidden = each.hidden or (hide_empty and not needed and not each.style)
         across += 0 if column.hidden else width
-        lines = max(lines, pen.lines(each.header[:300], width - 3))
+        lines = max(lines, pen.lines(each.header[:300], width - 4))
         if each.comment:
             sheet.cell(1, place + 1).comment = Comment(each.comment, "bayes-batch", height=90, width=300)
     last = f"{column_letter(len(fields) - 1)}{page.rows + 1}"
@@ -172,6 +171,8 @@ def _lay_out(sheet: Worksheet, fields: Sequence[grids.Field], page: Page, hide_e
     sheet.print_title_rows = "1:1"
     sheet.page_setup.orientation = "landscape"
     sheet.page_setup.fitToWidth = int(across // _PAGE_WIDTH) + 1
+    if across > _PAGE_WIDTH:
+        sheet.print_title_cols = "A:A"
     headers = [each.header for each in fields]
     if page.rows:
         _tint(sheet, f"A2:{last}", column_letter(headers.index("status" if fields[-1].style else "severity")))

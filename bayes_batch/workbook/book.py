@@ -2,14 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, Self
 
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.analyses.analysis import GROUP, Style
+from bayes_batch.analyses.analysis import GROUP, Result, Style
 from bayes_batch.analyses.pooling import Pooling
 from bayes_batch.inputs.columns import Kind
 from bayes_batch.inputs.findings import PROBLEM_COLUMNS, WHOLE_ROW
@@ -27,7 +27,10 @@ from bayes_batch.workbook.streams import Page, Stream
 
 MOST_LINKS = 65_000  # Excel takes 65,530 on a sheet
 _SAMPLE = 2000
-_PROBLEM_FIELDS = [Field(name, link=name == "cell", widest=80 if name == "message" else 32) for name in PROBLEM_COLUMNS]
+_PROBLEM_FIELDS = [
+    Field(name, figures=name == "row", link=name == "cell", widest=80 if name == "message" else 32)
+    for name in PROBLEM_COLUMNS
+]
 
 
 @dataclass
@@ -64,9 +67,7 @@ class Book:
         grouped = is_live and isinstance(plan.analysis, Pooling)
         stream = table.log if outcome.is_log else table.results
         if stream is None:
-            fields = _own_fields(plan, outcome) + [
-                Field(each.name, each.style, each.help, widest=100 if each == MEANING else 70) for each in results
-            ]
+            fields = [*_own_fields(plan, outcome), *map(_result_field, results)]
             fields += [Field("group_number", Style.WHOLE, "For the formulas.", hidden=True)] * grouped
             stream = Stream.of(fields, self._folder, columns)
             table.log, table.results = (stream, table.results) if outcome.is_log else (table.log, stream)
@@ -119,10 +120,7 @@ class Book:
 
 def write_problems(stream: BinaryIO, folder: Path | None, tables: Iterable[pa.Table]) -> None:
     """Write a workbook that has only the Problems sheet."""
-    problems, binder = (
-        Stream.of([Field(each.header, widest=each.widest) for each in _PROBLEM_FIELDS], folder),
-        Binder(),
-    )
+    problems, binder = Stream.of([replace(each, link=False) for each in _PROBLEM_FIELDS], folder), Binder()
     problems.turn()
     try:
         _render(piece for table in tables for piece in problems.cut(_problem_columns(table)))
@@ -153,6 +151,11 @@ def _own_fields(plan: Plan, outcome: Outcome) -> list[Field]:
             zip(plan.headers, plan.layout.places, outcome.block.columns, strict=True)
         )
     ]
+
+
+def _result_field(result: Result) -> Field:
+    widest = 110 if result == MEANING else 80
+    return Field(result.name, result.style, result.help, figures=result.style is not Style.TEXT, widest=widest)
 
 
 def _at_fault(outcome: Outcome) -> dict[int, Mask]:

@@ -17,10 +17,12 @@ from bayes_batch.tables.text import Piece
 from bayes_batch.workbook.formats import FORMATS, Format, format_id
 
 INFINITY = "∞"
+LINE_HEIGHT = 15  # points
 LONGEST_TEXT = 32_767
 _CUT = " [cut: the text is longer than a cell can hold]"
 _FORBIDDEN = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if chr(code) not in "\t\n\r"]
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_HEIGHTS = ['">'] * 2 + [f'" ht="{LINE_HEIGHT * lines}" customHeight="1">' for lines in range(2, 28)]
 _ESCAPING = str.maketrans(_ENTITIES)
 _TEXT = ' t="inlineStr"><is><t xml:space="preserve">', "</t></is></c>"
 
@@ -96,7 +98,7 @@ class Cells:
         value = text.where(finite, _finite(stored), text.pick(["<", f"{INFINITY}<"], np.isinf(stored)))
         return [start, "<f>", formulas, "</f><v>", value, "/v></c>"]
 
-    def blanks(self, ids: Integers, where: Mask) -> list[Piece]:
+    def blanks(self, ids: Ids, where: Mask) -> list[Piece]:
         return [*self._start(ids, "/>"), text.pick([None, ""], where)]
 
 
@@ -125,8 +127,10 @@ def row_numbers(first: int, count: int) -> pa.Array:
     return text.digits(np.arange(first, first + count))
 
 
-def rows_xml(rows: pa.Array, columns: list[list[Piece]]) -> pa.Buffer:
-    return text.utf8(text.join('<row r="', rows, '">', *chain.from_iterable(columns), "</row>"))
+def rows_xml(rows: pa.Array, columns: list[list[Piece]], lines: Integers | None) -> pa.Buffer:
+    """Render rows. Those of several lines get their height, which not every program works out by itself."""
+    heights = '">' if lines is None else text.pick(_HEIGHTS, lines.clip(0, len(_HEIGHTS) - 1))
+    return text.utf8(text.join('<row r="', rows, heights, *chain.from_iterable(columns), "</row>"))
 
 
 def one_row(number: int, cells: Sequence[tuple[float | str | None, int]], height: float) -> str:

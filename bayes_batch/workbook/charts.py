@@ -1,4 +1,4 @@
-"""Native Excel charts, each above the table that it draws."""
+"""Native Excel charts, each with the table that it draws."""
 
 from typing import Any, Final
 
@@ -13,28 +13,29 @@ from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.drawing.line import LineProperties
 
 from bayes_batch.analyses.analysis import Chart, Style
+from bayes_batch.workbook.cell_xml import LINE_HEIGHT
 from bayes_batch.workbook.formats import LADDERS
-from bayes_batch.workbook.looks import SERIES
-from bayes_batch.workbook.pen import LINE_HEIGHT, Pen, shortened
-
-__all__ = ["Chart", "draw"]
+from bayes_batch.workbook.looks import QUIET, SERIES
+from bayes_batch.workbook.pen import Pen, shortened
 
 _POINTS_PER_CM = 28.35
 _WIDTH_CM = 20.5
 _LINE = 22_225  # 1.75 points, in English metric units
+_BARS = ("bars", "stacked")
 _MARKERS: Final = ("circle", "square", "triangle", "diamond", "x")
 
 
-def draw(pen: Pen, chart: Chart) -> None:
+def height(chart: Chart) -> int:
+    """Return how many rows of a sheet the chart covers."""
+    return int(9 + len(chart.data) * {"bars": 2.2, "stacked": 1.3}[chart.shape]) if chart.shape in _BARS else 22
+
+
+def draw(pen: Pen, chart: Chart, row: int) -> None:
+    """Write the chart's table, and draw the chart from that row on."""
     data = chart.data
     if chart.shape == "intervals":
         estimate, low, high = (data.iloc[:, place] for place in range(3))
         data = data.assign(Below=estimate - low, Above=high - estimate)
-    bars = len(data) * (2 if chart.shape == "bars" else 1.2)
-    rows = int(9 + 1.1 * bars) if chart.shape in ("bars", "stacked") else 23
-    anchor = f"A{pen.row}"
-    pen.skip(rows + 1)
-
     top, ladder = pen.row, LADDERS[chart.style]
     pen.cells(str(data.index.name or "Row"), *(shortened(str(name), 40) for name in data), look="header")
     for label, figures in zip(data.index, data.to_numpy(float).tolist(), strict=True):
@@ -64,8 +65,8 @@ def draw(pen: Pen, chart: Chart) -> None:
             line = GraphicalProperties(ln=LineProperties(solidFill=SERIES[0], w=_LINE))
             series.errBars = ErrorBars("y", "both", "cust", False, plus=above, minus=below, spPr=line)
         native.series.append(series)
-    native.width, native.height = _WIDTH_CM, rows * LINE_HEIGHT / _POINTS_PER_CM
-    pen.sheet.add_chart(native, anchor)
+    native.width, native.height = _WIDTH_CM, height(chart) * LINE_HEIGHT / _POINTS_PER_CM
+    pen.sheet.add_chart(native, f"A{row}")
 
 
 def _frame(chart: Chart) -> Any:
@@ -95,21 +96,24 @@ def _frame(chart: Chart) -> Any:
     for titled in (native, native.x_axis, native.y_axis):
         if titled.title:
             titled.title.overlay = False
-    highest = float(np.nanmax(chart.data.to_numpy(float)))
-    native.y_axis.numFmt = NumFmt(
-        {Style.PROBABILITY: _percent(highest), Style.AMOUNT: "#,##0"}.get(chart.style, "General"), False
-    )
-    if chart.style is not Style.NUMBER:
-        native.y_axis.scaling.min = 0
-    if chart.style is Style.PROBABILITY and highest > 0.8 and chart.shape != "bars":
-        native.y_axis.scaling.max = 1
-    if chart.shape == "stacked":
-        native.y_axis.scaling.max = float(f"{chart.data.sum(axis=1).max():.6g}")
+    _scale(native.y_axis, chart)
     if chart.shape == "intervals":
         native.legend = None
     else:
         native.legend.position, native.legend.overlay = "b", False
     return native
+
+
+def _scale(axis: Any, chart: Chart) -> None:
+    figures = chart.data.to_numpy(float)
+    lowest, highest = 0 if chart.style is not Style.NUMBER else np.nanmin(figures), np.nanmax(figures)
+    shown = {Style.PROBABILITY: _percent(highest), Style.AMOUNT: "#,##0"}.get(chart.style, "General")
+    axis.numFmt, axis.scaling.min = NumFmt(shown, False), lowest
+    if chart.shape == "stacked":
+        axis.scaling.max = float(f"{np.nansum(figures, axis=1).max():.6g}")
+    elif chart.shape != "bars" and highest > lowest:  # left to itself, a spreadsheet would cut intervals off
+        tick = 10 ** np.floor(np.log10((highest - lowest) / 2))
+        axis.scaling.min, axis.scaling.max = np.floor(lowest / tick) * tick, np.ceil(highest / tick) * tick
 
 
 def _percent(highest: float) -> str:
@@ -119,8 +123,8 @@ def _percent(highest: float) -> str:
 
 
 def _paint(series: Series, shape: str, number: int) -> None:
-    colour = SERIES[number]
-    if shape in ("bars", "stacked"):
+    colour = QUIET if shape == "stacked" and number == 3 else SERIES[number]
+    if shape in _BARS:
         series.spPr, series.invertIfNegative = GraphicalProperties(solidFill=colour), False
         if shape == "bars":
             hidden = dict.fromkeys(("showSerName", "showCatName", "showLegendKey", "showPercent"), False)

@@ -51,7 +51,7 @@ LADDERS = {
     Style.RATIO: Ladder((_ABOVE_ZERO, 0.001, 0.1, 1000, 1e9), ("0", "0.0E+00", "0.0000", "0.00", "#,##0", "0.0E+00")),
     Style.AMOUNT: Ladder((_ABOVE_ZERO, 0.001, 0.1, 1e7), ("0", "0.0E+00", "0.0000", "#,##0.0", "0.0E+00")),
     Style.WHOLE: Ladder((1e11,), ("#,##0", "0.0E+00")),
-    Style.NUMBER: Ladder((), ("General",)),
+    Style.NUMBER: Ladder((_ABOVE_ZERO, 0.001, 1e5, 1e9), ("0", "0.00000E+00", "0.0#####", "0.0#", "0.00000E+00")),
 }
 # A formula's value changes under its format, so the format itself must adapt.
 LIVE = {
@@ -70,7 +70,14 @@ WRITTEN = {  # the user's own cells
 }
 DECIMALS = ("General", *(f"0.{'0' * places}" for places in range(1, 7)))
 
-_OWN = [*map(Format, (*WRITTEN.values(), *DECIMALS)), Format(look="wrapped")]
+COLUMN_HEADERS = {  # by whether the column is a result, and whether it holds figures
+    (False, False): "own header",
+    (False, True): "own figures header",
+    (True, False): "result header",
+    (True, True): "result figures header",
+}
+
+_OWN = [*map(Format, (*WRITTEN.values(), *DECIMALS)), Format(look="text"), Format(look="wrapped text")]
 FORMATS = tuple(
     dict.fromkeys(
         [
@@ -78,8 +85,8 @@ FORMATS = tuple(
             *(replace(each, marked=True) for each in _OWN),
             *(Format(number) for ladder in LADDERS.values() for number in ladder.formats),
             *map(Format, LIVE.values()),
-            *(Format(look=look) for look in ("right", "link", "aside", "title", "heading")),
-            *(Format(look=look) for look in ("header", "result header", "figures header")),
+            *(Format(look=look) for look in ("right", "link", "wrapped", "aside", "title", "heading")),
+            *(Format(look=look) for look in ("header", "figures header", *COLUMN_HEADERS.values())),
         ]
     )
 )

@@ -19,8 +19,9 @@ from bayes_batch.workbook.cell_xml import Cells, Ids, first_of
 from bayes_batch.workbook.formats import DECIMALS, LADDERS, LIVE, MARKED, WRITTEN, Format, format_id
 from bayes_batch.workbook.package import Deflated
 
-WIDEST = 48  # characters, past which text wraps
+_NUMBER_WIDTH = 10  # characters, to which a column adds a margin
 _WRITTEN_IDS = np.array([format_id(Format(WRITTEN[shown])) for shown in Shown])
+_GENERAL = format_id(Format())
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Field:
     style: Style | None = None  # None for a column of the user's
     comment: str | None = None
     numeric: tuple[str, int] | None = None  # the pattern of the texts that become numbers, and their decimals
-    widest: int = WIDEST
+    figures: bool = False  # whether it holds numbers, so that its header belongs on the right
+    widest: int = 44  # characters, past which text wraps
     link: bool = False
     hidden: bool = False
 
@@ -39,10 +41,9 @@ class Field:
 def own_field(header: str, sample: pa.Array, is_input: bool, decimal_point: bool) -> Field:
     """Return a user's column, whose text becomes numbers only where that changes nothing."""
     if sample.type != text.TEXT:
-        return Field(header)
-    return Field(
-        header, numeric=(PLAIN, 0) if is_input and decimal_point else cells.numeric_spelling(sample, decimal_point)
-    )
+        return Field(header, figures=not np.isnan(cells.unpack(sample[:20])[1]).all())
+    numeric = (PLAIN, 0) if is_input and decimal_point else cells.numeric_spelling(sample, decimal_point)
+    return Field(header, numeric=numeric, figures=bool(numeric and text.matches(sample[:20], numeric[0]).any()))
 
 
 @dataclass(frozen=True)
@@ -62,62 +63,75 @@ class Rendered:
     widths: Integers  # the characters that each column needs, or 0 where it is empty
 
 
+@dataclass(frozen=True)
+class _Column:
+    pieces: list[Piece]
+    width: int = _NUMBER_WIDTH
+    lines: Integers | None = None  # that each cell takes, where text wraps
+
+
 def render(rows: Rows) -> Rendered:
     numbers = cell_xml.row_numbers(rows.first, len(rows.columns[0]))
-    columns, widths = [], []
-    for place, (each, column) in enumerate(zip(rows.fields, rows.columns, strict=True)):
-        at = Cells(place, numbers)
-        if isinstance(column, np.ndarray):
-            pieces, width = _results(at, each.style or Style.NUMBER, column, rows.formulas.get(place)), 13
-        else:
-            pieces, width = _written(at, each, column, rows.marked.get(place))
-        columns.append(pieces)
-        widths.append(width)
-    return Rendered(Deflated.of(cell_xml.rows_xml(numbers, columns)), np.array(widths))
+    columns = [
+        _results(Cells(place, numbers), each.style, column, rows.formulas.get(place))
+        if each.style and isinstance(column, np.ndarray)
+        else _written(Cells(place, numbers), each, column, rows.marked.get(place))
+        for place, (each, column) in enumerate(zip(rows.fields, rows.columns, strict=True))
+    ]
+    wrapped = [column.lines for column in columns if column.lines is not None]
+    xml = cell_xml.rows_xml(numbers, [each.pieces for each in columns], np.max(wrapped, axis=0) if wrapped else None)
+    return Rendered(Deflated.of(xml), np.array([column.width for column in columns]))
 
 
-def _results(at: Cells, style: Style, numbers: Floats, formulas: pa.Array | None) -> list[Piece]:
-    ladder = LADDERS[style]
-    ids = ladder.ids(numbers)
+def _results(at: Cells, style: Style, numbers: Floats, formulas: pa.Array | None) -> _Column:
+    ids = LADDERS[style].ids(numbers)
     choices = [at.numbers(numbers, ids)]
     if formulas is not None:
-        usual = (np.abs(numbers - 0.5) < 0.4999) if style is Style.PROBABILITY else numbers < 1e7
+        usual = np.abs(numbers - 0.5) < 0.4999 if style is Style.PROBABILITY else numbers < 1e7
         live = np.where(usual, format_id(Format(LIVE[style])), ids) if style in LIVE else ids
         choices.insert(0, at.formulas(formulas, numbers, live))
     if np.isinf(numbers).any():
         choices.append(at.infinities(numbers))
-    return first_of(*choices)
+    return _Column(first_of(*choices))
 
 
-def _written(at: Cells, each: Field, column: pa.Array, marked: Mask | None) -> tuple[list[Piece], int]:
+def _written(at: Cells, each: Field, column: pa.Array, marked: Mask | None) -> _Column:
+    """Render cells as their user wrote them: each a number if it is one, else text."""
+
     def mark(ids: Ids) -> Ids:
         return ids if marked is None else ids + MARKED * marked
 
-    choices, width, texts = [], 0, column
     if pa.types.is_float64(column.type) and np.isfinite(numbers := to_floats(column)).all():
-        return at.numbers(numbers, mark(format_id(Format()))), 12
+        return _Column(at.numbers(numbers, mark(_GENERAL)))
+    choices, texts = [], column
     if column.type != text.TEXT:
         texts, numbers, shown = cells.unpack(column)
         if (boolean := shown == Shown.BOOLEAN).any():
-            choices.append(
-                at.numerals(text.where(boolean, text.digits(numbers), None), mark(format_id(Format())), ' t="b"')
-            )
+            choices.append(at.numerals(text.where(boolean, text.digits(numbers), None), mark(_GENERAL), ' t="b"'))
         choices.append(at.numbers(numbers, mark(_WRITTEN_IDS[shown])))
     elif each.numeric:
         pattern, decimals = each.numeric
-        numerals = (
-            texts if pattern == PLAIN and all_plain(texts) else text.where(text.matches(texts, pattern), texts, None)
-        )
+        every = pattern == PLAIN and all_plain(texts)
+        numerals = texts if every else text.where(text.matches(texts, pattern), texts, None)
         choices.append(at.numerals(numerals, mark(format_id(Format(DECIMALS[decimals])))))
-        width = 12 * (pattern == PLAIN)
-    if texts.null_count < len(texts):
-        longest = int(np.diff(text.offsets(texts)).max())
-        if longest > each.widest or np.frombuffer(text.utf8(texts), np.uint8).max(initial=0) > 127:
-            # A wide character has three bytes, and takes two places.
-            longest = pc.max(pc.add(pc.utf8_length(texts), pc.binary_length(texts))).as_py() // 2
-        width = max(width, longest, 1)
-        look = "link" if each.link else "wrapped" if longest > each.widest or text.contains(texts, b"\n") else "plain"
+    width, lines = _extent(texts, each.widest)
+    if width:
+        look = "link" if each.link else "text" if lines is None else "wrapped text"
         choices.append(at.texts(texts, mark(format_id(Format(look=look)))))
     if marked is not None:
-        choices.append(at.blanks(np.full(len(marked), format_id(Format(marked=True))), marked))
-    return first_of(*choices), width
+        choices.append(at.blanks(_GENERAL + MARKED, marked))
+    return _Column(first_of(*choices), width, lines)
+
+
+def _extent(texts: pa.Array, widest: int) -> tuple[int, Integers | None]:
+    """Return the width of the longest text, and the lines of each if any must wrap."""
+    if texts.null_count == len(texts):
+        return 0, None
+    widths = np.diff(text.offsets(texts))
+    if np.frombuffer(text.utf8(texts), np.uint8).max(initial=0) > 127:  # three bytes make a character of two places
+        widths = (widths + pc.utf8_length(texts).fill_null(0).to_numpy()) // 2
+    longest, broken = max(int(widths.max()), 1), text.contains(texts, b"\n")
+    if longest <= widest and not broken:
+        return longest, None
+    breaks = pc.count_substring(texts, "\n").fill_null(0).to_numpy() if broken else 0
+    return longest, np.ceil(widths / widest).astype(int) + breaks

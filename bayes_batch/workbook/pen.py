@@ -9,10 +9,11 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import cell_xml
+from bayes_batch.workbook.cell_xml import LINE_HEIGHT
 from bayes_batch.workbook.formats import Format, format_id
 
-LINE_HEIGHT = 15  # points
 _HEIGHTS = {"title": 24, "heading": 20}
+_NARROWER = 1.08  # than digits, which words are on the whole
 _LONGEST = 1500  # characters: no row can be high enough to show more
 
 Entry: TypeAlias = str | tuple[float, str] | None  # a text, a number with its format, or nothing
@@ -55,7 +56,7 @@ class Pen:
 
     def cells(self, *entries: Entry, look: str = "wrapped") -> None:
         """Write a row of a table."""
-        looks = [look] + ["figures header" if look == "header" else look] * (len(entries) - 1)
+        looks = [look] + [f"figures {look}" if look == "header" else look] * (len(entries) - 1)
         self._write(entries, looks, self.widths)
 
     def line(self, *texts: str | None, look: str = "wrapped") -> None:
@@ -83,5 +84,5 @@ class Pen:
                 continue
             words, tall = shortened(entry or "", _LONGEST), _HEIGHTS.get(look, LINE_HEIGHT)
             cells.append((words or None, format_id(Format(look=look))))
-            height = max(height, tall * lines(words, room * LINE_HEIGHT / tall - 1))
+            height = max(height, tall * lines(words, room * LINE_HEIGHT / tall * _NARROWER - 1))
         self.rows.append(cell_xml.one_row(self.row, cells, min(height + 2, 409)))
