@@ -32,6 +32,10 @@ class Declared:
         return not self.option.metavar and not self.choices
 
     @property
+    def help(self) -> str:
+        return self.option.help + f" Default: {self.default}." * (bool(self.default) and not self.is_flag)
+
+    @property
     def flag(self) -> str:
         return flag(self.name)
 

@@ -50,12 +50,11 @@ def _parameter(each: Declared) -> Parameter:
     """Return an option as Typer wants it. None stands for "not given", so that a config file can fill it."""
     names = [each.flag, *filter(None, [each.option.short])]
     kind: Any = list[str] if isinstance(each.default, tuple | Mapping) else str
-    shown = isinstance(each.default, str | int) and not each.is_flag
     if each.is_flag:
         kind, names[0] = bool, each.flag + f"/--no-{each.flag[2:]}" * (each.default is None)
     option = typer.Option(
         *names,
-        help=each.option.help + f" Default: {each.default}." * shown,
+        help=each.help,
         metavar=each.option.metavar or "|".join(each.choices) or None,
         autocompletion=(lambda: list(each.choices)) if each.choices else None,
         show_default=False,

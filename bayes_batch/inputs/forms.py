@@ -108,9 +108,9 @@ def _report_unmet(rows: Rows, offers: list[_Offer], unmet: Mask, excused: Mask |
             fault.rows = fault.rows & ~unmet
     if excused is not None:
         unmet = unmet & ~excused
-    # The form that a row came nearest to is the one whose empty cells are named.
-    begun = [np.mean([~_absent(rows, name) for name in o.form.names], axis=0) + o.applies for o in offers]
-    nearest = np.argmax(begun, axis=0)
+    if not unmet.any():
+        return
+    nearest = np.argmax([_begun(rows, offer) for offer in offers], axis=0)  # whose empty cells are named
     for number, offer in enumerate(offers):
         for column in offer.form.columns:
             lacking = unmet & (nearest == number) & _absent(rows, column.name)
@@ -119,6 +119,14 @@ def _report_unmet(rows: Rows, offers: list[_Offer], unmet: Mask, excused: Mask |
                 advice = column.kind.advice if place is not None else f"It needs a column for {column.name}."
                 rows.add(rules.MISSING, lacking & ~rows.named.get(column.name, np.False_), place, advice=advice)
                 rows.named[column.name] = lacking | rows.named.get(column.name, False)
+
+
+def _begun(rows: Rows, offer: _Offer) -> Floats:
+    """Return how far each row came with a form. Having other cells of its kind counts for a little."""
+    kind = offer.form.columns[0].kind
+    alike = [~rows.empty[name] for name, binding in rows.bindings.items() if binding.column.kind is kind]
+    filled = np.mean([~_absent(rows, name) for name in offer.form.names], axis=0)
+    return offer.applies + filled + 0.01 * np.any(alike, axis=0)
 
 
 def _report_incomplete(rows: Rows, offers: list[_Offer], met: Mask) -> None:

@@ -28,6 +28,8 @@ def encode(column: pa.Array) -> pa.DictionaryArray:
     encoded = pc.dictionary_encode(column if cells.is_number(column) else cells.to_text(column))
     written = cells.to_text(encoded.dictionary)
     trimmed = pc.utf8_trim_whitespace(written)
+    if not pc.all(pc.ascii_is_printable(trimmed)).as_py():  # names that look the same are the same
+        trimmed = pc.replace_substring_regex(pc.utf8_normalize(trimmed, "NFC"), r"[\s\p{Z}]+", " ")
     empty = cells.is_empty(trimmed)
     if trimmed.equals(written) and not empty.any():
         return pa.DictionaryArray.from_arrays(encoded.indices, written, safe=False)

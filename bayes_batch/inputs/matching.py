@@ -14,7 +14,7 @@ from bayes_batch.tables.table import distinct_names
 from bayes_batch.tables.text import listed
 
 _UNIT_WORD = re.compile(
-    r"[(\[]?(n|units?|counts?|pcs|pieces|ratio|°[cf]|(?!ns)[kcdmµμunp]?(g|m|l|s|v|pa|mol|i?u)(/[a-zµμ]{1,3})?)[)\]]?",
+    r"[(\[]?(-|n|units?|counts?|pcs|pieces|ratio|°[cf]|(?!ns)[kcdmµμunp]?(g|m|l|s|v|pa|mol|i?u)(/[a-zµμ]{1,3})?)[)\]]?",
     re.IGNORECASE,
 )
 
@@ -118,7 +118,9 @@ class Match:
 
     def is_units_row(self, row: Sequence[str]) -> bool:
         """Tell whether the cells under the inputs are units, not data."""
-        under = {row[place].strip() for place in self.numeric_places if place < len(row)} - {"", "-"}
+        under = {row[place].strip() for place in self.numeric_places if place < len(row)} - {""}
+        if under == {"-"}:  # beside a label, dashes are values that are missing
+            under = {cell.strip() for cell in row} - {""}
         return bool(under) and all(
             _UNIT_WORD.fullmatch(cell) or (headers.read(cell).per and not headers.read(cell).words) for cell in under
         )

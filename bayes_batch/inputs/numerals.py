@@ -31,7 +31,7 @@ def all_plain(texts: pa.Array) -> bool:
 
 def _either_way(mark: str) -> str:
     """Return the pattern of 1,234: the mark may be followed by decimals or by thousands."""
-    return rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}"
+    return rf"[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}"
 
 
 def _grouped_by(mark: str) -> str:
@@ -71,10 +71,9 @@ def settle_mark(
         for mark in OTHER_MARK:
             if not text.contains(texts, mark.encode()):
                 continue
-            end = r"($|[^\d.,])"
-            either_way = text.matches(texts, rf"^\s*{_either_way(mark)}{end}")
-            grouped = text.matches(texts, rf"^\s*{_grouped_by(mark)}{end}") & ~either_way
-            decimals = text.matches(texts, rf"^\s*[+-]?\d*[{mark}]\d+{end}") & ~either_way
+            either_way = text.matches(texts, rf"^\s*{_either_way(mark)}($|[^\d.,eE])")
+            grouped = text.matches(texts, rf"^\s*{_grouped_by(mark)}($|[^\d.,eE])") & ~either_way
+            decimals = text.matches(texts, rf"^\s*[+−-]?\d*[{mark}]\d+($|[^\d.,])") & ~either_way
             votes[mark] += decimals.sum()
             votes[OTHER_MARK[mark]] += grouped.sum()
             if either_way.any():

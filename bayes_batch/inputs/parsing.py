@@ -71,7 +71,7 @@ def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> Reading:
 
 
 def _results(texts: pa.Array) -> Reading:
-    words = spellings.tidy(texts)
+    words = pc.utf8_rtrim(spellings.tidy(texts), ".")
     reading = Reading.empty(len(texts))
     for value, known in enumerate((NEGATIVE, POSITIVE)):
         reading.numbers[to_mask(pc.is_in(words, pa.array(known.split(","), text.TEXT)))] = value

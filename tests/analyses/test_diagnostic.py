@@ -140,7 +140,8 @@ def test_a_rows_result_depends_neither_on_other_rows_nor_on_their_order(table, r
         ),
         (
             (1, 1 - 1e-6, 0.5),
-            "Of 10,000,000 people tested, 5,000,005 test positive, and 5,000,000 of those have the condition (all but 1 in 1,000,000).",
+            "Of 10,000,000 people tested, 5,000,005 test positive, and 5,000,000 of those "
+            "have the condition (all but 1 in 1,000,000).",
         ),
         ((0, 1, 0.5), "Nobody is expected to test positive."),
     ],

@@ -12,7 +12,8 @@ def test_a_flat_prior_gives_the_reading_back():
     assert (got.posterior_mean, got.posterior_high) == approx((13, 13 + 2 * 1.959963985))
     assert got.p_within_limits == approx(0.6826894921)
     assert got.meaning == (
-        "The true value is about 13, and 95% likely to lie from 9.1 to 16.9. The chance that it is within limits is 68%."
+        "The true value is about 13, and 95% likely to lie from 9.1 to 16.9. "
+        "The chance that it is within limits is 68%."
     )
 
 

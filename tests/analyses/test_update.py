@@ -140,3 +140,8 @@ def test_the_overall_chance_of_the_evidence_serves_only_in_a_first_step():
 def test_meaning_never_shows_a_small_risk_as_zero():
     got = row("update", {"explain": True}, prior="1 in 25", lr=0.002)
     assert got.meaning == "This evidence multiplies the odds by 0.002, so the probability goes from 4% to 1 in 12,000."
+
+
+def test_keys_that_look_the_same_are_the_same():
+    got = pd.DataFrame({"case": ["Ren\u00e9 A", " Rene\u0301\u00a0A"], "lr": [4, 3]}).bayes.update(prior=0.2)
+    assert list(got.posterior) == approx([0.5, 0.75])

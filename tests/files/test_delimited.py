@@ -27,6 +27,7 @@ TWO = DRUG_TEST + "B,0.9,0.8,oops\n"
         (",Accuracy,,Setting\n" + TWO, "D4"),
         ("".join(f",,{line},,\n" for line in TWO.splitlines()), "F3"),
         (TWO.replace("\n", "\n\n,,,\n"), "D7"),
+        (TWO.replace("prevalence\n", "prevalence\n,-,-,-\n"), "D4"),
         (TWO.replace("0.05\n", "0.05,,\n"), "D3"),
         (TWO.replace("A,", '"A\non two lines",'), "D3"),
     ],

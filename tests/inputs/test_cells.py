@@ -179,6 +179,7 @@ def test_every_problem_is_found_in_one_run():
         ('events,trials\n1,"1,234"', "", 1234),
         ("events;trials;sensitivity;specificity\n1;1.234;0,9;0,99", "", 1234),
         ("events;trials;sensitivity;specificity\n1;1,000;0.9;0.99", "", 1000),
+        ("events,trials\n1,1.200E+03", "", 1200),
         ("events;trials\n1;1.000", "--decimal ,", 1000),
         ("events;trials\n1;1.000", "--decimal .", 1),
     ],

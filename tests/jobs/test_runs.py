@@ -155,7 +155,8 @@ def test_a_config_file_has_paths_of_its_own_and_the_command_line_wins():
     write("job/tests.csv", "test,hit,spec\nA,90,0.8\n")
     write(
         "job/job.toml",
-        'inputs = ["tests.csv"]\noutput = "out.csv"\nprevalence = ["5%", 0.5]\ntarget-ppv = "90%"\nexplain = true\n[map]\nsensitivity = "hit"\n[unit]\nsensitivity = "percent"\n',
+        'inputs = ["tests.csv"]\noutput = "out.csv"\nprevalence = ["5%", 0.5]\ntarget-ppv = "90%"\n'
+        'explain = true\n[map]\nsensitivity = "hit"\n[unit]\nsensitivity = "percent"\n',
     )
     assert command("diagnostic --config job/job.toml --unit specificity=proportion").code == 0
     got = pd.read_csv("job/out.csv")

@@ -1,0 +1,53 @@
+"""The manual's examples run, and its generated pages are current."""
+
+import doctest
+import re
+import runpy
+import shutil
+
+import pytest
+
+from tests.support import ROOT, command, write
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "schemas" / "README.md"]
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if re.search("```(console|pycon)", page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_the_examples_print_what_the_page_shows(page):
+    for folder in ("sample_data", "schemas"):
+        shutil.copytree(ROOT / folder, folder)
+    names = {}
+    for language, title, body in BLOCK.findall(page.read_text("utf-8")):
+        if title:
+            write(title, body)
+        elif language == "pycon":
+            examples = doctest.DocTestParser().get_doctest(body, names, page.name, None, 0)
+            assert not doctest.DocTestRunner(optionflags=LENIENT).run(examples, clear_globs=False).failed
+            names = examples.globs
+        elif language == "console":
+            for line, shown in re.findall(r"^\$ bayes-batch (.*)\n((?:[^$].*\n)*)", body, re.MULTILINE):
+                run = command(line)
+                assert doctest.OutputChecker().check_output(shown, run.err + run.out, LENIENT), run.err + run.out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("script", ["docs/generate.py", "schemas/export.py"])
+def test_generated_files_are_current(script):
+    pages = runpy.run_path(str(ROOT / script))["pages"]()
+    assert {path: path.read_text("utf-8") for path in pages} == pages, f"run: python {script}"
+    assert set((ROOT / script).parent.glob("*/*.yaml")) <= set(pages)
