@@ -1,5 +1,6 @@
 """One job: read, analyse, write, report."""
 
+import os
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -52,7 +53,7 @@ def run(job: Check, analysis: str | None, options: Mapping[str, Any], audience: 
             audience.progress(outcome, share_read)
 
         tasks = list(zip(inputs, placed, strict=True))
-        small = all(path.is_file() and path.stat().st_size < _SMALL for path in inputs)
+        small = all(os.path.isfile(path) and path.stat().st_size < _SMALL for path in inputs)
         if small and len(tasks) >= _MANY and isinstance(job, Job) and not log and not job.scheduler:
             files = stack.enter_context(closing(in_processes(Processor(job, choice).process, tasks)))
         else:
@@ -72,7 +73,7 @@ def _outputs(job: Check, inputs: list[Path]) -> list[Output | None]:
         paths.append(Path(job.problems))
     if job.json and STANDARD in paths:
         raise UsageError("--json and the result cannot both go to standard output. Pass -o FILE.")
-    parts = [part for path in inputs if path.is_dir() for part in sources.listing(path)]
+    parts = [part for path in inputs if os.path.isdir(path) for part in sources.listing(path)]
     outputs.protect([*inputs, *parts, *([Path(job.with_)] if job.with_ else [])], paths)
     if isinstance(job, Job):
         if job.formulas and any(output.format != "xlsx" for output in placed):

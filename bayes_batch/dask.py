@@ -162,7 +162,7 @@ _Sum = tuple[Pool, pd.DataFrame, list[pa.Table]]
 
 def _pool(plan: Plan, part: pd.DataFrame, block: Block) -> _Sum:
     pool, log = plan.pool(block)
-    return pool, part.take(_places(pool.block)), [log.verdict.problems]
+    return pool, part.take(_places(pool.block)), [log.verdict.faults]
 
 
 def _places(block: Block) -> Any:

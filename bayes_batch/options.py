@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, Literal, TypeAlias, get_args, get_origin
 
+import pandas as pd
+from pandas.api.types import is_list_like
+
 from bayes_batch.errors import UsageError
 
 Value: TypeAlias = float | str  # a number, or its spelling: 0.05, "5%", "1 in 20"
@@ -65,9 +68,9 @@ def check_choices(options: Any) -> None:
 
 def several(values: Any) -> tuple[str, ...]:
     """Return one value, or a sequence of them, as a tuple of texts."""
-    if values is None:
-        return ()
-    return (str(values),) if isinstance(values, str) or not hasattr(values, "__iter__") else tuple(map(str, values))
+    if isinstance(values, pd.Series):
+        raise UsageError("An option takes values for the whole table. Give a value for each row as a column.")
+    return () if values is None else tuple(map(str, values)) if is_list_like(values) else (str(values),)
 
 
 def chosen(options: Any) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bayes_batch.workbook.package import is_untouched
+from bayes_batch.workbook.package import sealed_as
 from tests.excel import check_workbook
 
 settings.register_profile(
@@ -16,7 +16,7 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     for path in tmp_path.rglob("*.xlsx"):
-        if path.is_file() and is_untouched(path):
+        if path.is_file() and sealed_as(path):
             check_workbook(path)
 
 

@@ -38,6 +38,8 @@ def check_workbook(path):
             root = ElementTree.fromstring(archive.read(name))  # which refuses control characters
             for text in root.iterfind(".//{*}t"):
                 assert len(unescaped(text.text or "").encode("utf-16-le")) <= 2 * 32_767
+            for bars in root.iterfind(".//{*}errBars"):
+                assert list(bars).index(bars.find("{*}plus")) < list(bars).index(bars.find("{*}minus"))
             if name.startswith("xl/worksheets/sheet"):
                 _check_sheet(root, styles, book.sheetnames)
 

@@ -28,8 +28,11 @@ class Run:
 
     @property
     def table(self):
+        """The table, with each float exactly as it was written."""
         assert self.out, self.err
-        return pd.read_csv(io.StringIO(self.out))
+        table = frame(self.out)
+        floats = table.select_dtypes(float).columns
+        return table.assign(**{name: self.text[name].where(table[name].notna()).astype(float) for name in floats})
 
     @property
     def text(self):

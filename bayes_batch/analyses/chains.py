@@ -69,9 +69,9 @@ class Chains:
             alone |= unnamed[layout.keys[0]] & has_prior
         names = [rows.key(place) for place in layout.keys]
         groups = Groups.of(names, len(rows), alone)
-        for (place, empty), name in zip(unnamed.items(), names, strict=True):
+        for (place, empty), twins in zip(unnamed.items(), keys.case_twins(names), strict=True):
             rows.add(rules.EMPTY_KEY, empty & ~alone, place)
-            rows.add(rules.KEY_CASE, keys.case_twins(name), place)
+            rows.add(rules.KEY_CASE, twins, place)
 
         unordered = reduce(np.logical_or, unnamed.values()) & ~alone
         steps = None

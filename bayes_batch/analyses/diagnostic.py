@@ -1,5 +1,6 @@
 """What a test result means."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
@@ -138,7 +139,7 @@ Drug test;90%;80%;5%
 Antibody test;96.7% (29/30);98.8% (79/80);2%
 Screening test;99%;99.9%;1 in 10000"""
     catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS)
-    headline = ("ppv", "npv", "prevalence_used")
+    headline = ("ppv", "ppv_low", "ppv_high", "npv", "prevalence_used")
     live = tuple(result.name for result in USED)
     assumptions = (
         "Sensitivity and specificity are the same in the people tested as in the study that measured them.",
@@ -161,6 +162,8 @@ Screening test;99%;99.9%;1 in 10000"""
     def __post_init__(self) -> None:
         super().__post_init__()
         for value in set(several(self.prevalence)) - {FROM_THE_ROW}:
+            if re.search(r"%\s*[,;]|\.\d+[,;]", value):
+                raise UsageError("--prevalence takes one value. Repeat the option for several.")
             option_number("--prevalence", value)
         if self.population < 1:
             raise UsageError("--per must be 1 or more.")

@@ -29,7 +29,13 @@ READING = Need.of(
     ),
 )
 PRIOR = Need.of(
-    Column("prior_mean", Kind.NUMBER, "The mean of a normal prior. Without one the prior is flat.", "process mean"),
+    Column(
+        "prior_mean",
+        Kind.NUMBER,
+        "The mean of a normal prior. Without one the prior is flat.",
+        "process mean",
+        telltales="prior",
+    ),
     Column("prior_sd", Kind.SPREAD, "The standard deviation of that prior.", "process sd,prior standard deviation"),
     optional=True,
 )
@@ -39,7 +45,9 @@ LIMITS = (
             "lower_limit",
             Kind.NUMBER,
             "The least acceptable value.",
-            "lsl,lower spec,lower spec limit,lower specification limit",
+            "lsl,lower spec,lower spec limit,lower specification limit,"
+            "ltl,lower tolerance,lower tolerance limit,lower tol,lower tol limit",
+            telltales="min,minimum,lower",
         ),
         optional=True,
     ),
@@ -48,7 +56,9 @@ LIMITS = (
             "upper_limit",
             Kind.NUMBER,
             "The greatest acceptable value.",
-            "usl,upper spec,upper spec limit,upper specification limit",
+            "usl,upper spec,upper spec limit,upper specification limit,"
+            "utl,upper tolerance,upper tolerance limit,upper tol,upper tol limit",
+            telltales="max,maximum,upper,limit,tolerance,tol",
         ),
         optional=True,
     ),

@@ -48,10 +48,11 @@ DEFECT_RATE = Column(
     Kind.PROBABILITY,
     "The source's defect rate, or the chance of the evidence under the hypothesis.",
     "likelihood,defective rate,reject rate,rejection rate,rej rate,scrap rate,failure rate,error rate,"
-    "conditional probability,ausschussquote,fehlerquote",
+    "conditional,conditional probability,ausschussquote,fehlerquote",
     DEFECT_NAMES,
     scale=Scale.RATE,
     factors=Factors.ALL,
+    telltales="likelihood",
 )
 
 
@@ -173,44 +174,40 @@ C;500;5"""
         likelihood = meet(rows, LIKELIHOOD, excused=idle)
         rows.add(NO_OUTPUT, rows.sound & ~idle & np.isnan(likelihood["rate"]), rows.place("output"))
         active = rows.sound & ~idle
-        figures: Values = {"active": active, "rate": likelihood["rate"], "defects": likelihood["defects"]}
+        rates = {name: likelihood[name] for name in ("rate", "good rate")}
+        figures: Values = {"active": active, "defects": likelihood["defects"], **rates}
         weights = {name: rows.numbers[name] for name in ("share", "output") if name in rows.numbers}
         if "good" in rows.numbers and "defects" in rows.numbers:
             summed = rows.numbers["good"] + rows.numbers["defects"]
             weights["output"] = np.where(np.isnan(weights.get("output", np.nan)), summed, weights.get("output", np.nan))
         for name, weight in weights.items():
-            figures |= {name: weight, f"{name} defective": weight * likelihood["rate"]}
-            figures |= {f"{name} good": weight * likelihood["good rate"], f"no {name}": np.isnan(weight)}
+            figures |= {name: weight, f"no {name}": np.isnan(weight)}
+            figures |= {f"{name} x {rate}": weight * values for rate, values in rates.items()}
         figures["no defects"] = np.isnan(likelihood["defects"])
         return {name: np.where(active & (values > 0), values, 0.0) for name, values in figures.items()}
 
     def conclude(self, pool: Pool, findings: Findings, setup: Setup) -> Values:
         layout, sums = findings.layout, pool.sums
         groups = Groups.of(pool.keys[:-1], len(pool), alone=findings.skipped)
-        for place, key in zip(layout.names, pool.keys, strict=True):
-            findings.add(rules.KEY_CASE, keys.case_twins(key), place)
+        for place, twins in zip(layout.names, keys.case_twins(pool.keys), strict=True):
+            findings.add(rules.KEY_CASE, twins, place)
         _void(findings, groups, pool.cause)
         findings.close(~findings.sound)
         findings.add(NO_FIGURES, sums["active"] == 0, layout.source)
 
         by_share = ~groups.any(sums["no share"] > 0) if "share" in sums else np.zeros(len(pool), bool)
-        weight, defective, good = (
-            np.where(by_share, sums.get(f"share{part}", np.nan), sums.get(f"output{part}", np.nan))
-            for part in ("", " defective", " good")
-        )
+        weight = np.where(by_share, sums.get("share", np.nan), sums.get("output", np.nan))
         whole = groups.total(weight)
         prior = weight / whole
-        # One row's own rate has all its digits, and is known even where its weight is 0.
-        single = (sums["active"] == 1) | (weight == 0)
-        likelihood = np.where(single, sums["rate"] / sums["active"], defective / weight)
+        likelihood, good_rate = (_pooled_rate(sums, rate) for rate in ("rate", "good rate"))
         if "share" in sums:
             self._check_shares(findings, groups, sums, by_share, whole, setup.hint)
         values = {"prior_used": prior, "likelihood_used": likelihood, GROUP: groups.codes.astype(float)}
-        values |= _theorem(prior, np.nan_to_num(likelihood), np.nan_to_num(good / weight), groups)
+        values |= _theorem(prior, np.nan_to_num(likelihood), np.nan_to_num(good_rate), groups)
         values["rows_pooled"] = pool.rows
         undefined = {
-            "posterior": "nothing in its group is defective",
-            "posterior_if_not": "nothing in its group is good",
+            "posterior": "the evidence, such as a defect, never occurs in its group",
+            "posterior_if_not": "the evidence is never absent in its group",
         }
         for name, reason in undefined.items():
             findings.add(rules.UNDEFINED, findings.sound & np.isnan(values[name]), result=name, reason=reason)
@@ -232,13 +229,12 @@ C;500;5"""
             _void(findings, groups, findings.causes())
             made = sums["output"] / groups.total(sums["output"])
             differs = np.abs(made - sums["share"]) > rounding(sums["share"], 2) * sums["active"] + 1e-9
-            findings.add(
-                rules.DISAGREES,
-                by_share & by_output & differs & findings.sound,
-                findings.layout.bindings.get("output", findings.layout.bindings["share"]).place,
-                used=figure(sums["share"], percent=True),
-                source="share",
-            )
+            differs &= by_output & (sums["no share"] == 0) & findings.sound
+            output = findings.layout.bindings.get("output", findings.layout.bindings["share"]).place
+            used, own = figure(sums["share"], percent=True), figure(made, percent=True)
+            findings.add(rules.DISAGREES, differs & by_share, output, name="prior", used=used, source="the share")
+            source = "the output, which serves since another row has no share"
+            findings.add(rules.DISAGREES, differs & ~by_share, place, name="prior", used=own, source=source)
 
     def _counts(self, findings: Findings, groups: Groups, sums: dict[str, Floats], values: Values) -> Values:
         output = np.where(sums["no output"] > 0, np.nan, sums["output"])
@@ -291,6 +287,16 @@ def _theorem(prior: Floats, likelihood: Floats, good_rate: Floats, groups: Group
         "lift": divide(posterior, prior),
         "rank": groups.rank(posterior),
     }
+
+
+def _pooled_rate(sums: dict[str, Floats], rate: str) -> Floats:
+    """Return each source's rate, weighted by output where all its rows give one, and else by share."""
+    pooled = sums[rate] / sums["active"]  # which for a single row has all its digits, even at a weight of 0
+    for weight in ("share", "output"):
+        if weight in sums:
+            weighted = (sums["active"] > 1) & (sums[weight] > 0) & (sums[f"no {weight}"] == 0)
+            pooled = np.where(weighted, sums[f"{weight} x {rate}"] / sums[weight], pooled)
+    return pooled
 
 
 def _idle(rows: Rows) -> Mask:

@@ -5,7 +5,9 @@ from bayes_batch.inputs.columns import Column, Kind
 DEFECT_NAMES = (
     "defects,defective,rejects,rejection,rejected,rej,scrap,failures,failed,faulty,nonconforming,ng,ausschuss"
 )
-OUTPUT_NAMES = "output,produced,production,total,volume,made,inspected,quantity,qty,units,stückzahl,menge"
+OUTPUT_NAMES = (
+    "output,actual,actual output,produced,production,total,volume,made,inspected,quantity,qty,units,stückzahl,menge"
+)
 
 OUTPUT = Column("output", Kind.COUNT, "The units that the source made.", OUTPUT_NAMES)
 DEFECTS = Column("defects", Kind.COUNT, "The units among them that are defective.", DEFECT_NAMES)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from bayes_batch.analyses import words
 from bayes_batch.analyses.accuracy import ACCURACY, DISEASED, HEALTHY, Proportion
 from bayes_batch.analyses.analysis import Chart, Estimating, Result, Setup, Style, Values, columns_of
-from bayes_batch.analyses.production import DEFECT_NAMES, OUTPUT_NAMES
+from bayes_batch.analyses.production import DEFECT_NAMES, GOOD, OUTPUT_NAMES
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.formulas.intervals import Limits, around, beta_quantile
 from bayes_batch.formulas.rates import fit_beta_prior, lang_reiczigel, rogan_gladen
@@ -37,7 +37,18 @@ EVENTS = Column(
 TRIALS = Column(
     "trials", Kind.COUNT, "How many were tested or made.", f"tested,tests,n,sample size,samples,sampled,{OUTPUT_NAMES}"
 )
-COUNTS = Need("counts", (Form((EVENTS, TRIALS), constraints=(at_most(EVENTS, TRIALS),)),))
+COUNTS = Need(
+    "events",
+    (
+        Form((EVENTS, TRIALS), constraints=(at_most(EVENTS, TRIALS),)),
+        Form(
+            (GOOD, TRIALS),
+            lambda n: {"events": n["trials"] - n["good"], "trials": n["trials"]},
+            (at_most(GOOD, TRIALS),),
+        ),
+    ),
+    Kind.COUNT,
+)
 TEST = tuple(
     replace(need, forms=tuple(f for f in need.forms if not {DISEASED, HEALTHY} & set(f.columns)), optional=True)
     for need in ACCURACY
@@ -96,7 +107,7 @@ North;1;5
 South;12;600
 West;0;40"""
     catalogue = (*USUAL, ABOVE, *CORRECTED)
-    headline = ("posterior_mean", "observed", "posterior_low", "posterior_high")
+    headline = ("posterior_mean", "posterior_low", "posterior_high", "true_rate")
     assumptions = (
         "The trials of a row are independent, and share one rate.",
         "The rate has a Beta prior: Jeffreys' unless the options say otherwise.",
@@ -156,7 +167,7 @@ West;0;40"""
         alpha, beta = self.shapes[0] + events, self.shapes[1] + (trials - events)
         tail = (1 - self.confidence) / 2
         mean = alpha / (alpha + beta)
-        limits = around(mean, (beta_quantile(alpha, beta, tail), beta_quantile(alpha, beta, 1 - tail)))
+        limits = beta_quantile(alpha, beta, tail), beta_quantile(alpha, beta, 1 - tail)
         values = {"observed": events / trials, "posterior_mean": mean}
         values["posterior_low"], values["posterior_high"] = limits
         if self.limit is not None:

@@ -44,10 +44,16 @@ PRIOR = Column(
     "The probability before the evidence.",
     "prior probability,prior prob,prior risk,prevalence,prev,pretest,pretest probability,pretest prob,"
     "pretest pr,base rate,carrier frequency,prävalenz,prevalencia",
+    if_missing="If the row continues a chain, name the column of its case with --by HEADER.",
 )
 PRIOR_ODDS = Column("prior_odds", Kind.ODDS, "The odds in favour before the evidence.", "pretest odds,odds")
 LR = Column(
-    "lr", Kind.RATIO, "The likelihood ratio of what was seen.", "likelihood ratio,bayes factor,bf", factors=Factors.ANY
+    "lr",
+    Kind.RATIO,
+    "The likelihood ratio of what was seen.",
+    "likelihood ratio,bayes factor,bf",
+    factors=Factors.ANY,
+    telltales="lr",
 )
 RESULT = Column(
     "result", Kind.RESULT, "The test's result: positive or negative.", "test result,ergebnis,résultat,resultado"
@@ -106,7 +112,7 @@ EVIDENCE_IN_CHAIN = Rule(
 IMPOSSIBLE = Rule(
     "impossible",
     "The evidence cannot happen under the prior.",
-    "{cell} gives evidence that cannot happen under a prior of {prior}. Check both.",
+    "{cell} gives evidence that cannot happen: at a prior of {prior} its chance is 0. Check the row.",
 )
 
 
@@ -125,9 +131,15 @@ def _by_total(given: Numbers) -> Numbers:
     return {"lr": lr, "joint": joint, "evidence": evidence}
 
 
+def _exp(logarithm: Floats) -> Floats:
+    """Return e to that power, kept from 0 and infinity unless it truly is one of them."""
+    power = np.exp(logarithm)
+    return np.where(np.isfinite(logarithm), power.clip(5e-324, 1e308), power)
+
+
 def _by_density(given: Numbers) -> Numbers:
     log_lr = normal.log_density_ratio(*(given[column.name] for column in DENSITIES))
-    return {"lr": np.exp(log_lr), "log_lr": log_lr}
+    return {"lr": _exp(log_lr), "log_lr": log_lr}
 
 
 DENSITIES = (VALUE, MEAN, SD, MEAN_IF_NOT, SD_IF_NOT)
@@ -235,7 +247,7 @@ Case 2;2;;negative;90%;91%"""
         values = _step(odds, lr)
         by_logs = later | ~((values["posterior_odds"] > 0) & (values["posterior_odds"] < np.inf))
         if by_logs.any():
-            after = np.where(by_logs, np.exp(log_after), values["posterior_odds"])
+            after = np.where(by_logs, _exp(log_after), values["posterior_odds"])
             values = {"posterior_odds": after, "posterior": to_probability(after)}
         if chains:
             odds = np.where(later, values["posterior_odds"][chains.previous], odds)

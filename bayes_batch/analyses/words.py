@@ -42,12 +42,16 @@ def _chance(key: float, high: bool) -> str:
 
 def ratio(values: Floats) -> pa.Array:
     """Word ratios to two digits: 0.12, 4.5, 1,200."""
-    return _by_distinct(_two_digits(values), lambda key, _: f"{key:,.9g}".replace("inf", "infinity"))
+    return _by_distinct(_two_digits(values), _ratio)
+
+
+def _ratio(key: float, _: bool) -> str:
+    return "infinity" if key == np.inf else "more than a trillion" if key > 1e12 else f"{key:,.13g}"
 
 
 def _two_digits(values: Floats) -> Floats:
     unit = 10 ** (np.floor(np.log10(values.clip(1e-300, 1e300))) - 1)
-    return np.rint(values / unit) * unit
+    return np.where(values < 1e-300, values, np.rint(values / unit) * unit)
 
 
 def _by_distinct(keys: Floats, word: Callable[[float, bool], str]) -> pa.Array:

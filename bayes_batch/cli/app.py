@@ -19,6 +19,7 @@ from bayes_batch.jobs.job import Check, Job
 from bayes_batch.jobs.report import Report
 from bayes_batch.options import Declared, Option, declared
 from bayes_batch.version import VERSION
+from bayes_batch.workbook.package import Product
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -116,7 +117,7 @@ def template(
     try:
         if path.suffix.lower() != ".xlsx":
             raise UsageError("A template's name ends in .xlsx.")
-        with outputs.writing(path, force) as target:
+        with outputs.writing(path, force, Product.TEMPLATE) as target:
             write(target.stream, _KINDS[analysis])
     except BayesBatchError as error:
         Terminal.fail(str(error))

@@ -8,7 +8,8 @@ from typing import Any
 
 from bayes_batch.errors import UsageError
 from bayes_batch.jobs import outputs
-from bayes_batch.options import Declared, Option, several
+from bayes_batch.jobs.job import Job
+from bayes_batch.options import Declared, Option, declared, several
 
 _INPUTS = Declared("inputs", Option("", "INPUT"), (), ())
 _PATHS = ("inputs", "output", "with_", "problems")
@@ -16,7 +17,11 @@ _PATHS = ("inputs", "output", "with_", "problems")
 
 def settings(options: Sequence[Declared], inputs: Sequence[str] | None, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options that were set, by their Python names."""
-    found = _read(Path(given["config"]), [_INPUTS, *options]) if given.get("config") else {}
+    # `check` takes the config file of the job that it tries out, and passes over what is about the result.
+    spare = [each for each in declared(Job) if each not in options]
+    found = _read(Path(given["config"]), [_INPUTS, *options, *spare]) if given.get("config") else {}
+    for each in spare:
+        found.pop(each.name, None)
     for each in (_INPUTS, *options):
         value = inputs if each is _INPUTS else given[each.name]
         if value is None or value == [] or (value is False and each.default is False):

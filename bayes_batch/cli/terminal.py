@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"error": "bold red", "warning": "yellow", "notice": "cyan"}
-_SHOWN_ROWS = 5
+_SHOWN_ROWS = 6
 _LONG = 1.0  # seconds, after which work gets a progress bar
 
 
@@ -112,6 +112,9 @@ class Terminal:
                 source = "an option" if header is None else f'"{" ".join(header.split())[:60]}"'
                 self._line(f"  {input_name} from {source}" + f" ({unit})" * (unit not in (None, "proportion")))
             self._results(tally)
+            if tally.first_skipped:
+                labels = "; ".join(label[:30] for label in tally.first_skipped)
+                self._line(f"Skipped: {labels}" + "; ..." * (tally.counts["skipped"] > len(tally.first_skipped)))
         for notice in tally.notices:
             _tell(self._console, "notice", [f"{name}: " * self._job.quiet + notice])
         if not self._all_problems:
@@ -148,6 +151,8 @@ class Terminal:
         for label, *figures in zip(sample.index, *columns.values(), strict=True):
             table.add_row(Text(visible(label)), *figures)
         self._console.print(table)
+        if tally.computed > len(sample):
+            self._line(f"  ... and {counted(tally.computed - len(sample), 'more row')}")
 
 
 def _titled(file: str, sheet: str | None) -> str:

@@ -13,6 +13,7 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from bayes_batch import limits
@@ -96,6 +97,7 @@ def _fewest_fields(found: Header, rows: Sequence[Sequence[str]]) -> int:
     that all others fill, it would more likely have lost a field in the middle.
     """
     data = [row for row in rows if sum(bool(cell.strip()) for cell in row) > 1]
+    data = [row for row in data if len(row) <= len(found.names)] or data
     for place in reversed(range(len(found.names))):
         filled = [row[place].strip() for row in data if place < len(row) and row[place].strip()]
         numeric = any(re.match(r"[-+.]?\d", cell) for cell in filled)
@@ -122,6 +124,21 @@ class _Parser:
             chunk = _more(stream, _CHUNK)
 
     def _block(self, chunk: str) -> Block:
+        block = self._rows(chunk)
+        return self._with_swallowed(block) if '"' in chunk else block
+
+    def _with_swallowed(self, block: Block) -> Block:
+        """Mark the cells in which two stray quotes, which are valid CSV as a pair, have caught rows."""
+        marks, separator = {}, f"[{self.separator}]"
+        for place, column in enumerate(block.columns):
+            if text.contains(column, b"\n", b"\r"):
+                fields = pc.count_substring(column, self.separator).fill_null(0).to_numpy() + 1
+                caught = (fields >= max(self.width, 3)) & text.matches(column, r"[\r\n]")
+                caught &= text.matches(column, rf"{separator}[\d.]+%?{separator}[\d.]")
+                marks[Mark.SWALLOWED, place] = pa.array(fields, mask=~caught)
+        return block.marked(marks)
+
+    def _rows(self, chunk: str) -> Block:
         ragged: dict[int, list[pyarrow.csv.InvalidRow]] = defaultdict(list)
         columns = self._parse(chunk, self.width, ragged)
         count = len(columns[0]) + sum(map(len, ragged.values()))
@@ -145,6 +162,8 @@ class _Parser:
             evened = columns + (pa.nulls(len(block), text.TEXT),) * (width - len(columns))
         else:  # nothing is lost: the surplus stays in the last cell
             wrong = ~np.logical_and.reduce([cells.is_empty(column) for column in columns[width:]])
+            if self.fewest < width:  # a decimal comma pushes digits into a last column of remarks
+                wrong |= text.matches(columns[width - 1], r"^\d+$")
             rest = text.join(*columns[width - 1 :], separator=self.separator, skip_nulls=True)
             evened = (*columns[: width - 1], text.where(wrong, rest, columns[width - 1]))
         fields = pa.array(np.full(len(block), len(columns)), mask=~wrong)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -33,6 +33,7 @@ class Header:
     names: tuple[str, ...]
     fit: Fit
     end: int  # how many rows come before the data
+    titles: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,26 @@ def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> Header:
         # A complete row right under another is the header, and the other its row of group names.
         if fit.complete or (fit, min(filled, 2)) > best_rank:
             best, best_rank = Header(tuple(row), fit, number + 1), (fit, min(filled, 2))
+    titles = tuple(cell for row in rows[: max(best.end - 1, 0)] for cell in row if cell.strip())
     units = rows[best.end] if best.end < len(rows) else ()
     if best.fit.named and test.is_units_row(best.names, units):
-        units = [unit.strip(" ()[]-") for unit in units] + [""] * len(best.names)
-        names = (f"{name} ({unit})".lstrip() if unit else name for name, unit in zip(best.names, units, strict=False))
-        return Header(tuple(names), best.fit, best.end + 1)
-    return best
+        return Header(_with_units(best.names, units), best.fit, best.end + 1, titles)
+    return replace(best, titles=titles)
+
+
+def _with_units(names: Sequence[str], units: Sequence[str]) -> tuple[str, ...]:
+    """Fold a row of units into the header. A unit under no name belongs to the name on its left."""
+    folded, last = [], ""
+    for name, written in zip(names, [*units, *[""] * len(names)], strict=False):
+        unit = "" if written == name else written.strip(" ()[]-")
+        last = name or last
+        folded.append(f"{last} ({unit})".lstrip() if unit else name)
+    return tuple(folded)
 
 
 def table_under(header: Header, origin: Origin, blocks: Iterable[Block], lettered: bool = True) -> Found:
     """Return the table without its empty rows, and without the columns that have no header and no cell."""
+    origin = replace(origin, titles=header.titles)
     head, rows = peek(numbered(filter(len, map(_without_empty_rows, blocks))))
     if head is None:
         return Found(origin, header, None)

@@ -40,6 +40,11 @@ def suffix_of(path: Path) -> str | None:
     return next((suffix for suffix in SUFFIXES if path.name.lower().endswith(suffix)), None)
 
 
+def stem_of(path: Path) -> str:
+    name = path.absolute().name
+    return name[: len(name) - len(suffix_of(path) or "")]
+
+
 def shown(path: Path) -> str:
     """Return a path as text that any file can hold, whatever bytes its name has."""
     return os.fsencode(path).decode(errors="replace")
@@ -85,7 +90,7 @@ def read(stream: BinaryIO, path: Path, test: HeaderTest, sheet: str | None, enco
     suffix, file = suffix_of(path) or ".csv", shown(path)
     try:
         "".encode(encoding or "utf-8")
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise UsageError(f'There is no encoding "{encoding}". Try cp1252, latin-1 or utf-16.') from None
     with _explained(encoding):
         _check_signature(stream, suffix)

@@ -1,4 +1,4 @@
-"""What only the XML of an xlsx sheet tells: percent formats, merges and formulas with no value."""
+"""What only the XML of an xlsx sheet tells: number formats, merges and formulas with no value."""
 
 import posixpath
 import re
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from bayes_batch import limits
 from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables.cells import Showing
 
 Span = tuple[tuple[int, int], tuple[int, int]]  # the row and column of two corners, from 0
 WORKBOOK = "xl/workbook.xml"
@@ -22,7 +23,7 @@ _ADDRESS = rb"""[^>]*?\sr=["']([A-Z]{1,3}\d+)["']"""
 
 @dataclass
 class Extras:
-    percents: dict[float, list[bytes]] = field(default_factory=dict)  # addresses, by the number that is 100%
+    shown: dict[Showing, list[bytes]] = field(default_factory=dict)  # addresses
     formulas: list[tuple[bytes, str]] = field(default_factory=list)  # address and text, where no value is stored
     merges: list[Span] = field(default_factory=list)
     addressed: bool = True  # whether cells carry their address, without which they cannot be placed
@@ -40,6 +41,18 @@ def positions(addresses: list[bytes]) -> tuple[Integers, Integers]:
     return rows - 1, np.array(columns, int)[letters.indices.to_numpy()] - 1
 
 
+def _showing(code: str) -> Showing | None:
+    """Return how a number format shows its number, if that says more than the number does."""
+    code = re.sub(r"[_*].|\[[^]]*]", "", code).partition(";")[0]
+    if "%" in re.sub(r'"[^"]*"|\\.', "", code):
+        return Showing(percent=True)
+    plain = code.replace('"', "").replace("\\", "")
+    if re.fullmatch("00+", plain):
+        return Showing(digits=len(plain))
+    labelled = re.fullmatch(r"(1 in |1:)?[#0][#0,.]*( ?(?:%|‰|ppm|per [\d, ]+))?", plain)
+    return Showing(labelled[1] or "", labelled[2] or "") if labelled and any(labelled.groups()) else None
+
+
 class Package:
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
@@ -54,18 +67,16 @@ class Package:
         }
         # A program that cannot calculate stores 0 for each formula, and asks Excel to do it on loading.
         self._placeholders = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
-        self._percent_styles = self._read_styles() if "xl/styles.xml" in archive.namelist() else {}
+        self._telling_styles = self._read_styles() if "xl/styles.xml" in archive.namelist() else {}
 
-    def _read_styles(self) -> dict[float, list[int]]:
+    def _read_styles(self) -> dict[Showing, list[int]]:
         styles = ElementTree.fromstring(self._archive.read("xl/styles.xml"))
         codes: dict[str | None, str] = {"9": "0%", "10": "0.00%"}
         codes |= {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
-        found: dict[float, list[int]] = {}
+        found: dict[Showing, list[int]] = {}
         for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
-            if "%" in (code := re.sub(r"[_*].", "", codes.get(style.get("numFmtId"), ""))):
-                # A quoted sign is only a label: 95 is shown as 95%.
-                scaling = "%" in re.sub(r'"[^"]*"|\\.', "", code)
-                found.setdefault(1 if scaling else 100, []).append(number)
+            if showing := _showing(codes.get(style.get("numFmtId"), "")):
+                found.setdefault(showing, []).append(number)
         return found
 
     def _chunks(self, sheet: str) -> Iterator[tuple[bytes, bytes]]:
@@ -95,7 +106,7 @@ class Package:
     def extras(self, sheet: str) -> Extras:
         extras = Extras()
         for prefix, xml in self._chunks(sheet):
-            for stored_per, styles in self._percent_styles.items():
+            for showing, styles in self._telling_styles.items():
                 numbers = "|".join(map(str, styles)).encode()
                 style = (
                     rb"""(?=[^>]*?\ss=["'](?:%b)["'])""" % numbers
@@ -104,7 +115,7 @@ class Package:
                 )
                 found = re.findall(rb"<%bc\b%b(?:%b)?" % (prefix, style, _ADDRESS), xml)
                 extras.addressed &= all(found)
-                extras.percents.setdefault(stored_per, []).extend(filter(None, found))
+                extras.shown.setdefault(showing, []).extend(filter(None, found))
             if b"<%bf" % prefix in xml:
                 extras.formulas += self._unvalued(prefix, xml)
             if b"mergeCell" in xml:

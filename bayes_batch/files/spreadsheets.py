@@ -117,11 +117,11 @@ def _blocks(rows: list[list[Any]], start: int, extras: Extras) -> Iterator[Block
     columns = [_column(values) for values in zip(*rows[start:], strict=True)]
     lines = pd.RangeIndex(start + 1, len(rows) + 1)
     rows.clear()
-    for stored_per, addresses in extras.percents.items():
+    for showing, addresses in extras.shown.items():
         at, places = positions(addresses)
         inside = (at >= start) & (at - start < len(lines)) & (places < len(columns))
         for place in np.unique(places[inside]):
-            columns[place] = cells.as_percents(columns[place], at[inside & (places == place)] - start, stored_per)
+            columns[place] = cells.as_shown(columns[place], at[inside & (places == place)] - start, showing)
     merged: dict[int, Any] = {}
     filled: dict[int, Any] = {}
     for (top, left), (bottom, _) in extras.merges:

@@ -36,7 +36,7 @@ def to_table(frame: pd.DataFrame) -> Table:
     if not isinstance(frame, pd.DataFrame):
         raise UsageError(f"Pass a DataFrame, not a {type(frame).__name__}. bayes_batch.read(path) reads a file.")
     whole = to_block(frame)
-    headers = tuple(str(label[-1] if isinstance(label, tuple) else label) for label in frame.columns)
+    headers = tuple(map(header_of, frame.columns))
     origin = Origin(formats=Formats(frame.attrs.get(RECORD, {}).get("formats", Formats.LOST.value)))
     return Table(origin, headers, None, next(whole.split(HEAD_ROWS)), [whole])
 
@@ -95,11 +95,16 @@ def assemble(plan: Plan, frame: pd.DataFrame, outcomes: Iterable[Outcome]) -> pd
     if (levels := own.columns.nlevels) > 1:
         added.columns = pd.MultiIndex.from_tuples([(name, *[""] * (levels - 1)) for name in added.columns])
     result = pd.concat([own, added], axis=1)
-    record = {"analysis": plan.analysis.name, "options": chosen(plan.analysis), "notices": plan.notices}
-    units = {name: [b.place, b.per] for name, b in plan.layout.bindings.items() if b.place is not None}
-    inputs = {name: [plan.headers[int(place)], per] for name, (place, per) in units.items()}
-    names = [plan.headers[place] for place in plan.layout.names]
-    result.attrs = {**frame.attrs, RECORD: {**record, "inputs": inputs, "names": names}}
+    bindings = plan.layout.bindings.items()
+    record = {
+        "analysis": plan.analysis.name,
+        "options": chosen(plan.analysis),
+        "notices": plan.notices,
+        "results": list(results),
+        "inputs": {name: [plan.headers[each.place], each.per] for name, each in bindings if each.place is not None},
+        "names": [plan.headers[place] for place in plan.layout.names],
+    }
+    result.attrs = {**frame.attrs, RECORD: record}
     return result
 
 
@@ -147,17 +152,35 @@ def _own_columns(plan: Plan, frame: pd.DataFrame, outcomes: list[Outcome]) -> pd
         theirs = pa.concat_arrays([outcome.block.marks[Mark.PARTNER, None] for outcome in outcomes])
         shared = find(plan.analysis.on, to_table(second[:0]).headers) if plan.analysis.on else None
         beside = second.iloc[:, [place for place in range(second.shape[1]) if place != shared]]
+        if theirs.null_count:
+            beside = beside.apply(_nullable)
         beside = beside.reset_index(drop=True).reindex(theirs.fill_null(-1).to_numpy())
         own = pd.concat([own, beside.set_axis(own.index)], axis=1)
     if last.pooled:
         own = own.reset_index(drop=True)
         for place, emptied in last.emptied.items():
-            own.isetitem(place, own.iloc[:, place].mask(emptied).array)
+            own.isetitem(place, _nullable(own.iloc[:, place]).mask(emptied).array)
         for place in layout.filled_down.intersection(layout.names):
             if own.iloc[:, place].hasnans:
                 own.isetitem(place, last.block.cells(place).to_pandas().array)
     labels = [
-        label if header == place.header and (not place.in_partner or label not in frame) else header
+        label if header == place.header and (not place.in_partner or label not in frame) else _relabelled(label, header)
         for label, header, place in zip(own.columns, plan.headers, layout.places, strict=True)
     ]
-    return own if own.columns.nlevels > 1 or labels == list(own.columns) else own.set_axis(labels, axis=1)
+    return own if labels == list(own.columns) else own.set_axis(pd.Index(labels), axis=1)
+
+
+def header_of(label: Any) -> str:
+    """Return a column's label as a header. Of several levels, the last that says anything counts."""
+    return str(next((level for level in reversed(label) if level != ""), "") if isinstance(label, tuple) else label)
+
+
+def _relabelled(label: Any, header: str) -> Any:
+    if not isinstance(label, tuple):
+        return header
+    return tuple(header if level == header_of(label) else level for level in label)
+
+
+def _nullable(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return a column that can have gaps without turning its integers into floats."""
+    return column.convert_dtypes() if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu" else column

@@ -11,6 +11,7 @@ import pyarrow as pa
 from bayes_batch.analyses.analysis import GROUP, PREVIOUS, Setup, Style, Values
 from bayes_batch.errors import UsageError
 from bayes_batch.frames import analysing
+from bayes_batch.inputs import keys
 from bayes_batch.inputs.findings import PROBLEMS, WHOLE_ROW, Verdict
 from bayes_batch.inputs.layout import Binding, Layout, Place
 from bayes_batch.inputs.rules import STATUSES, Status
@@ -19,25 +20,27 @@ from bayes_batch.plans.choice import Choice
 from bayes_batch.plans.plan import MEANING, NOTE, STATUS, Outcome, Plan
 from bayes_batch.plans.tally import Tally
 from bayes_batch.tables import cells, text
+from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import distinct_names
 from bayes_batch.workbook.book import Book
 
 
 def to_workbook(result: pd.DataFrame, path: str | os.PathLike[str], explain: bool, force: bool) -> None:
     record = result.attrs.get(analysing.RECORD, {})
+    result = result.set_axis(distinct_names([analysing.header_of(label) for label in result.columns]), axis=1)
     if "analysis" not in record or not {STATUS.name, NOTE.name} <= set(result):
         raise UsageError("to_workbook takes the result of an analysis, with its status and note columns.")
     if Path(path).suffix.lower() != ".xlsx":
         raise UsageError("A workbook's name ends in .xlsx.")
     analysis = Choice.of(record["analysis"], {**record["options"], "explain": explain}).analyses[0]
-    results = tuple(each for each in analysis.catalogue if each.name in result)
+    ours = [name for name in record["results"] if name in result]
+    results = tuple(each for name in ours for each in analysis.catalogue if each.name == name)
     values: Values = {
         each.name: cells.to_text(cells.from_series(result[each.name]))
         if each.style is Style.TEXT
         else result[each.name].to_numpy(float, na_value=np.nan)
         for each in results
     }
-    ours = [name for name in (*values, MEANING.name, STATUS.name, NOTE.name) if name in result]
     own = result.drop(columns=ours)
     if not (own.index.dtype.kind == "i" and own.index.name is None):
         own = own.reset_index(allow_duplicates=True).set_axis(own.index)
@@ -63,17 +66,23 @@ def to_workbook(result: pd.DataFrame, path: str | os.PathLike[str], explain: boo
     tally = Tally(Plan(analysis, layout, Setup(results, tuple(record["notices"])), record["options"]))
 
     with outputs.writing(Path(path), force) as target, Book(target.folder) as book:
-        outcome = Outcome(block, values | _ties(values), _verdict(result))
+        outcome = Outcome(
+            block, values | _chains(values, [keys.encode(block.columns[place]) for place in names]), _verdict(result)
+        )
         book.add(tally, tally.watching([outcome]))
         book.save(target.stream, {"Source": "A pandas DataFrame"})
 
 
-def _ties(values: Values) -> Values:
-    """Find the chains again: a step whose prior is the posterior of the row above follows that row."""
-    if "lr_used" not in values or not {"prior_used", "posterior"} <= set(values):
+def _chains(values: Values, names: list[pa.Array]) -> Values:
+    """Find the chains again: a step follows the row above it in its case, if that row's posterior is its prior."""
+    if not names or not {"prior_used", "lr_used", "posterior"} <= set(values):
         return {}
-    follows = values["prior_used"] == np.r_[np.nan, values["posterior"][:-1]]
-    return {GROUP: np.cumsum(~follows) * 1.0, PREVIOUS: np.where(follows, np.arange(len(follows)) - 1, np.nan)}
+    cases = Groups.of(names, len(names[0]))
+    order, starts = cases.order()
+    follows = ~starts & (values["prior_used"][order] == np.roll(values["posterior"][order], 1))
+    ties = np.empty((2, len(order)))
+    ties[:, order] = np.cumsum(~follows), np.where(follows, np.roll(order, 1), np.nan)
+    return {GROUP: ties[0], PREVIOUS: ties[1]}
 
 
 def _verdict(result: pd.DataFrame) -> Verdict:
@@ -84,6 +93,7 @@ def _verdict(result: pd.DataFrame) -> Verdict:
     known = {
         "position": rows,
         "place": np.full(len(rows), WHOLE_ROW),
+        "repeat": np.zeros(len(rows), bool),
         "row": rows + 2,
         "severity": text.pick(STATUSES, status[rows]),
         "message": note.take(rows),

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from bayes_batch.files import readers
 from bayes_batch.frames import analysing
+from bayes_batch.inputs.filling import Filling
 from bayes_batch.plans.choice import Choice
 from bayes_batch.tables import cells, table, text
 from bayes_batch.tables.arrays import to_floats
@@ -25,8 +26,10 @@ def read(
     """
     found = readers.one_table(Path(path), Choice.of(None, options), sheet, encoding)
     rows = table.concat(list(found.blocks))
+    uncounted = [place for place, column in enumerate(rows.columns) if not pa.types.is_integer(column.type)]
+    rows = Filling((), uncounted).apply(rows, {})[0]  # a merged cell holds for its rows, unless it may be a count
     # Where the separator is a semicolon, 1.234 may be a thousand and more.
-    columns = [_series(column, found.origin.separator != ";") for column in rows.columns]
+    columns = [_series(rows.cells(place), found.origin.separator != ";") for place in range(len(rows.columns))]
     frame = pd.DataFrame(dict(zip(table.distinct_names(found.headers), columns, strict=True)))
     frame.attrs[analysing.RECORD] = {"formats": found.origin.formats.value}
     return frame

@@ -15,9 +15,9 @@ from bayes_batch.inputs.layout import Binding, Layout, Place
 from bayes_batch.inputs.matching import Match, find, require
 from bayes_batch.inputs.parsing import option_reading
 from bayes_batch.inputs.partner import Partner
+from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.request import Grouped, Request
 from bayes_batch.inputs.settling import settle
-from bayes_batch.inputs.spellings import Reading
 from bayes_batch.options import flag, several
 from bayes_batch.tables import cells, table, text
 from bayes_batch.tables.table import Table, distinct_names

@@ -55,6 +55,8 @@ class Column:
     aliases_with_unit: str = ""  # headers that mean this column only beside a unit: `Rejects %`
     scale: Scale = Scale.ANY
     factors: Factors = Factors.ONE
+    telltales: str = ""  # words that suggest an unused column was meant as this one
+    if_missing: str = ""  # further advice for an empty cell
     published: bool = False  # whether further columns may hold its interval
 
 

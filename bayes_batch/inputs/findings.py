@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 from typing import TypeAlias
 
@@ -18,8 +19,9 @@ from bayes_batch.tables.text import TEXT, Piece
 
 PROBLEM_COLUMNS = ("file", "sheet", "cell", "row", "column", "value", "severity", "code", "message")
 # `position` and `place` say where the cell stands among the rows and columns that were computed.
+# A `repeat` is the same problem again, in a copy of its row.
 PROBLEMS = pa.schema(
-    {"position": pa.int64(), "place": pa.int64()}
+    {"position": pa.int64(), "place": pa.int64(), "repeat": pa.bool_()}
     | {name: pa.int64() if name == "row" else TEXT for name in PROBLEM_COLUMNS}
 )
 NO_PROBLEMS = PROBLEMS.empty_table()
@@ -61,7 +63,16 @@ class Verdict:
 
     status: Integers
     note: pa.Array
-    problems: pa.Table
+    faults: pa.Table
+
+    @cached_property
+    def problems(self) -> pa.Table:
+        """Return the faults, each once."""
+        return (
+            self.faults.filter(pc.invert(self.faults["repeat"]))
+            if pc.any(self.faults["repeat"]).as_py()
+            else self.faults
+        )
 
 
 class Findings:
@@ -143,13 +154,16 @@ class Findings:
         where = self._where(rows, finding.place)
         value = None if finding.place == WHOLE_ROW else self.value(finding.place)(rows)
         fields = {name: field if isinstance(field, str) else field(rows) for name, field in finding.fields.items()}
+        message = text.fill(finding.rule.message, **{"cell": where["name"], "value": value} | fields)
+        copied = self.layout.multiplier > 1 or self.layout.partner
         columns = where | {
             "position": pa.array(self.block.positions[rows].to_numpy()),
             "place": finding.place,
+            "repeat": pa.array(message.to_pandas().duplicated()) if copied else False,
             "value": value,
             "severity": STATUSES[finding.severity],
             "code": finding.rule.code,
-            "message": text.fill(finding.rule.message, **{"cell": where["name"], "value": value} | fields),
+            "message": message,
         }
         arrays = [
             column

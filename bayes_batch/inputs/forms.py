@@ -43,6 +43,10 @@ class _Offer:
     applies: Mask
     usable: Mask
 
+    @property
+    def first(self) -> Floats:
+        return next(iter(self.figures.values()))
+
 
 def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
     """Return the need's figures, NaN where a row has none, and record what is wrong.
@@ -66,13 +70,20 @@ def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
     _report_unmet(rows, offers, ~met, excused)
     taken = np.zeros(len(rows), bool)
     figures: dict[str, Floats] = {}
+    disagreeing: dict[str, Mask] = {}
     for number, offer in enumerate(offers):
         chosen = offer.usable & ~taken
         taken |= chosen
         for name, values in offer.figures.items():
             figures[name] = np.where(chosen, values, figures.get(name, np.nan))
         for other in offers[number + 1 :] if need.kind else ():
-            _compare(rows, need, given, offer, other, chosen & other.usable)
+            blamed = next((name for name in other.form.names if name not in offer.form.names), other.form.names[0])
+            beyond = _disagree(given, offer, other, chosen & other.usable & ~disagreeing.get(blamed, np.False_))
+            disagreeing[blamed] = beyond | disagreeing.get(blamed, False)
+            used = figure(offer.first, percent=need.kind is Kind.PROBABILITY)
+            rows.add(
+                rules.DISAGREES, beyond, rows.place(blamed), name=need.name, used=used, source=listed(offer.form.names)
+            )
     _report_incomplete(rows, offers, met)
     return Given(figures, len(rows))
 
@@ -116,7 +127,11 @@ def _report_unmet(rows: Rows, offers: list[_Offer], unmet: Mask, excused: Mask |
             lacking = unmet & (nearest == number) & _absent(rows, column.name)
             if lacking.any():
                 place = rows.place(column.name)
-                advice = column.kind.advice if place is not None else f"It needs a column for {column.name}."
+                advice = (
+                    f"{column.kind.advice} {column.if_missing}".strip()
+                    if place is not None
+                    else f"It needs a column for {column.name}."
+                )
                 rows.add(rules.MISSING, lacking & ~rows.named.get(column.name, np.False_), place, advice=advice)
                 rows.named[column.name] = lacking | rows.named.get(column.name, False)
 
@@ -139,19 +154,14 @@ def _report_incomplete(rows: Rows, offers: list[_Offer], met: Mask) -> None:
             rows.add(rules.INCOMPLETE, idle & _absent(rows, name), rows.place(name), other=rows.cell(rows.place(lead)))
 
 
-def _compare(rows: Rows, need: Need, given: Given, used: _Offer, other: _Offer, both: Mask) -> None:
-    """Warn where two forms differ by more than the rounding of their cells allows."""
-    ours, theirs = (next(iter(offer.figures.values())) for offer in (used, other))
-    differ = np.flatnonzero(both & ~np.isclose(ours, theirs, rtol=1e-9, atol=0, equal_nan=True))
-    if not len(differ):
-        return
-    sample = {name: values[differ] for name, values in given.items()}
-    slack = _slack(used.form, sample, len(differ)) + _slack(other.form, sample, len(differ))
-    beyond = np.zeros(len(rows), bool)
-    beyond[differ] = ~(np.abs(ours[differ] - theirs[differ]) <= slack * (1 + 1e-9))
-    blamed = next((c for c in other.form.columns if c not in used.form.columns), other.form.columns[0])
-    shown = figure(ours, percent=need.kind is Kind.PROBABILITY)
-    rows.add(rules.DISAGREES, beyond, rows.place(blamed.name), used=shown, source=listed(used.form.names))
+def _disagree(given: Given, used: _Offer, other: _Offer, among: Mask) -> Mask:
+    """Return where two forms differ by more than the rounding of their cells allows."""
+    beyond = among & ~np.isclose(used.first, other.first, rtol=1e-9, atol=0, equal_nan=True)
+    if count := np.count_nonzero(beyond):
+        sample = {name: values[beyond] for name, values in given.items()}
+        slack = _slack(used.form, sample, int(count)) + _slack(other.form, sample, int(count))
+        beyond[beyond] = ~(np.abs(used.first[beyond] - other.first[beyond]) <= slack * (1 + 1e-9))
+    return beyond
 
 
 def _slack(form: Form, sample: dict[str, Floats], length: int) -> Floats:

@@ -7,19 +7,26 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from bayes_batch.inputs.columns import Column, Kind
+from bayes_batch.inputs.unit_words import has_unknown_unit, take_unit
 
 _BRACKETS = re.compile(r"[(\[].*[)\]]|[(\[].*")
-_LEVEL = re.compile(r"(\d\d(?:\.\d+)?) ?%?[ _-]?(?:iges |ige )?(?=ci\b|ki\b|ic\b|conf|vertrau|konf|lcl|ucl)")
-_LEVEL_AFTER = re.compile(r"(?:(?<=\bci)|(?<=lower)|(?<=upper))[ _]?([89]\d) ?%?")
-_UNITS = (
-    (re.compile(r"‰|\bper ?mille\b"), 1e3),
-    (re.compile(r"\bd?ppm\b|\bper million\b"), 1e6),
-    (re.compile(r"\bper thousand\b"), 1e3),
-    (re.compile(r"(?:\bin )?(?:%|\b(?:pct|per ?cent|percentage|prozent)\b)"), 100.0),
-    (re.compile(r"\b(?:proportion|fraction)\b"), 1.0),
-)
-_PER = re.compile(r"(?:\bper|\bpro|\bpor|\bpour|/) ?(\d[\d,.' ]*)(k\b|m\b|million\b)?(?:[a-z ]*$)?")
-_INTERVAL_WORDS = {"ci", "ki", "ic", "confidence", "interval", "vertrauensintervall", "konfidenzintervall"}
+_LEVEL = re.compile(r"(?<!\d)([5-9]\d(?:\.\d+)?)(?:%(?:iges?\b)?| ?%?[ -]?(?=[ck]i\b|ic\b|conf|vertrau|konf|[lu]cl))")
+_LEVEL_AFTER = re.compile(r"(?:(?<=\bci)|(?<=lower)|(?<=upper)) ?([89]\d) ?%?")
+_SIGNED = (("[+]|pos(?:itive)?(?=\\))", "positive"), ("-|neg(?:ative)?(?=\\))", "negative"))
+_SUPERSCRIPT = re.compile("(?=[⁻⁰¹²³⁴⁵⁶⁷⁸⁹])(?<=10)")
+_YEAR = re.compile(r"\b(?:19|20)\d\d(?:[/-]\d+)?\b")
+_NOT_THE_COUNT = {"k", "thousand", "million", "000", "1000", "plan", "planned", "target", "budget"}
+_INTERVAL_WORDS = {
+    "ci",
+    "ki",
+    "ic",
+    "cri",
+    "credible",
+    "confidence",
+    "interval",
+    "vertrauensintervall",
+    "konfidenzintervall",
+}
 _BOUND_WORDS = {
     "low": {"low", "lower", "lo", "lcl", "ll", "lb", "lci"},
     "high": {"high", "upper", "hi", "ucl", "ul", "ub", "uci"},
@@ -39,6 +46,8 @@ class Header:
     remark: tuple[str, ...]  # inside them
     per: float | None
     level: float | None  # of the interval that the column holds or mentions
+    unknown_unit: bool
+    years: tuple[str, ...]
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -48,23 +57,20 @@ def _words(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16_384)
 def read(written: str) -> Header:
-    text = "".join(c for c in unicodedata.normalize("NFKD", written[:200]) if not unicodedata.combining(c))
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).casefold()
+    decomposed = unicodedata.normalize("NFKD", _SUPERSCRIPT.sub("^", written[:200]))
+    text = "".join(each for each in decomposed if not unicodedata.combining(each))
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).casefold().replace("c.i.", "ci")
     text = " ".join(re.sub(r"[‐-―−]", "-", text).replace("_", " ").split())
-    for sign, word in (("[+]", "positive"), ("-", "negative")):  # LR+, -LR, LR (+), LR+ve
-        text = re.sub(rf"(?:(?<=lr)|(?<=ratio)) ?\(?{sign}(?:ve)?\)?(?!\w)|^{sign}(?=\s?lr)", f" {word} ", text)
-    if re.fullmatch(r"#\w+[!?]", text):  # an Excel error
-        text = ""
-    level = per = None
+    text = re.sub(r"^#\w+[!?]$", "", re.sub(r"\bnot? (?:good|ok)\b", "ng", text))  # the first is an Excel error
+    for sign, word in _SIGNED:  # LR+, -LR, LR (+), LR+ve, LR (positive)
+        after, before = rf"(?:(?<=lr)|(?<=ratio)) ?\(?(?:{sign})(?:ve)?\)?(?!\w)", rf"^(?:{sign})(?=\s?lr)"
+        text = re.sub(f"{after}|{before}", f" {word} ", text)
+    level = None
     if found := _LEVEL.search(text) or _LEVEL_AFTER.search(text):
         level, text = float(f"{found[1]}e-2"), text.replace(found[0], " ", 1)
-    if found := _PER.search(text):
-        per = float(re.sub(r"\D", "", found[1])) * {None: 1, "k": 1e3}.get(found[2], 1e6) or None
-        text = text.replace(found[0], " ")
-    for pattern, unit in _UNITS:
-        if pattern.search(text):
-            per, text = per or unit, pattern.sub(" ", text)
-    return Header(_words(_BRACKETS.sub(" ", text)), _words(" ".join(_BRACKETS.findall(text))), per, level)
+    per, text = take_unit(text)
+    words, remark = _YEAR.sub(" ", _BRACKETS.sub(" ", text)), " ".join(_BRACKETS.findall(text))
+    return Header(_words(words), _words(remark), per, level, has_unknown_unit(text), tuple(_YEAR.findall(text)))
 
 
 @lru_cache(maxsize=1024)
@@ -78,7 +84,10 @@ def _key(words: Iterable[str]) -> str:
 
 def names(header: Header, column: Column) -> bool:
     """Tell whether the header is the column's name or one of its other names."""
-    if {"log", "ln"} & set(header.remark) or (column.kind is Kind.COUNT and header.per):
+    if column.kind is Kind.COUNT and (header.per or _NOT_THE_COUNT.intersection(header.remark)):
+        return False
+    counts = column.kind is Kind.PROBABILITY and header.remark == ("n",) and not header.per
+    if counts or {"log", "ln"}.intersection(header.remark):
         return False
     if column.published and interval_part(header, column):
         return False
@@ -93,7 +102,7 @@ def _fits(words: tuple[str, ...], column: Column, with_unit: bool) -> bool:
 
 
 def is_own_name(header: Header, column: Column) -> bool:
-    return _key(header.words) in _keys(column.name) and not header.remark
+    return _key(header.words) in _keys(column.name) and not header.remark and not header.years
 
 
 def is_factor(header: Header, column: Column) -> bool:
@@ -101,13 +110,14 @@ def is_factor(header: Header, column: Column) -> bool:
     return len(header.words) > 1 and header.words[-1].isdigit() and _fits(header.words[:-1], column, False)
 
 
-def interval_part(header: Header, column: Column) -> str | None:
-    """Return "low", "high" or "ci" if the header is that part of the column's published interval."""
+def interval_part(header: Header, column: Column | None) -> str | None:
+    """Return "low", "high" or "ci" if the header is that part of the column's interval, or of an unnamed one."""
     everything = header.words + header.remark
     bounds = [part for part, words in _BOUND_WORDS.items() if words.intersection(everything)]
     if not bounds and not _INTERVAL_WORDS.intersection(header.words):
         return None
-    if not _fits(tuple(word for word in everything if word not in _PARTS_OF_INTERVALS), column, False):
+    rest = tuple(word for word in everything if word not in _PARTS_OF_INTERVALS)
+    if not (_fits(rest, column, False) if column else not rest):
         return None
     if len(bounds) == 1:
         return bounds[0]
@@ -116,3 +126,7 @@ def interval_part(header: Header, column: Column) -> str | None:
 
 def mentions_interval(header: Header) -> bool:
     return bool(_INTERVAL_WORDS.intersection(header.remark))
+
+
+def mentions(header: Header, words: str) -> bool:
+    return not _keys(words).isdisjoint(header.words)

@@ -16,11 +16,13 @@ _TOTAL = (
     r"(grand |sub[- ]?)?totals?|sum|overall|(gesamt|zwischen)?summe|(ins)?gesamt|gesamtergebnis"
     rf"|all ({_PLURALS})|total général|totale"
 )
-_JUST_TOTAL = rf"(?i)^[^\pL\pN]*({_TOTAL})[^\pL\pN]*$"
-_TOTAL_OF = (
-    rf"(?i){_JUST_TOTAL}|[\s_]({_TOTAL})[^\pL\pN]*$|^\s*sub[- ]?total"
-    r"|^\s*(total|sum|summe|gesamt)\s*(\(|(of|for|all|line|machine|shift|plant|site)\b)"
+_PLACE = r"(line|machine|shift|plant|site|group)"
+_PLAINLY = (
+    rf"(?i)^[^\pL\pN]*({_PLACE}\b.{{0,20}}\s)?({_TOTAL})[^\pL\pN]*$|^\s*sub[- ]?total"
+    rf"|^\s*(total|sum|summe|gesamt)\s*(\(|(of|for|all|{_PLACE})\b)"
 )
+_LOOSELY = rf"{_PLAINLY}|[\s_]((sub)?totals?|gesamt)[^\pL\pN]*$"
+_AVERAGE = r"|^\s*(average|avg|mean|mittelwert|durchschnitt)\W*$"
 
 
 def encode(column: pa.Array) -> pa.DictionaryArray:
@@ -36,26 +38,33 @@ def encode(column: pa.Array) -> pa.DictionaryArray:
     return pc.dictionary_encode(text.where(empty, None, trimmed)).take(encoded.indices)
 
 
-def case_twins(key: pa.DictionaryArray) -> Mask:
-    """Return the rows whose name differs from another row's only in letter case."""
-    folded = Groups.of([pc.dictionary_encode(pc.utf8_lower(key.dictionary))], len(key.dictionary))
-    if folded.count == len(key.dictionary):
-        return np.zeros(len(key), bool)
-    return to_mask(pa.array(folded.total(np.ones(len(key.dictionary))) > 1).take(key.indices))
+def case_twins(keys: Sequence[pa.DictionaryArray]) -> list[Mask]:
+    """Return for each key the rows whose group only its letter case keeps apart from another."""
+    length = len(keys[0])
+    folded = [pc.dictionary_encode(pc.utf8_lower(key.dictionary)) for key in keys]
+    if all(len(each.dictionary) == len(each) for each in folded):
+        return [np.zeros(length, bool)] * len(keys)
+    alike = Groups.of([each.take(key.indices) for each, key in zip(folded, keys, strict=True)], length)
+    codes = [key.indices.fill_null(-1).to_numpy() for key in keys]
+    return [alike.any(each != each[alike.firsts][alike.codes]) for each in codes]
 
 
-def totals(block: Block, labels: Sequence[int], source: int | None = None) -> Mask:
-    """Return the rows that call themselves a total.
+def totals(block: Block, labels: Sequence[int], source: int | None = None, averages: bool = False) -> Mask:
+    """Return the rows that call themselves a total, or with `averages` an average.
 
-    Beside a source that has a name, another label must be the word alone: a product may be "Colgate Total".
+    "North Total" is one only where a source's name should be: elsewhere it may be "Anti-HBc total".
     """
     found = np.zeros(len(block), bool)
-    named = found.copy() if source is None else ~cells.is_empty(block.columns[source])
+    unnamed = found.copy() if source is None else cells.is_empty(block.cells(source))
     for place in labels:
         names = pc.dictionary_encode(cells.to_text(block.columns[place]))
-        if not text.contains(pc.ascii_lower(names.dictionary), b"tot", b"sum", b"all", b"gesamt"):
+        if not text.contains(
+            pc.ascii_lower(names.dictionary), b"tot", b"sum", b"all", b"gesamt", b"av", b"mean", b"tt"
+        ):
             continue
-        if (loosely := text.matches(names.dictionary, _TOTAL_OF)).any():
-            exactly = loosely if place == source else text.matches(names.dictionary, _JUST_TOTAL)
-            found |= np.where(named, *(to_mask(pa.array(m).take(names.indices)) for m in (exactly, loosely)))
+        plainly, loosely = (
+            to_mask(pa.array(text.matches(names.dictionary, pattern)).take(names.indices))
+            for pattern in (_PLAINLY, _LOOSELY + _AVERAGE * averages)
+        )
+        found |= np.where(unnamed | (place == source), loosely, plainly)
     return found

@@ -10,8 +10,8 @@ from bayes_batch import limits
 from bayes_batch.inputs.columns import Column, Kind
 from bayes_batch.inputs.filling import Above, Filling
 from bayes_batch.inputs.partner import Partner, copied
+from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.request import UNITS
-from bayes_batch.inputs.spellings import Reading
 from bayes_batch.tables.table import BLOCK_ROWS, Block, Origin, numbered
 
 
@@ -37,7 +37,7 @@ class Binding:
     column: Column
     place: int | None = None
     per: float = 1
-    assumed: bool = False  # whether the unit was told from the numbers alone
+    assumed: bool = False  # whether no option gave the unit
     level: float | None = None  # of the intervals in the column, if its header says
     constant: Reading | None = None  # an option's values, for the rows that have none
 

@@ -14,7 +14,7 @@ from bayes_batch.tables.table import distinct_names
 from bayes_batch.tables.text import listed
 
 _UNIT_WORD = re.compile(
-    r"[(\[]?(-|n|units?|counts?|pcs|pieces|ratio|°[cf]|(?!ns)[kcdmµμunp]?(g|m|l|s|v|pa|mol|i?u)(/[a-zµμ]{1,3})?)[)\]]?",
+    r"[(\[]?(-|n|n/n|units?|counts?|pcs|pieces|ratio|°[cf]|(?!ns)[kcdmµμunp]?(g|m|l|s|v|pa|mol|i?u)(/[a-zµμ]{1,3})?)[)\]]?",
     re.IGNORECASE,
 )
 
@@ -46,6 +46,10 @@ def _headers_found(written: Sequence[str], wanted: Sequence[str], bound: Collect
     return f"the headers are {shown or 'empty'}." + f' The nearest is "{nearest}".' * (score > 0.5)
 
 
+def _only_a_unit(header: headers.Header) -> bool:
+    return bool((header.per and not header.words) or (header.level and headers.interval_part(header, None)))
+
+
 @dataclass(frozen=True)
 class Match:
     """The columns that could be each input, and what that leaves open."""
@@ -58,7 +62,7 @@ class Match:
     @classmethod
     def of(cls, request: Request, written: Sequence[str]) -> "Match":
         match = cls(request, written)
-        asked: dict[str, tuple[str, ...]] = {name: (header,) for name, header in request.map.items()}
+        asked: dict[str, tuple[str, ...]] = {name: (str(header),) for name, header in request.map.items()}
         keys: tuple[str, ...] = ()
         columns = dict(request.columns())
         if isinstance(request, Grouped):
@@ -80,7 +84,14 @@ class Match:
             for part, companion in interval_columns(column).items():
                 if places := [p for p, header in free.items() if headers.interval_part(header, column) == part]:
                     match.candidates.setdefault(companion.name, places)
+            if column.published and len(places := match.candidates.get(name, [])) == 1:
+                match._look_beside(column, places[0], free)
         return match
+
+    def _look_beside(self, column: Column, place: int, free: dict[int, headers.Header]) -> None:
+        """Take a bare `95% CI`, or `lower` and `upper`, for the interval of the column to their left."""
+        while (place := place + 1) in free and (part := headers.interval_part(free[place], None)):
+            self.candidates.setdefault(interval_columns(column)[part].name, [place])
 
     def _look_for(self, column: Column, free: dict[int, headers.Header]) -> None:
         places = [place for place, header in free.items() if headers.names(header, column)]
@@ -118,12 +129,11 @@ class Match:
 
     def is_units_row(self, row: Sequence[str]) -> bool:
         """Tell whether the cells under the inputs are units, not data."""
-        under = {row[place].strip() for place in self.numeric_places if place < len(row)} - {""}
+        places = [place for place in self.numeric_places if place < len(row) and row[place] != self.written[place]]
+        under = {row[place].strip() for place in places} - {""}
         if under == {"-"}:  # beside a label, dashes are values that are missing
             under = {cell.strip() for cell in row} - {""}
-        return bool(under) and all(
-            _UNIT_WORD.fullmatch(cell) or (headers.read(cell).per and not headers.read(cell).words) for cell in under
-        )
+        return bool(under) and all(_UNIT_WORD.fullmatch(cell) or _only_a_unit(headers.read(cell)) for cell in under)
 
     def headers_found(self, wanted: Sequence[str]) -> str:
         return _headers_found(self.written, wanted, set().union(*self.candidates.values()))
@@ -131,6 +141,9 @@ class Match:
     def complaint(self) -> str:
         """Say what the table lacks, and how to supply it."""
         request, lines = self.request, []
+        for name, header in request.map.items():
+            if name not in self.candidates:
+                return f'--map {name} names "{header}", but {self.headers_found([str(header)])}'
         lacking = request.lacks(self.inputs)
         wanted = []
         for need in lacking:
@@ -152,13 +165,13 @@ class Match:
         """Return the places of the inputs that can be used, with notices. Raise where it is ambiguous."""
         request, columns, notices = self.request, self.request.columns(), []
         for name, header in request.map.items():
-            require(f"--map {name}", header, self.written)
+            require(f"--map {name}", str(header), self.written)
         for header in several(request.evidence) if isinstance(request, Grouped) else ():
             require("--evidence", header, self.written)
         if not self.fits:
             raise UnusableInput(self.complaint())
         names = distinct_names(self.written)
-        chosen = {}
+        chosen: dict[str, list[int]] = {}
         for name in self.usable() & set(self.candidates):
             places = self.candidates[name]
             if len(places) > 1 and name not in self.multiplied and columns[name] != request.grouping:
@@ -170,7 +183,37 @@ class Match:
                     f'{rivals} could each be {name}; "{names[places[0]]}" is used. --map {name}=HEADER settles it.'
                 )
             chosen[name] = places
-        return {name: chosen[name] for name in columns if name in chosen}, sorted(notices)
+        self._require_one_unit(chosen)
+        return {name: chosen[name] for name in columns if name in chosen}, sorted(notices + self._near_misses(chosen))
+
+    def _require_one_unit(self, chosen: dict[str, list[int]]) -> None:
+        """Refuse measurements whose headers give different units, such as mm and µm."""
+        units = {}
+        for name, places in chosen.items():
+            if self.request.columns()[name].kind in (Kind.NUMBER, Kind.SPREAD) and name not in self.request.map:
+                header = self.written[places[0]]
+                if (bracket := re.search(r"[(\[].*[)\]]", header)) and _UNIT_WORD.fullmatch(bracket[0]):
+                    units[bracket[0][1:-1].casefold()] = f'"{header}"'
+        if len(units) > 1:
+            raise UnusableInput(f"{listed(list(units.values()))} are in different units. Convert them to one.")
+
+    def _near_misses(self, chosen: dict[str, list[int]]) -> list[str]:
+        """Return a notice for each unused column whose loss would change a result without any error."""
+        request, used = self.request, set().union(*chosen.values(), *self.candidates.values())
+        settled = {*request.map, *(self.multiplied if isinstance(request, Grouped) and request.evidence else ())}
+        notices: dict[int, str] = {}
+        for name, column in request.columns().items():
+            repeats = column.factors is not Factors.ONE
+            if column.telltales and name not in settled and (name in chosen) == repeats:
+                mend = (
+                    "Name each piece of evidence with --evidence HEADER."
+                    if repeats
+                    else f"If it is {name}, pass --map {name}=HEADER."
+                )
+                for place, header in enumerate(self.written):
+                    if place not in used and headers.mentions(headers.read(header), column.telltales):
+                        notices.setdefault(place, f'"{header[:60]}" is not used. {mend}')
+        return list(notices.values())
 
     def usable(self) -> set[str]:
         """Return the inputs that belong to a form that the table can give, unless an option overrules it."""

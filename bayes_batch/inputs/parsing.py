@@ -9,17 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.errors import UsageError
-from bayes_batch.inputs import numerals, rules, spellings
+from bayes_batch.inputs import numerals, remarks, rules, spellings
 from bayes_batch.inputs.columns import Kind
-from bayes_batch.inputs.spellings import Reading
+from bayes_batch.inputs.reading import Reading
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import to_floats, to_mask
 from bayes_batch.tables.cells import Shown
 
-POSITIVE = "positive,pos,+,+ve,yes,y,detected,reactive,present,true,1,1.0,positiv,positif,positivo"
+POSITIVE = "positive,pos,+,+ve,yes,y,detected,reactive,present,variant detected,true,1,1.0,positiv,positif,positivo"
 NEGATIVE = (
     "negative,neg,-,-ve,no,n,not detected,undetected,non-reactive,nonreactive,non reactive,not reactive,"
-    "absent,false,0,0.0,negativ,négatif,negatif,negativo"
+    "absent,no variant detected,false,0,0.0,negativ,négatif,negatif,negativo"
 )
 
 
@@ -64,7 +64,7 @@ def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> Reading:
         plain = text.matches(distinct, numerals.PLAIN) & castable
         reading = Reading(to_floats(text.where(plain, distinct, None)).copy())
         rest = np.flatnonzero(~plain)
-        reading.put(rest, (_steps if kind is Kind.STEP else spellings.read)(distinct.take(rest), kind, decimal))
+        reading.put(rest, (_steps if kind is Kind.STEP else remarks.read)(distinct.take(rest), kind, decimal))
         return reading
 
     return by_distinct(texts, read)
@@ -91,7 +91,7 @@ def _steps(texts: pa.Array, kind: Kind, decimal: str | None) -> Reading:
     either_order = text.matches(iso, r"^\d\d?[-/]\d\d?[-/]\d")
     reading.fault(rules.AMBIGUOUS_DATE, np.flatnonzero(either_order))
     rest = np.flatnonzero(np.isnan(reading.numbers) & ~either_order)
-    reading.put(rest, spellings.read(texts.take(rest), kind, decimal))
+    reading.put(rest, remarks.read(texts.take(rest), kind, decimal))
     return reading
 
 

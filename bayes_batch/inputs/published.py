@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bayes_batch.inputs import rules, spellings
+from bayes_batch.inputs import remarks, rules, spellings
 from bayes_batch.inputs.columns import Kind
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.parsing import by_distinct, parse
-from bayes_batch.inputs.spellings import Reading
+from bayes_batch.inputs.reading import Reading
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats, Mask, divided
 from bayes_batch.tables.table import Block
@@ -59,7 +59,7 @@ def _offers(
         yield own.place, own.level, Reading(reading.numbers, dict(reading.details), faults)
     if whole and whole.place is not None:
         texts = cells.to_text(block.cells(whole.place))
-        yield (whole.place, whole.level, by_distinct(texts, lambda t: spellings.read_intervals(spellings.tidy(t))))
+        yield (whole.place, whole.level, by_distinct(texts, lambda t: remarks.read_intervals(spellings.tidy(t))))
     low, high = limits
     if low and high and low.place is not None and high.place is not None:
         offer = Reading.empty(len(block))

@@ -4,15 +4,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayes_batch.inputs import keys, published, rules, schema
 from bayes_batch.inputs.columns import Factors, Kind, Scale
 from bayes_batch.inputs.findings import Field, Findings, Verdict, figure
 from bayes_batch.inputs.layout import Binding, Layout
 from bayes_batch.inputs.parsing import parse
+from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.rules import Rule, Status
-from bayes_batch.inputs.spellings import Reading
-from bayes_batch.tables import cells
+from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Mask, divided, to_floats, to_mask
 from bayes_batch.tables.table import Block, Mark
 
@@ -67,7 +68,9 @@ class Rows(Findings):
         rows = slice(None) if among is None else np.flatnonzero(among)
         total = np.zeros(len(self), bool)
         if among is None or among.any():
-            total[rows] = keys.totals(self.block[rows], self.layout.labels, self.layout.source)
+            total[rows] = keys.totals(
+                self.block[rows], self.layout.labels, self.layout.source, averages="output" in self.numbers
+            )
         self.add(rules.TOTAL_ROW, total)
         self.close(total)
 
@@ -89,7 +92,7 @@ class Rows(Findings):
             unsure = bare & (reading.numbers > 0) & (reading.numbers <= 1)
             numbers = np.where(bare, divided(reading.numbers, binding.per), reading.numbers)
             reading = Reading(numbers, reading.details, reading.faults)
-            if binding.assumed and binding.column.scale is Scale.ACCURACY:
+            if binding.assumed and binding.per == 100 and binding.column.scale is Scale.ACCURACY:
                 reading.fault(rules.MIXED_UNITS, np.flatnonzero(unsure))
         if kind is Kind.COUNT and place is not None and self.block.mark(Mark.MERGED, place) is not None:
             reading = Reading(reading.numbers.copy(), reading.details, reading.faults)
@@ -107,39 +110,48 @@ class Rows(Findings):
         return reading
 
     def _blank(self) -> Mask:
-        """Return the rows with nothing in any cell of an input, in one table or the other."""
-        blank = np.zeros(len(self), bool)
-        own = [
-            (name, binding.place, binding)
+        """Return the rows with nothing in any cell of an input, or with the header again."""
+        layout, block = self.layout, self.block
+        own = {
+            name: binding.place
             for name, binding in self.bindings.items()
-            if binding.place is not None
-            and binding.column.kind is not Kind.STEP
-            and not self.layout.places[binding.place].in_partner
-        ]
-        if any(not binding.constant and place not in self.layout.filled_down for _, place, binding in own):
-            blank[:] = True
-            for name, place, binding in own:
-                if not self.empty[name].any() and not self.block.marks:
-                    return np.zeros(len(self), bool)
-                blank &= cells.is_empty(self.block.columns[place])
-                if binding.column.kind is not Kind.COUNT:
-                    blank &= ~self.block.merged(place)
+            if binding.place is not None and not layout.places[binding.place].in_partner
+        }
+        supplied = [bool(self.bindings[name].constant) or place in layout.filled_down for name, place in own.items()]
+        # Options may supply all that a row lacks: every input, or in a chain the evidence.
+        if all(supplied) or (any(supplied) and layout.keys and layout.source is None):
+            return np.zeros(len(self), bool)
+        blank = np.ones(len(self), bool)
+        for name, place in own.items():
+            if not block.marks and not np.isnan(self.numbers[name]).any():
+                return np.zeros(len(self), bool)
+            nothing = cells.is_empty(block.columns[place])
+            if self.bindings[name].column.kind is not Kind.COUNT:
+                nothing &= ~block.merged(place)
+            if rules.UNREADABLE in self.readings[name].faults:
+                header = text.literal(layout.places[place].header)
+                nothing |= to_mask(pc.equal(cells.to_text(block.columns[place]), header))
+            blank &= nothing
         return blank
 
     def _set_aside(self, strict: bool) -> None:
         """Close the rows that are no rows of data: those with no input, ragged ones, unmatched ones."""
+        for (mark, place), values in self.block.marks.items():
+            if mark in (Mark.FIELDS, Mark.SWALLOWED):
+                broken = to_mask(values.is_valid()) & ~(self.blank & (mark is Mark.FIELDS))
+                rule = rules.RAGGED if mark is Mark.FIELDS else rules.SWALLOWED
+                self.add(rule, broken, place, fields=figure(to_floats(values)))
+                self.close(broken)
         headings = self.blank
         if headings.any():
             if (source := self.layout.source) is not None:  # a source with no figures is idle
-                headings = headings & self.unnamed(source)
+                header = text.literal(self.layout.places[source].header)
+                headings = headings & (
+                    self.unnamed(source) | to_mask(pc.equal(cells.to_text(self.block.columns[source]), header))
+                )
             self.skip_totals(self.blank)
             self.add(rules.NO_INPUT, headings, severity=Status.ERROR if strict else None)
             self.close(headings)
-        for (mark, place), values in self.block.marks.items():
-            if mark is Mark.FIELDS:
-                ragged = to_mask(values.is_valid()) & ~self.blank
-                self.add(rules.RAGGED, ragged, place, fields=figure(to_floats(values)))
-                self.close(ragged)
         if (matches := self.block.mark(Mark.MATCHES)) is not None and self.layout.partner:
             counts = matches.to_numpy()
             self.skip_totals(counts != 1)
@@ -171,7 +183,7 @@ class Rows(Findings):
             else:
                 used, other = (figure(n, percent=True) for n in (reading.numbers, reading.detail("fraction")))
                 rows = rows & ~np.isnan(reading.numbers)
-                self.add(rule, rows, binding.place, used=used, other=other, source="its counts")
+                self.add(rule, rows, binding.place, used=used, other=other)
 
     def _multiply_factors(self) -> None:
         """Make `lr` the product of `lr`, `lr 2` and so on."""
@@ -192,8 +204,12 @@ class Rows(Findings):
                         Fault(each, rules.MISSING, self.absent[each] & ~absent, self.place(each), advice)
                     )
             product = np.prod(values, axis=0)
-            cancelling = np.isnan(product) & ~np.isnan(values).any(axis=0)
-            self.faults.append(Fault(name, rules.CONTRADICTORY, cancelling, None))
+            ordinary = np.all((np.array(values) > 0) & np.isfinite(values), axis=0)
+            lost = np.where(
+                ordinary, (product < 1e-300) | (product > 1e300), np.isnan(product) & ~np.isnan(values).any(axis=0)
+            )
+            self.faults.append(Fault(name, rules.NO_PRODUCT, lost, None))
+            product[lost] = np.nan
             self.numbers[name], self.absent[name] = product, absent
             for fault in self.faults:
                 fault.input = name if fault.input in names else fault.input

@@ -50,7 +50,7 @@ TOO_LOW = Rule("too-low", "The number is below the column's range.", "{cell} hol
 NOT_WHOLE = Rule("not-whole", "A count has a fraction.", "{cell} holds {value}, which is not a whole number. {advice}")
 MIXED_UNITS = Rule(
     "mixed-units",
-    "A number up to 1 stands in a column that was taken for percents.",
+    "A number up to 1 stands in a column of sensitivities or specificities in percent.",
     "{cell} holds {value} in a column of percents, so it may be a percent or a proportion. Add a % sign.",
 )
 MISSING = Rule("missing", "A value that the row needs is empty.", "{cell} has no value. {advice}")
@@ -64,10 +64,15 @@ EXCEEDS = Rule(
     "A part is larger than its whole.",
     "{cell} holds {value}, which is more than the {other_value} in {other}. Check both cells.",
 )
-CONTRADICTORY = Rule(
-    "contradictory",
-    "One ratio in a row is 0 and another is infinite.",
-    "{cell} has a ratio of 0 and an infinite one, which rule each other out. Check both.",
+NO_PRODUCT = Rule(
+    "no-product",
+    "A row's pieces of evidence have no product: 0 times infinity, or beyond the range of floats.",
+    "{cell} has pieces of evidence that rule each other out, or whose product is beyond 1e-300 to 1e300. Check them.",
+)
+SWALLOWED = Rule(
+    "swallowed",
+    "A quoted cell holds what looks like further rows.",
+    "{cell} runs over several lines that look like rows. Remove the stray quote or ditto mark that opens it.",
 )
 RAGGED = Rule(
     "ragged",
@@ -91,7 +96,7 @@ NO_INPUT = Rule(
     "{cell} has no input.",
     Status.SKIPPED,
 )
-TOTAL_ROW = Rule("total-row", "The row is a total.", "{cell} is a total.", Status.SKIPPED)
+TOTAL_ROW = Rule("total-row", "The row is a total.", "{cell} is taken for a total.", Status.SKIPPED)
 VOIDED = Rule(
     "voided",
     "The row depends on another that has an error.",
@@ -102,7 +107,13 @@ VOIDED = Rule(
 DISAGREES = Rule(
     "disagrees",
     "Two forms of one input differ by more than their rounding.",
-    "{cell} holds {value}, which disagrees with the {used} from {source}. The latter is used.",
+    "{cell} holds {value}, which disagrees with {source}. The {name} is taken from the latter: {used}.",
+    Status.WARNING,
+)
+INCONSISTENT = Rule(
+    "inconsistent",
+    "A cell gives one figure in two ways that disagree.",
+    '{cell} holds "{value}", whose two figures disagree. It is read as {used}.',
     Status.WARNING,
 )
 INCOMPLETE = Rule(

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from bayes_batch.errors import UnusableInput
 from bayes_batch.inputs import headers, keys, numerals, units
-from bayes_batch.inputs.columns import Kind, Scale
+from bayes_batch.inputs.columns import Column, Kind, Scale
 from bayes_batch.inputs.layout import Layout, Place
 from bayes_batch.inputs.parsing import parse
 from bayes_batch.inputs.request import UNITS, Request
@@ -44,7 +44,10 @@ def settle(layout: Layout, request: Request, written: Sequence[str], head: Block
             bare = reading.numbers if shown is None else np.where(np.isnan(shown), reading.numbers, np.nan)
             signed = shown is not None and bool((shown == 100).any())
             option = UNITS.get(request.unit.get(column.name, ""))
-            samples[name] = units.Sample(column.scale, bare, signed, option, headers.read(written[place]).per)
+            said = headers.read(written[place])
+            samples[name] = units.Sample(
+                column.scale, bare, signed, option, said.per, _doubt(said, column, places[place].origin.titles)
+            )
             has_intervals |= column.published and not reading.details.keys().isdisjoint(("hits", "low"))
     if any(sample.scale is Scale.SHARE or (sample.bare > 1).any() for sample in samples.values()):
         total = keys.totals(head, own(layout.labels), next(iter(own([layout.source])), None))
@@ -62,11 +65,11 @@ def settle(layout: Layout, request: Request, written: Sequence[str], head: Block
             examples = ", ".join(f"{_address(places[place], head, row)} holds {bare[row]:g}" for row in rows)
             questions.append(
                 f'The unit of "{header}" is unclear ({examples}): {unit.reason}. '
-                f"Pass --unit {column.name}=percent or --unit {column.name}=proportion."
+                f"Pass --unit {column.name}=percent or --unit {column.name}=proportion (or per-1000, per-100000, ppm)."
             )
             continue
         told = unit.assumed and not samples[name].header
-        bindings[name] = replace(bindings[name], per=unit.per, assumed=told)
+        bindings[name] = replace(bindings[name], per=unit.per, assumed=not samples[name].option)
         if unit.assumed:
             example = bare[bare > (1 if told and unit.per == 100 else 0)][0]
             notices.append(
@@ -76,6 +79,16 @@ def settle(layout: Layout, request: Request, written: Sequence[str], head: Block
     if questions:
         raise UnusableInput("\n".join(questions))
     return replace(layout, places=places, bindings=bindings, notices=tuple(notices), has_intervals=has_intervals)
+
+
+def _doubt(header: headers.Header, column: Column, titles: Sequence[str]) -> str | None:
+    if header.unknown_unit:
+        return 'the header has a unit that is not known, so write it in each cell, as in "1 in 25"'
+    for title in titles:
+        said = headers.read(title)
+        if said.per not in (None, 1) and headers.mentions(said, f"{column.name},{column.aliases},rate"):
+            return f'a title above it says "{title[:60]}"'
+    return None
 
 
 def _decimal_mark(layout: Layout, inputs: dict[str, int], head: Block, offset: int) -> str | None:
@@ -104,4 +117,4 @@ def _typed(column: pa.Array) -> pa.Array:
 
 
 def _address(place: Place, head: Block, row: int) -> str:
-    return f"{place.letter or 'Row '}{head.lines[row]}"
+    return f"{place.letter or 'Row '}{head.lines[row]}" + " of the second table" * place.in_partner

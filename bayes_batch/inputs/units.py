@@ -20,6 +20,7 @@ class Sample:
     signed: bool  # whether any cell shows a percent sign
     option: float | None  # the unit that --unit gives
     header: float | None  # the unit that the header gives
+    doubt: str | None = None  # a sign of some other unit
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def _unit(
 
     if sample.option or not positive.any():
         return Unit(sample.option or sample.header or 1)
+    if sample.doubt and not sample.header:
+        return Question(positive, sample.doubt)
     if sample.header:
         doubtful = sample.header == 100 and not above_one.any()
         if doubtful and (accuracy or formats is Formats.UNREADABLE):

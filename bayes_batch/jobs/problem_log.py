@@ -13,6 +13,7 @@ from bayes_batch.files import flat
 from bayes_batch.inputs.findings import NO_PROBLEMS, PROBLEM_COLUMNS, PROBLEMS
 from bayes_batch.jobs import outputs
 from bayes_batch.tables.arrays import one_piece
+from bayes_batch.workbook.package import Product
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,10 @@ class ProblemLog:
     @classmethod
     @contextmanager
     def to(cls, path: Path, force: bool, raw_text: bool) -> Iterator["ProblemLog"]:
-        with outputs.writing(path, force) as target, tempfile.TemporaryFile(dir=target.folder) as held:
+        with (
+            outputs.writing(path, force, Product.PROBLEMS) as target,
+            tempfile.TemporaryFile(dir=target.folder) as held,
+        ):
             with pa.ipc.new_stream(held, PROBLEMS) as writer:
                 yield cls(writer)
             held.seek(0)

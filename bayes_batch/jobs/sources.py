@@ -17,9 +17,9 @@ import pyarrow as pa
 from bayes_batch.errors import UnusableInput
 from bayes_batch.files import readers
 from bayes_batch.files.readers import Contents
-from bayes_batch.jobs import outputs
 from bayes_batch.jobs.job import Check
 from bayes_batch.jobs.outputs import STANDARD
+from bayes_batch.jobs.ownership import product_of
 from bayes_batch.parallel import importing
 from bayes_batch.plans.choice import Choice
 from bayes_batch.tables import text
@@ -39,14 +39,11 @@ class Source:
 
 def listing(folder: Path) -> list[Path]:
     """Return a folder's tables, without lock files, hidden files and earlier results."""
+    paths = [path for path in sorted(folder.glob("*")) if readers.suffix_of(path) and os.path.isfile(path)]
+    # A result that someone has edited is still known by its name, and by its input beside it.
+    results = {f"{stem}.results" for path in paths for stem in (path.name, readers.stem_of(path))}
     return [
-        path
-        for path in sorted(folder.glob("*"))
-        if readers.suffix_of(path)
-        and path.is_file()
-        and not path.name.startswith(("~$", "."))
-        and not path.stem.lower().endswith(".results")
-        and not outputs.is_own(path)
+        path for path in paths if not (path.name.startswith(("~$", ".")) or path.stem in results or product_of(path))
     ]
 
 
@@ -55,14 +52,14 @@ def expand(job: Check) -> list[Path]:
     second = job.with_ and os.path.realpath(job.with_)
     paths: list[Path] = []
     for path in map(Path, job.inputs):
-        inside = listing(path) if path.is_dir() and not job.scheduler else []
+        inside = listing(path) if os.path.isdir(path) and not job.scheduler else []
         paths += [each for each in inside if os.path.realpath(each) != second] or [path]
     return list({os.path.realpath(path): path for path in paths}.values())
 
 
 def read(path: Path, choice: Choice, job: Check, stack: ExitStack) -> Source:
     """Find the tables of an input, which stays open until the stack is closed."""
-    if path.is_dir():
+    if os.path.isdir(path):
         return _data_set(path, choice, job)
     stream: Any = sys.stdin.buffer if path == STANDARD else stack.enter_context(readers.opened(path))
     if path == STANDARD or not stream.seekable():  # it is read twice: for its digest, and for its table
@@ -72,6 +69,9 @@ def read(path: Path, choice: Choice, job: Check, stack: ExitStack) -> Source:
     with importing(["pandera.pandas", *["openpyxl"] * workbook] if size > _LARGE else []):
         sha256 = _digest(stream)
         contents = readers.read(stream, path, choice, job.sheet, job.encoding)
+    if job.with_sheet and os.path.realpath(job.with_ or "") == os.path.realpath(path):
+        own = [each for each in contents.found if str(each.origin.sheet).casefold() != job.with_sheet.casefold()]
+        contents = replace(contents, found=own)
     source = _sorted_out(contents, choice, job.strict)
     source.sha256 = sha256
     if not workbook:  # which is read in one go

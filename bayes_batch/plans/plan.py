@@ -48,7 +48,7 @@ class Outcome:
     def take(self, rows: slice | Integers) -> "Outcome":
         """Return those rows, with their problems."""
         block, verdict = self.block[rows], self.verdict
-        problems = verdict.problems.filter(np.isin(verdict.problems["position"].to_numpy(), block.positions))
+        problems = verdict.faults.filter(np.isin(verdict.faults["position"].to_numpy(), block.positions))
         values = {name: select(each, rows) for name, each in self.values.items()}
         verdict = Verdict(verdict.status[rows], select(verdict.note, rows), problems)
         return replace(self, block=block, values=values, verdict=verdict)
@@ -63,7 +63,7 @@ class Outcome:
         return cls(
             table.concat([outcome.block for outcome in outcomes]),
             {name: joined([outcome.values[name] for outcome in outcomes]) for name in outcomes[0].values},
-            Verdict(status, note, in_row_order([each.problems for each in verdicts])),
+            Verdict(status, note, in_row_order([each.faults for each in verdicts])),
         )
 
 
@@ -173,7 +173,7 @@ class Plan:
         if whole.pooled:
             yield from held
             held.clear()
-        yield self.conclude(whole, [log.verdict.problems for log in held])
+        yield self.conclude(whole, [log.verdict.faults for log in held])
 
     @np.errstate(all="ignore")
     def conclude(self, pool: Pool, problems: Sequence[pa.Table]) -> Outcome:
@@ -185,7 +185,7 @@ class Plan:
         late = findings.verdict()
         both = to_mask(late.note.is_valid()) & to_mask(pool.note.is_valid())
         note = text.where(both, text.join(late.note, pool.note, separator=" "), late.note.fill_null(pool.note))
-        verdict = Verdict(late.status, note, in_row_order([*problems, late.problems]))
+        verdict = Verdict(late.status, note, in_row_order([*problems, late.faults]))
 
         bindings = self.layout.bindings.values()
         summed = [b.place for b in bindings if b.column.kind is Kind.COUNT or b.column.scale is Scale.SHARE]

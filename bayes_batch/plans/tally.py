@@ -26,6 +26,7 @@ class Tally:
     notices: list[str] = field(default_factory=list)
     problems: int = 0
     first_problems: pa.Table = field(default_factory=lambda: NO_PROBLEMS)  # errors before warnings
+    first_skipped: list[str] = field(default_factory=list)  # their labels
     lowest: tuple[float, str] = (np.inf, "")  # of the headline result, with its row's label
     highest: tuple[float, str] = (-np.inf, "")
     _featured: list[pd.DataFrame] = field(default_factory=list)
@@ -62,6 +63,8 @@ class Tally:
         status, analysis = outcome.verdict.status, self.plan.analysis
         for code, name in enumerate(STATUSES):
             self.counts[name] += int(np.count_nonzero(status == code))
+        if self.counts["skipped"] and (wanted := FIRST_PROBLEMS - len(self.first_skipped)):
+            self.first_skipped += self._labels(outcome, np.flatnonzero(status == Status.SKIPPED)[:wanted], every=True)
         headline = outcome.values.get(analysis.headline[0])
         if headline is not None and not np.isnan(headline).all():
             extremes = np.array([np.nanargmin(headline), np.nanargmax(headline)])
@@ -78,10 +81,10 @@ class Tally:
                 figures = {name: each for name, each in figures.items() if name not in (GROUP, PREVIOUS)}
             self._featured.append(pd.DataFrame(figures, pd.Index(self._labels(outcome, rows), name="Row")))
 
-    def _labels(self, outcome: Outcome, rows: Integers) -> list[str]:
+    def _labels(self, outcome: Outcome, rows: Integers, every: bool = False) -> list[str]:
         layout = self.plan.layout
         own = [place for place in layout.labels if not layout.places[place].in_partner]
-        places = layout.names or (*own[:2], *(place for place in layout.labels if place not in own))
+        places = own if every else layout.names or (*own[:2], *(place for place in layout.labels if place not in own))
         columns = [cells.to_text(outcome.block.cells(place).take(rows)).to_pylist() for place in places]
         return [
             ", ".join(" ".join(word[:200].split()) for word in words if word and word.strip()) or f"Row {line}"

@@ -6,6 +6,7 @@ number that a spreadsheet stores for it, and how that number is shown.
 
 import datetime as dt
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -140,14 +141,27 @@ def _days(microseconds: pa.Array) -> Floats:
     return to_floats(microseconds.cast(pa.int64())) / 86_400e6
 
 
-def as_percents(column: pa.Array, rows: Integers, stored_per: float) -> pa.Array:
-    """Show the numbers in those rows as percentages. `stored_per` is the number that stands for 100%."""
+@dataclass(frozen=True)
+class Showing:
+    """A number format that says more than the number: 5%, 5‰, 1 in 25, 007."""
+
+    before: str = ""
+    after: str = ""
+    digits: int = 0
+    percent: bool = False
+
+
+def as_shown(column: pa.Array, rows: Integers, showing: Showing) -> pa.Array:
+    """Make the numbers in those rows what their reader saw: percentages, or else text."""
     texts, numbers, shown = unpack(column)
-    percent = np.zeros(len(column), bool)
-    percent[rows] = shown[rows] == Shown.NUMBER
-    numbers = np.where(percent, divided(numbers, stored_per), numbers)
-    written = text.join(text.digits(divided(numbers * 1e4, 100).round(13)), "%")
-    return mixed(text.where(percent, written, texts), numbers, np.where(percent, Shown.PERCENT, shown))
+    chosen = np.zeros(len(column), bool)
+    chosen[rows] = shown[rows] == Shown.NUMBER
+    if showing.percent:
+        written = text.join(text.digits(divided(numbers * 1e4, 100).round(13)), "%")
+        return mixed(text.where(chosen, written, texts), numbers, np.where(chosen, Shown.PERCENT, shown))
+    written = text.join(showing.before, pc.utf8_lpad(texts, showing.digits, "0"), showing.after)
+    chosen &= ~to_mask(pc.equal(written, texts)) & (numbers >= 0)
+    return mixed(text.where(chosen, written, texts), np.where(chosen, np.nan, numbers), shown)
 
 
 def is_empty(column: pa.Array) -> Mask:

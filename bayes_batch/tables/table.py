@@ -22,6 +22,7 @@ class Mark(Enum):
     """A fact about a row that its cells do not hold."""
 
     FIELDS = auto()  # how many fields the row has, where that is the wrong number
+    SWALLOWED = auto()  # per column: the cell is quoted, and seems to hold further rows
     PART = auto()  # the file of a data set that the row is from
     ORIGIN = auto()  # the position of the row that this one is a copy of
     PARTNER = auto()  # the row of the second table that it was joined with
@@ -128,6 +129,7 @@ class Origin:
     sheet: str | None = None
     separator: str | None = None
     formats: Formats = Formats.KNOWN
+    titles: tuple[str, ...] = ()  # the texts above the header
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from bayes_batch.inputs.findings import PROBLEM_COLUMNS
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import cell_xml, grids, looks, package, pen
 from bayes_batch.workbook.formats import COLUMN_HEADERS, FORMATS, Format, format_id
-from bayes_batch.workbook.package import Deflated
+from bayes_batch.workbook.package import Deflated, Product
 from bayes_batch.workbook.pen import Pen
 from bayes_batch.workbook.streams import Page, Stream
 
@@ -128,7 +128,7 @@ class Binder:
             rows = [Deflated.of(cell_xml.one_row(1, header, 6 + cell_xml.LINE_HEIGHT * lines).encode()), page.xml]
             self._streamed.append((sheet, rows, f"<hyperlinks>{linked}</hyperlinks>" if links and not number else ""))
 
-    def save(self, stream: BinaryIO) -> None:
+    def save(self, stream: BinaryIO, product: Product) -> None:
         built = _parts(self.workbook) | ({} if self._own_styles else {_STYLES: _stylesheet()})
         prose = [(each.sheet, [Deflated.of("".join(each.rows).encode())], "") for each in self._pens]
         bound = {}
@@ -145,7 +145,7 @@ class Binder:
                 *rows,
                 Deflated.of(f"</sheetData>{after}".encode()),
             ]
-        package.write(stream, {name: bound.get(name) or [Deflated.of(xml)] for name, xml in built.items()})
+        package.write(stream, {name: bound.get(name) or [Deflated.of(xml)] for name, xml in built.items()}, product)
 
 
 def _header_format(field: grids.Field) -> int:

@@ -23,6 +23,7 @@ from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import grids, live, method, summary
 from bayes_batch.workbook.binder import Binder, sheet_names
 from bayes_batch.workbook.grids import Field, Rows
+from bayes_batch.workbook.package import Product
 from bayes_batch.workbook.streams import Page, Stream
 
 MOST_LINKS = 65_000  # Excel takes 65,530 on a sheet
@@ -103,7 +104,7 @@ class Book:
         if self._problems.rows:
             binder.add_stream(self._problems, sheet_names(), "Problems", links=self._links(), at=problems_at)
         method.write(binder.add_prose("Method", method.WIDTHS), tallies, facts, self._formulas)
-        binder.save(stream)
+        binder.save(stream, Product.RESULT)
 
     def _links(self) -> list[str]:
         """Return where each problem's cell stands in this workbook. One of a whole row points at its status."""
@@ -125,7 +126,7 @@ def write_problems(stream: BinaryIO, folder: Path | None, tables: Iterable[pa.Ta
     try:
         _render(piece for table in tables for piece in problems.cut(_problem_columns(table)))
         binder.add_stream(problems, sheet_names(), "Problems")
-        binder.save(stream)
+        binder.save(stream, Product.PROBLEMS)
     finally:
         problems.close()
 
@@ -159,7 +160,7 @@ def _result_field(result: Result) -> Field:
 
 
 def _at_fault(outcome: Outcome) -> dict[int, Mask]:
-    problems, marked = outcome.verdict.problems, {}
+    problems, marked = outcome.verdict.faults, {}
     if len(problems):
         rows, places = (problems["position"].to_numpy() - outcome.block.positions[0], problems["place"].to_numpy())
         for place in set(np.unique(places).tolist()) - {WHOLE_ROW}:

@@ -21,6 +21,8 @@ from bayes_batch.workbook.pen import Pen, shortened
 _POINTS_PER_CM = 28.35
 _WIDTH_CM = 20.5
 _LINE = 22_225  # 1.75 points, in English metric units
+# The schema's order. openpyxl would write minus before plus.
+_ERROR_BAR_ORDER = ("errDir", "errBarType", "errValType", "noEndCap", "plus", "minus", "spPr")
 _BARS = ("bars", "stacked")
 _MARKERS: Final = ("circle", "square", "triangle", "diamond", "x")
 
@@ -64,6 +66,7 @@ def draw(pen: Pen, chart: Chart, row: int) -> None:
             below, above = (NumDataSource(NumRef(column(place))) for place in (4, 5))
             line = GraphicalProperties(ln=LineProperties(solidFill=SERIES[0], w=_LINE))
             series.errBars = ErrorBars("y", "both", "cust", False, plus=above, minus=below, spPr=line)
+            vars(series.errBars)["__elements__"] = _ERROR_BAR_ORDER
         native.series.append(series)
     native.width, native.height = _WIDTH_CM, height(chart) * LINE_HEIGHT / _POINTS_PER_CM
     pen.sheet.add_chart(native, f"A{row}")
@@ -73,7 +76,7 @@ def _frame(chart: Chart) -> Any:
     """Return the chart with its titles and axes."""
     native: Any
     if chart.shape == "curves":
-        native = ScatterChart()
+        native = ScatterChart("lineMarker")
         least = float(chart.data.index.min())
         native.x_axis.scaling.logBase, native.x_axis.scaling.min, native.x_axis.scaling.max = 10, least, 1
         native.x_axis.numFmt = NumFmt(f"[<0.001]{_percent(least * 10)};[<0.01]0.0%;0%", False)

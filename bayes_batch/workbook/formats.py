@@ -68,6 +68,7 @@ WRITTEN = {  # the user's own cells
     Shown.DATETIME: "yyyy-mm-dd hh:mm:ss",
     Shown.TIME: "[h]:mm:ss",
 }
+WHOLE = "0"
 DECIMALS = ("General", *(f"0.{'0' * places}" for places in range(1, 7)))
 
 COLUMN_HEADERS = {  # by whether the column is a result, and whether it holds figures
@@ -77,7 +78,7 @@ COLUMN_HEADERS = {  # by whether the column is a result, and whether it holds fi
     (True, True): "result figures header",
 }
 
-_OWN = [*map(Format, (*WRITTEN.values(), *DECIMALS)), Format(look="text"), Format(look="wrapped text")]
+_OWN = [*map(Format, (*WRITTEN.values(), WHOLE, *DECIMALS)), Format(look="text"), Format(look="wrapped text")]
 FORMATS = tuple(
     dict.fromkeys(
         [

@@ -9,18 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.analyses.analysis import Style
-from bayes_batch.inputs.numerals import PLAIN, all_plain
+from bayes_batch.inputs.numerals import all_plain
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_floats
 from bayes_batch.tables.cells import Shown
 from bayes_batch.tables.text import Piece
 from bayes_batch.workbook import cell_xml
 from bayes_batch.workbook.cell_xml import Cells, Ids, first_of
-from bayes_batch.workbook.formats import DECIMALS, LADDERS, LIVE, MARKED, WRITTEN, Format, format_id
+from bayes_batch.workbook.formats import DECIMALS, LADDERS, LIVE, MARKED, WHOLE, WRITTEN, Format, format_id
 from bayes_batch.workbook.package import Deflated
 
 _NUMBER_WIDTH = 10  # characters, to which a column adds a margin
 _WRITTEN_IDS = np.array([format_id(Format(WRITTEN[shown])) for shown in Shown])
+_FINITE = r"^-?(\d{1,15}(\.\d*)?|\.\d+)([eE][+-]?\d\d?)?$"
 _GENERAL = format_id(Format())
 
 
@@ -42,7 +43,7 @@ def own_field(header: str, sample: pa.Array, is_input: bool, decimal_point: bool
     """Return a user's column, whose text becomes numbers only where that changes nothing."""
     if sample.type != text.TEXT:
         return Field(header, figures=not np.isnan(cells.unpack(sample[:20])[1]).all())
-    numeric = (PLAIN, 0) if is_input and decimal_point else cells.numeric_spelling(sample, decimal_point)
+    numeric = (_FINITE, 0) if is_input and decimal_point else cells.numeric_spelling(sample, decimal_point)
     return Field(header, numeric=numeric, figures=bool(numeric and text.matches(sample[:20], numeric[0]).any()))
 
 
@@ -108,10 +109,11 @@ def _written(at: Cells, each: Field, column: pa.Array, marked: Mask | None) -> _
         texts, numbers, shown = cells.unpack(column)
         if (boolean := shown == Shown.BOOLEAN).any():
             choices.append(at.numerals(text.where(boolean, text.digits(numbers), None), mark(_GENERAL), ' t="b"'))
-        choices.append(at.numbers(numbers, mark(_WRITTEN_IDS[shown])))
+        long = (np.abs(numbers) >= 1e11) & (numbers == np.rint(numbers))  # which General would show as 1.2E+12
+        choices.append(at.numbers(numbers, mark(np.where(long, format_id(Format(WHOLE)), _WRITTEN_IDS[shown]))))
     elif each.numeric:
         pattern, decimals = each.numeric
-        every = pattern == PLAIN and all_plain(texts)
+        every = pattern == _FINITE and all_plain(texts)
         numerals = texts if every else text.where(text.matches(texts, pattern), texts, None)
         choices.append(at.numerals(numerals, mark(format_id(Format(DECIMALS[decimals])))))
     width, lines = _extent(texts, each.widest)

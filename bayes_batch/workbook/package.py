@@ -11,6 +11,7 @@ import struct
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -22,6 +23,14 @@ from bayes_batch.errors import UnwritableOutput
 _LARGEST = 2**32 - 2  # past this a zip needs ZIP64, which LibreOffice 7.4 refuses
 _LAST_BLOCK = b"\x03\x00"
 _NEW_YEAR_1980 = 0x21  # zip's first date, so that the same workbook is the same bytes
+
+
+class Product(Enum):
+    """What a file is written as. Each may replace only its own kind."""
+
+    RESULT = "result"
+    PROBLEMS = "table of problems"
+    TEMPLATE = "template"
 
 
 @dataclass
@@ -55,7 +64,7 @@ def _enforce_size(size: int) -> None:
         raise UnwritableOutput("Past the limit of 4 GiB in a workbook or one of its sheets. Write CSV or Parquet.")
 
 
-def write(stream: BinaryIO, parts: Mapping[str, Sequence[Deflated]]) -> None:
+def write(stream: BinaryIO, parts: Mapping[str, Sequence[Deflated]], product: Product) -> None:
     """Write a zip file in which each entry is its pieces end to end."""
     directory, crcs = [], []
     for name, pieces in parts.items():
@@ -76,20 +85,23 @@ def write(stream: BinaryIO, parts: Mapping[str, Sequence[Deflated]]) -> None:
         stream.seek(end)
         directory.append(b"PK\1\2\x14\0" + fields + struct.pack("<3H2I", 0, 0, 0, 0, offset) + name.encode())
         crcs.append(entry.crc)
-    start, listing, seal = stream.tell(), b"".join(directory), _seal(crcs)
+    start, listing, seal = stream.tell(), b"".join(directory), _seal(product, crcs)
     _enforce_size(start)
     ending = struct.pack("<4H2IH", 0, 0, len(parts), len(parts), len(listing), start, len(seal))
     stream.write(listing + b"PK\5\6" + ending + seal)
 
 
-def _seal(crcs: Iterable[int]) -> bytes:
+def _seal(product: Product, crcs: Iterable[int]) -> bytes:
     """Return the zip comment that vouches for the parts. A program that saves the file drops it or voids it."""
-    return b"bayes-batch " + hashlib.sha256(" ".join(map(str, crcs)).encode()).hexdigest()[:16].encode()
+    digest = hashlib.sha256(" ".join(map(str, crcs)).encode()).hexdigest()
+    return f"bayes-batch {product.value} {digest[:16]}".encode()
 
 
-def is_untouched(path: Path) -> bool:
+def sealed_as(path: Path) -> Product | None:
+    """Return what this program wrote the workbook as, if it did and the workbook is untouched."""
     try:
         with ZipFile(path) as archive:
-            return archive.comment == _seal(entry.CRC for entry in archive.infolist())
+            crcs = [entry.CRC for entry in archive.infolist()]
+            return next((product for product in Product if archive.comment == _seal(product, crcs)), None)
     except BadZipFile:
-        return False
+        return None

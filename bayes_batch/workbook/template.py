@@ -15,6 +15,7 @@ from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import looks
 from bayes_batch.workbook.binder import Binder
 from bayes_batch.workbook.formats import Format
+from bayes_batch.workbook.package import Product
 
 _CHECKED_ROWS = 10_000
 
@@ -33,7 +34,7 @@ def write(stream: BinaryIO, kind: type[Analysis]) -> None:
             pen.line(f"Give {text.listed([' + '.join(form.names) for form in need.forms], 'or')}.", look="aside")
         for column in dict.fromkeys(column for form in need.forms for column in form.columns):
             pen.line(f"{column.name}: {column.help} {column.kind.advice}")
-    binder.save(stream)
+    binder.save(stream, Product.TEMPLATE)
 
 
 def _data(sheet: Worksheet, kind: type[Analysis]) -> None:

@@ -20,4 +20,4 @@ columns:
       include_min: true
       include_max: true
 coerce: true
-title: The counts of rate
+title: The events of rate

@@ -53,7 +53,7 @@ def test_counts_win_over_a_rate_and_a_disagreement_beyond_rounding_is_a_warning(
     got = table.bayes.diagnostic(prevalence=0.05)
     assert list(got.sensitivity_used) == approx([29 / 30] * 4 + [0.9])
     assert list(got.status) == ["ok", "ok", "warning", "warning", "warning"]
-    assert got.note[2].startswith("Row 2 (sens) holds 96.1, which disagrees with the 96.67% from tp and fn")
+    assert got.note[2].startswith("Row 2 (sens) holds 96.1, which disagrees with tp and fn")
 
 
 def test_each_row_comes_once_for_each_prevalence_in_the_order_given():

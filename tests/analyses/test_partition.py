@@ -168,3 +168,32 @@ def test_a_log_gives_the_same_result_in_many_blocks_as_in_one(request):
     request.getfixturevalue("small_blocks")
     assert whole.code == 0
     assert piped(content, "partition --fill-down plant").out == whole.out
+
+
+def test_an_average_row_is_no_machine_but_may_be_a_hypothesis():
+    assert list(split("machine,output,defects\nA,9,1\nB,9,3\nAverage,9,2").status) == ["ok", "ok", "skipped"]
+    assert set(split("hypothesis,prior,likelihood\nGood,0.5,0.1\nAverage,0.5,0.2").status) == {"ok"}
+
+
+def test_a_filled_down_source_keeps_a_product_called_total():
+    got = split("machine,item,output,defects\nA,Paste Total,9,1\n,Paste Total,9,2\nB,Soap,9,1", fill_down="machine")
+    assert list(got.posterior) == [0.75, 0.25]
+
+
+def test_shares_that_are_set_aside_for_the_output_get_a_warning():
+    got = split("machine,share,output,defect_rate\nA,0.8,100,0.1\nB,,100,0.1")
+    assert (list(got.prior_used), list(got.status)) == ([0.5, 0.5], ["warning", "ok"])
+
+
+def test_counts_are_summed_even_beside_shares():
+    assert split("machine,share,output,defects\nA,.25,100,10\nA,.25,300,3\nB,.5,400,2").likelihood_used[0] == approx(
+        13 / 400
+    )
+
+
+def test_pooling_does_not_turn_integers_into_floats():
+    assert split(f"machine,lot,output,defects\nA,1,9,1\nA,2,9,1\nB,{2**53 + 1},9,1").lot[1] == 2**53 + 1
+
+
+def test_evidence_whose_product_no_float_holds_is_an_error():
+    assert "beyond 1e-300" in split("hypothesis,prior,likelihood1,likelihood2\nA,1,1e-160,1e-163").note[0]

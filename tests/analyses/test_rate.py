@@ -64,3 +64,7 @@ def test_the_true_rate_at_its_edges(test, status, rate):
 
 def test_more_events_than_trials_is_an_error():
     assert "(events) holds 11, which is more than the 10" in row("rate", events=11, trials=10).note
+
+
+def test_good_parts_give_the_defect_rate():
+    assert row("rate", output=200, good=190).observed == 0.05

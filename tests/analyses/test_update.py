@@ -42,7 +42,7 @@ def test_every_form_of_evidence(evidence, lr):
         ({"prior": 0.2, "lr": 4, "result": "negative"}, "(lr) holds 4, which would raise the odds"),
         ({"prior": 0.5, "likelihood": 0.8, "evidence": 0.3}, "(evidence) holds 0.3, but with this prior"),
         ({"prior": 0.5, "likelihood": 0.2, "evidence": 0.7}, "must lie from 10% to 60%"),
-        ({"prior": 0, "lr": "inf"}, "(lr) gives evidence that cannot happen under a prior of 0%"),
+        ({"prior": 0, "lr": "inf"}, "(lr) gives evidence that cannot happen: at a prior of 0%"),
         ({"prior": 0.5, "lr1": 0, "lr2": "inf"}, "rule each other out"),
         ({"prior": 0.5, "lr1": 2, "lr2": "x"}, '(lr2) holds "x"'),
         ({"prior": 0.5, "result": "unclear", "sensitivity": 0.9, "specificity": 0.9}, '(result) holds "unclear"'),
@@ -145,3 +145,15 @@ def test_meaning_never_shows_a_small_risk_as_zero():
 def test_keys_that_look_the_same_are_the_same():
     got = pd.DataFrame({"case": ["Ren\u00e9 A", " Rene\u0301\u00a0A"], "lr": [4, 3]}).bayes.update(prior=0.2)
     assert list(got.posterior) == approx([0.5, 0.75])
+
+
+def test_a_step_without_evidence_takes_the_default_or_is_an_error():
+    content = "case,step,prior,lr\na,1,0.2,4\na,2,,\na,3,,1"
+    assert chained(content, default={"lr": 3}).posterior[2] == approx(0.75)
+    assert list(chained(content).status) == ["ok", "error", "error"]
+
+
+def test_a_risk_too_small_for_a_float_is_still_not_zero():
+    got = pd.DataFrame({"case": "a", "lr": [0.01] * 170}).bayes.update(prior=0.5, explain=True).iloc[-1]
+    assert got.posterior > 0
+    assert got.meaning.endswith("to 1 in more than a trillion.")

@@ -130,3 +130,18 @@ def test_a_file_that_cannot_be_used_gets_a_message_that_says_why(name, content, 
     assert run.code == 4
     assert words in run.err
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_two_ditto_marks_do_not_swallow_a_row_unnoticed():
+    got = piped('machine,output,defects,remark\nA,100,1,x\nB,200,2,"\nC,300,30,"\nD,400,4,x').table
+    assert got.note[1].startswith("D3 (remark) runs over several lines")
+    assert got.posterior.isna().all()
+
+
+def test_a_decimal_comma_that_spills_into_the_remarks_is_an_error():
+    assert list(piped("sens,spec,prev,remark\n0.9,0.9,0.1,\n0.8,0.8,0,05,").table.status) == ["ok", "error"]
+
+
+def test_a_header_that_is_repeated_further_down_is_skipped():
+    got = piped("machine,output,defects\nA,9,1\nmachine,output,defects\nB,9,3").table
+    assert (list(got.status), got.posterior[0]) == (["ok", "skipped", "ok"], 0.25)

@@ -68,6 +68,7 @@ def test_a_merged_label_or_probability_holds_for_its_rows():
     ]
     sheet("in.xlsx", rows, merges=["A2:A3", "D2:D3"])
     assert list(command("run in.xlsx -o -").table.posterior) == approx([0.25, 0.75, 1])
+    assert list(bayes_batch.read("in.xlsx").bayes.partition().posterior) == approx([0.25, 0.75, 1])
 
 
 def test_a_merged_count_is_not_counted_twice():

@@ -114,3 +114,24 @@ def test_read_turns_text_into_numbers_only_where_nothing_changes():
     table = bayes_batch.read("in.csv")
     assert (list(table.id), table.n[0]) == (["007", "008"], 3)
     assert list(table.bayes.partition().prior_used) == [0.25, 0.75]
+
+
+def test_to_workbook_leaves_the_users_columns_theirs():
+    frame(DRUG_TEST).assign(accuracy="high", meaning="mine").bayes.diagnostic().bayes.to_workbook("out.xlsx")
+    (cells,) = records(openpyxl.load_workbook("out.xlsx")["Results"])
+    assert (cells["accuracy"].value, cells["meaning_input"].value) == ("high", "mine")
+
+
+def test_columns_with_several_levels_or_numbers_for_labels():
+    table = pd.DataFrame(
+        [[0.2, 4, "x"]], columns=pd.MultiIndex.from_tuples([("a", "prior"), ("a", "lr"), ("status", "")])
+    )
+    got = table.bayes.update()
+    assert (got["posterior"][0], got["status_input"][0]) == (0.5, "x")
+    got.bayes.to_workbook("out.xlsx")
+    assert pd.DataFrame([[0.2, 4]]).bayes.update(map={"prior": 0, "lr": 1}).posterior[0] == 0.5
+
+
+def test_a_series_is_no_option():
+    with pytest.raises(bayes_batch.UsageError, match="as a column"):
+        frame(DRUG_TEST).bayes.diagnostic(prevalence=pd.Series([0.1]))

@@ -231,3 +231,39 @@ def test_any_text_gives_a_number_or_a_fault_or_is_missing(texts, kind, decimal):
 @pytest.mark.parametrize("cell", ["1" * 100_000 + "x", "1," * 50_000, "(" * 100_000, "1 (" + "1-" * 50_000])
 def test_a_huge_cell_is_a_problem_with_a_short_message(cell):
     assert len(row("update", prior=0.5, lr=cell + "/").note) < 300
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "0.5 (0.4%-0.6%)",
+        "0.5 (0.4-0.6%)",
+        "0.5 (0.4-0.6) %",
+        "5 (4-6)‰",
+        "5 (4-6) per 1000",
+        "0.5 [%]",
+        "0.5 (percent)",
+        "5 (per 1000 births)",
+        "0.5 (1 in 200)",
+        "1 in 200 (0.5%)",
+        "0.005 (0.5%)",
+        "0.005 (0.4%-0.6%)",
+        "0.5% (n=30)",
+    ],
+)
+def test_a_unit_in_or_after_brackets_counts(cell):
+    got = row("update", prior=cell, lr=1)
+    assert (got.prior_used, got.status) == (0.005, "ok")
+
+
+@pytest.mark.parametrize(
+    ("cell", "code"),
+    [
+        ("5% (1 in 200)", "inconsistent"),
+        ("0.5*2", "unreadable"),
+        ("(0.5)", "unreadable"),
+        ("0.5 (0.4‰-0.6‰)", "unreadable"),
+    ],
+)
+def test_a_cell_that_says_two_things_is_a_problem(cell, code):
+    assert codes(prior=cell, lr=1) == [code]

@@ -59,7 +59,15 @@ def test_headers_of_counts():
 
 
 @pytest.mark.parametrize(
-    "headers", [("LR+", "LR-"), ("PLR", "NLR"), ("+LR", "−LR"), ("LR (+)", "LR (-)"), ("lr_pos", "lr_neg")]
+    "headers",
+    [
+        ("LR+", "LR-"),
+        ("PLR", "NLR"),
+        ("+LR", "−LR"),
+        ("LR (+)", "LR (-)"),
+        ("lr_pos", "lr_neg"),
+        ("LR (positive)", "LR (negative)"),
+    ],
 )
 def test_the_sign_of_a_ratio_matters(headers):
     table = pd.DataFrame({"result": ["+", "-"], headers[1]: 0.5, headers[0]: 4})
@@ -143,3 +151,68 @@ def test_run_chooses_the_analysis_and_says_which(header, cells, analysis):
 
 def test_run_tells_of_an_option_that_the_chosen_analysis_does_not_use():
     assert "does not use --prior" in piped("sens,spec,prev\n0.9,0.8,0.05", "run --prior 1%").err
+
+
+@pytest.mark.parametrize(
+    ("header", "per"),
+    [
+        *(
+            (f"Prevalence {remark}", 1)
+            for remark in ("(2023/24)", "(as of 31/12/2023)", "(HIV-1/2)", "(95% CrI)", "(IC95%)", "2023")
+        ),
+        *(
+            (f"Prevalence {unit}", 100)
+            for unit in ("(%, 2019/20)", "(%) 2019/20", "(per hundred)", "(pour cent)", "in percent")
+        ),
+        *((f"Prevalence {unit}", 1000) for unit in ("(Promille)", "(in 1000)", "/1000", "(n/1000)")),
+        *(
+            (f"Prevalence (per {unit})", 1e5)
+            for unit in ("100,000, 2019", "10⁵", "10^5", "1e5", "100 thousand", "hundred thousand", "lakh")
+        ),
+    ],
+)
+def test_only_a_unit_in_a_header_scales_its_column(header, per):
+    assert row("diagnostic", sensitivity=0.9, specificity=0.8, **{header: 0.5}).prevalence_used == 0.5 / per
+
+
+@pytest.mark.parametrize("lines", ["Prior (1 in),lr", "Prior (×10⁻³),lr", "Prevalence per 1000 population\nprior,lr"])
+def test_a_sign_of_another_unit_is_asked_about(lines):
+    assert "is unclear" in piped(f"{lines}\n0.5,1").err
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Sens,95% CI,Spec,95% CI\n90,80-95,80,70-88",
+        "Sens,lower,upper,Spec,lower,upper\n90,80,95,80,70,88",
+        "Sensitivity,,,Specificity,,\nn,%,95% CI,n,%,95% CI\n45,90,80-95,40,80,70-88",
+    ],
+)
+def test_an_interval_or_a_unit_belongs_to_the_header_on_its_left(lines):
+    got = piped(lines, "diagnostic --prevalence 5%").table.iloc[0]
+    assert (got.sensitivity_used, got.sensitivity_low, got.specificity_high, got.status) == (0.9, 0.8, 0.88, "ok")
+
+
+def test_headers_that_only_resemble_a_count_are_not_taken_for_it():
+    cells = {"Output (planned)": 999, "Output (k pcs)": 1, "Actual": 100, "No Good": 5}
+    assert row("partition", machine="A", **cells).likelihood_used == 0.05
+
+
+@pytest.mark.parametrize(
+    ("content", "unused"),
+    [
+        ("prior,LR,LR ultrasound\n0.1,2,3", "LR ultrasound"),
+        ("hypothesis,prior,Likelihood 1,Likelihood CK\na,1,0.5,0.5", "Likelihood CK"),
+        ("value,uncertainty,LSL,Max\n1,1,0,2", "Max"),
+    ],
+)
+def test_an_unused_column_that_looks_like_an_optional_input_gets_a_notice(content, unused):
+    assert f'notice: "{unused}" is not used' in piped(content).err
+
+
+def test_measurements_in_different_units_are_refused():
+    assert "different units" in piped("Value (mm),Uncertainty (µm)\n10,5").err
+
+
+def test_a_mistyped_header_in_map_is_named():
+    assert 'names "Maschin"' in piped("Anlage,output,defects\nA,9,1", "partition --map source=Maschin").err

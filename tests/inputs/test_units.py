@@ -89,3 +89,14 @@ def test_units_are_settled_from_the_head_whatever_comes_later(monkeypatch, small
     monkeypatch.setattr("bayes_batch.tables.table.HEAD_ROWS", 50)
     got = piped(HEAD + "0.9,0.8,0.05\n" * 50 + "90,80,5\n" * 200).table
     assert list(got.status) == ["ok"] * 50 + ["error"] * 200
+
+
+@pytest.mark.parametrize(("value", "shown"), [(5, '0.0"‰"'), (5, '0" per 1000"'), (200, '"1 in "0')])
+def test_a_unit_in_a_cells_format_counts(value, shown):
+    sheet("in.xlsx", [["prior", "lr", "id"], [value, 1, 7]], {"A2": shown, "C2": "000"})
+    run = command("run in.xlsx -o -")
+    assert (run.table.prior_used[0], run.text.id[0]) == (0.005, "007")
+
+
+def test_a_proportion_under_a_percent_header_is_no_sensitivity():
+    assert list(piped("Sens (%),spec,prev\n91,0.8,5%\n0.88,0.999,5%").table.status) == ["ok", "error"]

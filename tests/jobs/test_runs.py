@@ -180,3 +180,40 @@ def test_a_wrong_config_file_is_wrong_usage(line, words):
     run = command("run in.csv --config job.toml --json")
     assert (run.code, run.json["exit_code"]) == (2, 2)
     assert words in run.err
+
+
+def test_a_table_that_only_resembles_a_result_is_neither_replaced_nor_passed_over():
+    write("in.csv", DRUG_TEST)
+    write("in/mine.csv", "prior,lr,posterior,status,note\n0.1,2,,open,my work\n")
+    write("in/lab.results.csv", DRUG_TEST)
+    assert command("run in.csv -o in/mine.csv").code == 5
+    assert len(command("check in --json").json["files"]) == 2
+
+
+def test_one_kind_of_output_does_not_replace_another():
+    write("in.csv", DRUG_TEST)
+    assert [command("run in.csv -o out.csv --results ppv").code for _ in range(2)] == [0, 0]
+    command("run in.csv")
+    assert command("check in.csv --problems out.csv").code == command("template rate -o in.results.xlsx").code == 5
+
+
+def test_a_name_that_is_too_long_costs_only_its_own_file():
+    write("in.csv", DRUG_TEST)
+    write("x" * 245 + ".csv", DRUG_TEST)
+    assert command(f"run {'x' * 245}.csv {'y' * 300}.csv in.csv").code == 5
+    assert Path("in.results.xlsx").exists()
+
+
+def test_a_bad_cell_is_listed_once_however_often_its_row_is_computed():
+    write("in.csv", BAD)
+    assert command("check in.csv --prevalence 1% --prevalence 2%").err.count("holds 1.2") == 1
+
+
+def test_check_tries_out_a_jobs_config_file():
+    write("in.csv", DRUG_TEST)
+    write("job.toml", 'inputs = ["in.csv"]\noutput = "out.csv"')
+    assert (command("check --config job.toml").code, names()) == (0, ["in.csv", "job.toml"])
+
+
+def test_a_typo_in_an_assay_called_total_is_an_error():
+    assert piped(DRUG_TEST + "Anti-HBc total,9O%,0.8,0.05").code == 3

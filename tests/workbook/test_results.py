@@ -183,3 +183,7 @@ def test_libreoffice_opens_results_and_templates():
     assert records(results["Drug test"])[0]["ppv"].value == approx(DRUG_PPV)
     assert len(results["Summary"]._charts) == 7
     assert template["Data"]["C2"].value == "1 in 25"
+
+
+def test_a_number_too_large_for_a_cell_stays_text():
+    assert records(workbook("prior,lr\n0.1,1e999\n0.2,2")["Results"])[0]["lr"].value == "1e999"

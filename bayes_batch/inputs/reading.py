@@ -1,0 +1,55 @@
+"""What the cells of a column say, before any unit or range is applied to them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.tables.arrays import Floats, Integers, Mask
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Each cell's number, or NaN.
+
+    `details` has only the keys that some cell gives, and is NaN for the other cells:
+    `per` (the unit that the cell shows, already applied), `hits` and `total`, `low`, `high` and `level`
+    (an interval as written), and `fraction` (odds of a:b taken as a/b).
+    """
+
+    numbers: Floats
+    details: dict[str, Floats] = field(default_factory=dict)
+    faults: dict[Rule, Mask] = field(default_factory=dict)
+
+    @classmethod
+    def empty(cls, length: int) -> "Reading":
+        return cls(np.full(length, np.nan))
+
+    def take(self, rows: Integers) -> "Reading":
+        details = {name: values[rows] for name, values in self.details.items()}
+        return Reading(self.numbers[rows], details, {rule: mask[rows] for rule, mask in self.faults.items()})
+
+    def detail(self, name: str) -> Floats:
+        return self.details.get(name, np.broadcast_to(np.nan, len(self.numbers)))
+
+    def note(self, name: str, rows: Integers | Mask, values: Floats | float) -> None:
+        self.details.setdefault(name, np.full(len(self.numbers), np.nan))[rows] = values
+
+    def fault(self, rule: Rule, rows: Integers) -> None:
+        if len(rows):
+            self.faults.setdefault(rule, np.zeros(len(self.numbers), bool))[rows] = True
+            if rule.severity is Status.ERROR:
+                self.numbers[rows] = np.nan
+
+    def put(self, rows: Integers, other: "Reading") -> None:
+        self.numbers[rows] = other.numbers
+        for name, values in other.details.items():
+            self.note(name, rows, values)
+        for rule, mask in other.faults.items():
+            self.fault(rule, rows[mask])
+
+    @property
+    def refused(self) -> Mask:
+        """Return which cells hold something that is not a number of this kind."""
+        errors = [mask for rule, mask in self.faults.items() if rule.severity is Status.ERROR]
+        return np.logical_or.reduce(errors) if errors else np.zeros(len(self.numbers), bool)
