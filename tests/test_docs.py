@@ -14,6 +14,11 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
+def rounded(text):
+    """Leave out the last digits of floats, which differ between processors and releases of SciPy."""
+    return re.sub(r"\d+\.\d{10,}", lambda found: f"{float(found[0]):.8g}", text)
+
+
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if re.search("```(console|pycon)", page.read_text("utf-8"))],
@@ -33,7 +38,8 @@ def test_the_examples_print_what_the_page_shows(page):
         elif language == "console":
             for line, shown in re.findall(r"^\$ bayes-batch (.*)\n((?:[^$].*\n)*)", body, re.MULTILINE):
                 run = command(line)
-                assert doctest.OutputChecker().check_output(shown, run.err + run.out, LENIENT), run.err + run.out
+                printed = run.err + run.out
+                assert doctest.OutputChecker().check_output(rounded(shown), rounded(printed), LENIENT), printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
