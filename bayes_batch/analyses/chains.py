@@ -81,7 +81,7 @@ class Chains:
             unordered |= np.isnan(steps)
         order, starts = groups.order()
         if steps is not None and not (starts[1:] | (np.diff(steps[order]) > 0)).all():
-            order, starts = groups.order(np.nan_to_num(steps, nan=np.inf))
+            order, starts = groups.order(np.nan_to_num(steps, nan=np.inf), stable=True)
         later, previous = np.empty(len(rows), bool), np.empty(len(rows), int)
         later[order], previous[order] = ~starts, np.roll(order, 1)
         if steps is not None:

@@ -152,7 +152,7 @@ BELIEF = Need(
     Kind.PROBABILITY,
 )
 FINDING = Need(
-    "evidence",
+    "likelihood ratio",
     (
         Form(
             (LR,),

@@ -136,7 +136,7 @@ class Findings:
             return Verdict(self.status, text.nulls(len(self.block)), NO_PROBLEMS)
         skipped = self.skipped
         rows, messages, problems = [], [], []
-        for finding in sorted(self._found, key=lambda finding: (-finding.severity, finding.place)):
+        for finding in sorted(self._found, key=lambda finding: (-finding.severity, finding.place, finding.rule.code)):
             kept = finding.rows[skipped[finding.rows] == (finding.severity is Status.SKIPPED)]
             if len(kept):
                 rows.append(kept)

@@ -60,9 +60,9 @@ class Groups:
         groups = pd.CategoricalIndex(pd.Categorical.from_codes(self.codes, pd.RangeIndex(self.count), validate=False))
         return np.asarray(pd.Series(values, copy=False).groupby(groups, observed=False).cumsum())
 
-    def order(self, by: Floats | None = None) -> tuple[Integers, Mask]:
+    def order(self, by: Floats | None = None, stable: bool = False) -> tuple[Integers, Mask]:
         """Return the rows sorted by group, then `by` or else position, and where each group starts."""
-        rows = np.arange(len(self.codes)) if by is None else np.argsort(by)
+        rows = np.arange(len(self.codes)) if by is None else np.argsort(by, stable=stable)
         # Sorting group and rank packed into one integer is several times faster than a stable argsort.
         packed = np.sort(self.codes[rows].astype(np.int64) << 32 | np.arange(len(rows)))
         return rows[packed & 0xFFFFFFFF], np.diff(packed >> 32, prepend=-1) > 0

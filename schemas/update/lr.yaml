@@ -7,4 +7,4 @@ columns:
     nullable: true
     greater_than_or_equal_to: 0
 coerce: true
-title: The evidence of update
+title: The likelihood ratio of update

@@ -10,4 +10,4 @@ columns:
     description: 'The test''s result: positive or negative.'
     nullable: true
 coerce: true
-title: The evidence of update
+title: The likelihood ratio of update

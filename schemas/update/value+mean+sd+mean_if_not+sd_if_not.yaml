@@ -47,4 +47,4 @@ columns:
       include_min: true
       include_max: true
 coerce: true
-title: The evidence of update
+title: The likelihood ratio of update
