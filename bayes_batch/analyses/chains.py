@@ -76,8 +76,8 @@ class Chains:
         unordered = reduce(np.logical_or, unnamed.values()) & ~alone
         steps = None
         if stepped:
-            chained = groups.total(np.ones(len(rows))) > 1
-            steps = meet(rows, Need("step", STEP.forms), excused=~chained)["step"]
+            single = groups.total(np.ones(len(rows))) == 1 if np.isnan(rows.numbers["step"]).any() else None
+            steps = meet(rows, Need("step", STEP.forms), excused=single)["step"]
             unordered |= np.isnan(steps)
         order, starts = groups.order()
         if steps is not None and not (starts[1:] | (np.diff(steps[order]) > 0)).all():

@@ -184,8 +184,10 @@ class Findings:
         elif (parts := block.mark(Mark.PART)) is not None:
             file = parts.take(rows)
             within = text.join(" of ", file)
-        numbered = lines.dtype.kind == "i"
-        labels = cells.to_text(cells.from_series(lines.to_flat_index().to_series())).fill_null("")
+        numbered = lines.dtype.kind == "i" and not lines.hasnans
+        numbers = pa.array(lines.to_numpy()).cast(pa.int64()) if numbered else None
+        written = cells.from_series(lines.to_flat_index().to_series()) if numbers is None else numbers
+        labels = cells.to_text(written).fill_null("")
         header = None if place == WHOLE_ROW else column.header
         address = text.join(column.letter, labels) if header and column.letter else None
         heading = f" ({' '.join(header.split())[:_LONGEST_VALUE]})" if header else ""
@@ -194,7 +196,7 @@ class Findings:
             "file": file,
             "sheet": column.origin.sheet,
             "cell": address,
-            "row": labels.cast(pa.int64()) if numbered and not lines.hasnans else None,
+            "row": numbers,
             "column": header,
         }
 

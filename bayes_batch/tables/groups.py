@@ -21,6 +21,10 @@ class Groups:
     @classmethod
     def of(cls, keys: Sequence[pa.DictionaryArray], length: int, alone: Mask | None = None) -> "Groups":
         """Group by all the keys. Each row in `alone` is a group of its own."""
+        if len(keys) == 1 and not keys[0].null_count and (alone is None or not alone.any()):
+            ready = cls(keys[0].indices.to_numpy().astype(np.intp), len(keys[0].dictionary))
+            if len(ready.firsts) == ready.count:  # Arrow too numbers names as they first appear
+                return ready
         codes, span = np.zeros(length, np.int64), 1
         for key in keys:
             if span > 2**31:
@@ -35,7 +39,7 @@ class Groups:
     @cached_property
     def firsts(self) -> Integers:
         """Return each group's first row."""
-        return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
+        return np.flatnonzero(_rises(np.maximum.accumulate(self.codes)))
 
     def first_where(self, mask: Mask) -> Integers:
         """Return each group's first row in the mask, or -1."""
@@ -63,9 +67,11 @@ class Groups:
     def order(self, by: Floats | None = None, stable: bool = False) -> tuple[Integers, Mask]:
         """Return the rows sorted by group, then `by` or else position, and where each group starts."""
         rows = np.arange(len(self.codes)) if by is None else np.argsort(by, stable=stable)
+        if by is None and (self.codes[1:] >= self.codes[:-1]).all():
+            return rows, _rises(self.codes)
         # Sorting group and rank packed into one integer is several times faster than a stable argsort.
         packed = np.sort(self.codes[rows].astype(np.int64) << 32 | np.arange(len(rows)))
-        return rows[packed & 0xFFFFFFFF], np.diff(packed >> 32, prepend=-1) > 0
+        return rows[packed & 0xFFFFFFFF], _rises(packed >> 32)
 
     def rank(self, values: Floats) -> Floats:
         """Return each row's rank in its group, largest first. Ties to 12 digits share the better one."""
@@ -75,3 +81,8 @@ class Groups:
         ranks = np.empty(len(values))
         ranks[order] = latest(falls) - latest(starts) + 1
         return np.where(np.isnan(values), np.nan, ranks)
+
+
+def _rises(codes: Integers) -> Mask:
+    """Return where a code is above the one before it, as the first is."""
+    return np.append(np.ones(len(codes[:1]), bool), codes[1:] > codes[:-1])
