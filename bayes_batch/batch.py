@@ -14,6 +14,7 @@ from bayes_batch.jobs.outputs import STANDARD, Output
 from bayes_batch.jobs.problem_log import ProblemLog
 from bayes_batch.jobs.processing import Processor
 from bayes_batch.jobs.report import FileReport, Report
+from bayes_batch.limits import SECOND_ROWS
 from bayes_batch.parallel import in_processes
 from bayes_batch.plans.choice import Choice
 from bayes_batch.plans.plan import Outcome
@@ -37,7 +38,9 @@ def run(job: Check, analysis: str | None, options: Mapping[str, Any], audience: 
     placed = _outputs(job, inputs)
     if job.with_:
         try:
-            choice = choice.beside(readers.one_table(Path(job.with_), choice, job.with_sheet, job.encoding))
+            choice = choice.beside(
+                readers.one_table(Path(job.with_), choice, job.with_sheet, job.encoding, SECOND_ROWS)
+            )
         except UnusableInput as error:
             raise UnusableInput(f"{job.with_}: {error}") from None
     with ExitStack() as stack:

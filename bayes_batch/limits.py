@@ -1,8 +1,12 @@
 """The sizes past which an input is refused."""
 
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
+from typing import TypeVar
 
 from bayes_batch.errors import UnusableInput
+
+Rows = TypeVar("Rows", bound=Sized)
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,14 @@ class Limit:
         if size > self.most:
             raise UnusableInput(f"Past the limit of {self.most:,} {self.name}. {self.advice}")
 
+    def holding(self, blocks: Iterable[Rows], times: int = 1) -> list[Rows]:
+        """Return all the blocks, or refuse as soon as their rows, counted so many times, are past the limit."""
+        held, rows = [], 0
+        for block in blocks:
+            held.append(block)
+            self.enforce(rows := rows + len(block) * times)
+        return held
+
 
 UNPACKED_BYTES = Limit("bytes in an unpacked workbook", 2**31, "Save the table as CSV, which has no limit.")
 SHEET_CELLS = Limit(
@@ -26,3 +38,4 @@ COLUMNS = Limit("columns in a table", 5_000, "Remove the columns that are not ne
 LINE_LENGTH = Limit("characters in a line", 4_000_000, "Check that the file is a table with line ends.")
 JOINED_ROWS = Limit("rows made by --with", 20_000_000, "Match the rows with --on HEADER, or split a table.")
 ROW_BYTES = Limit("bytes in a workbook's row", 2**26, "Save the workbook again in Excel, or as CSV.")
+SECOND_ROWS = Limit("rows in the table of --with", 5_000_000, "Make the longer table the input.")

@@ -21,10 +21,10 @@ from bayes_batch.files import header
 from bayes_batch.files.header import SEARCHED_ROWS, Found, Header, HeaderTest
 from bayes_batch.parallel import in_order
 from bayes_batch.tables import cells, table, text
-from bayes_batch.tables.table import Block, Mark, Origin
+from bayes_batch.tables.table import BLOCK_ROWS, Block, Mark, Origin
 
 SEPARATORS = "\t;,|"
-_CHUNK = 2_000_000  # characters
+_CHUNK = 1_500_000  # characters
 _SEARCHED = 131_072  # the longest field that the csv module takes
 _STILL_OPEN = re.compile(r'"(?:[^"]++|"")*+\Z')
 
@@ -114,7 +114,7 @@ class _Parser:
 
     def blocks(self, start: str, stream: TextIO, line: int) -> Iterator[Block]:
         for block in in_order(self._block, self._chunks(start, stream)):
-            yield replace(block, lines=block.lines + line)
+            yield from replace(block, lines=block.lines + line).split(BLOCK_ROWS)
             line += len(block)
 
     def _chunks(self, start: str, stream: TextIO) -> Iterator[str]:

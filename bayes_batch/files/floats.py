@@ -22,7 +22,7 @@ def rows(columns: Sequence[Floats], separator: str, missing: str, infinite: str)
     usual = finite.all(axis=1)
     special = _dumped(grid[~usual].clip(-_HUGE, _HUGE)).replace(b"null", missing.encode())
     special = special.replace(orjson.dumps(float(_HUGE)), infinite.encode())
-    data = b"%b,%b" % (memoryview(_dumped(grid[usual]))[:-1], special[1:]) if usual.any() else special
+    data = b",".join([memoryview(_dumped(grid[usual]))[:-1], special[1:]]) if usual.any() else special
     return _cut(data, separator, np.where(usual, np.cumsum(usual), usual.sum() + np.cumsum(~usual)) - 1)
 
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from bayes_batch.errors import BayesBatchError, UnusableInput, UsageError
 from bayes_batch.files import delimited, header
 from bayes_batch.files.header import Found, HeaderTest
+from bayes_batch.limits import Limit
 from bayes_batch.tables import cells, table
 from bayes_batch.tables.table import BLOCK_ROWS, Block, Formats, Origin, Table
 
@@ -134,7 +135,9 @@ def _parquet(stream: BinaryIO, file: str, test: HeaderTest) -> Found:
     return header.table_under(found, Origin(file, formats=Formats.LOST), blocks(), lettered=False)
 
 
-def one_table(path: Path, test: HeaderTest, sheet: str | None, encoding: str | None) -> Table:
+def one_table(
+    path: Path, test: HeaderTest, sheet: str | None, encoding: str | None, limit: Limit | None = None
+) -> Table:
     """Read into memory the one table of a file that the test likes best."""
     with opened(path) as stream:
         tables = [
@@ -148,4 +151,4 @@ def one_table(path: Path, test: HeaderTest, sheet: str | None, encoding: str | N
             raise UnusableInput(
                 f"Several sheets hold a table: {', '.join(str(t.origin.sheet) for t in best)}. Name one."
             )
-        return replace(best[0], blocks=[table.concat(list(best[0].blocks))])
+        return replace(best[0], blocks=[table.concat(limit.holding(best[0].blocks) if limit else list(best[0].blocks))])

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch import limits
+from bayes_batch.files.extent import by_rows
 from bayes_batch.tables.arrays import Integers
 from bayes_batch.tables.cells import Showing
 
@@ -79,22 +80,19 @@ class Package:
                 found.setdefault(showing, []).append(number)
         return found
 
-    def _chunks(self, sheet: str) -> Iterator[tuple[bytes, bytes]]:
-        """Yield the prefix of the sheet's tags with its XML, in pieces that end with a row."""
+    def _start(self, sheet: str) -> bytes:
         with self._archive.open(self._parts[sheet] or "") as part:
-            rest = part.read(4096)
-            root = re.search(rb"<(\w+:)?worksheet", rest)
-            prefix = (root and root[1]) or b""
-            while data := part.read(2**22):
-                whole, end, rest = (rest + data).rpartition(b"</%brow>" % prefix)
-                limits.ROW_BYTES.enforce(len(rest))
-                yield prefix, whole + end
-            yield prefix, rest
+            return part.read(4096)
+
+    def _chunks(self, sheet: str) -> Iterator[tuple[bytes, bytes]]:
+        """Yield the prefix of the sheet's tags with each piece of its XML."""
+        root = re.search(rb"<(\w+:)?worksheet", self._start(sheet))
+        prefix = (root and root[1]) or b""
+        return ((prefix, xml) for xml in by_rows(self._archive, self._parts[sheet] or "", b"</%brow>" % prefix))
 
     def enforce_extent(self, sheet: str) -> None:
         """Refuse a sheet that spans too many cells, before memory is set aside for them all."""
-        with self._archive.open(self._parts[sheet] or "") as part:
-            declared = re.search(rb'dimension ref="\w+:([A-Z]{1,3}\d+)"', part.read(4096))
+        declared = re.search(rb'dimension ref="\w+:([A-Z]{1,3}\d+)"', self._start(sheet))
         if declared and np.prod(np.add(positions([declared[1]]), 1)) <= limits.SHEET_CELLS.most:
             return
         height = width = 0  # a declared size counts cells that are only formatted, so look at the others
@@ -126,9 +124,7 @@ class Package:
 
     def _unvalued(self, prefix: bytes, xml: bytes) -> list[tuple[bytes, str]]:
         value = rb"<:v ?/>|<:v>0?</:v>" if self._placeholders else rb"<:v ?/>|<:v></:v>"
-        cell = rb'<:c\b(?![^>]*\st="str")%b[^>]*>\s*<:f\b[^>]*?(?:/>|>([^<]*)</:f>)\s*(?:%b)?\s*</:c>' % (
-            _ADDRESS,
-            value,
-        )
+        start, formula = rb'<:c\b(?![^>]*\st="str")%b[^>]*>' % _ADDRESS, rb"<:f\b[^>]*?(?:/>|>([^<]*)</:f>)"
+        cell = rb"\s*".join([start, formula, b"(?:%b)?" % value, b"</:c>"])
         pattern = cell.replace(b"<:", b"<" + prefix).replace(b"</:", b"</" + prefix)
-        return [(address, "=" + unescape(formula.decode())) for address, formula in re.findall(pattern, xml)]
+        return [(address, "=" + unescape(text.decode())) for address, text in re.findall(pattern, xml)]

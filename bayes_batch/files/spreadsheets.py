@@ -14,7 +14,7 @@ import python_calamine as calamine
 
 from bayes_batch import limits
 from bayes_batch.errors import UnusableInput
-from bayes_batch.files import header
+from bayes_batch.files import extent, header
 from bayes_batch.files.header import SEARCHED_ROWS, Found, HeaderTest
 from bayes_batch.files.sheet_xml import WORKBOOK, Extras, Package, Span, positions
 from bayes_batch.tables import cells
@@ -49,6 +49,7 @@ def _package(stream: BinaryIO) -> Package | None:
         return None
     archive = ZipFile(stream)
     limits.UNPACKED_BYTES.enforce(sum(entry.file_size for entry in archive.infolist()))
+    extent.enforce(archive)
     return Package(archive) if WORKBOOK in archive.namelist() else None
 
 

@@ -95,16 +95,8 @@ class Layout:
     def prepared(self, blocks: Iterable[Block], above: Above | None = None, start: int = 0) -> Iterator[Block]:
         """Return the rows as they are computed: filled down, joined, and copied for each option value."""
         if self.multiplier > self.copies:
-            blocks = self._within_limit(blocks)
+            blocks = limits.JOINED_ROWS.holding(blocks, self.multiplier // self.copies)
         return numbered(chain.from_iterable(map(self._expanded, self._filled(blocks, above or {}))), start)
-
-    def _within_limit(self, blocks: Iterable[Block]) -> list[Block]:
-        held, rows = [], 0
-        for block in blocks:
-            held.append(block)
-            rows += len(block)
-            limits.JOINED_ROWS.enforce(rows * self.multiplier // self.copies)
-        return held
 
     def _filled(self, blocks: Iterable[Block], above: Above) -> Iterator[Block]:
         for block in blocks:

@@ -88,7 +88,7 @@ def _held(stream: BinaryIO, stack: ExitStack) -> BinaryIO:
 def _digest(stream: BinaryIO) -> str:
     digest = hashlib.sha256()
     stream.seek(0)
-    while data := stream.read(2**24):  # file_digest's small pieces would each wait for the interpreter
+    while data := stream.read(2**23):  # file_digest's small pieces would each wait for the interpreter
         digest.update(data)
     stream.seek(0)
     return digest.hexdigest()

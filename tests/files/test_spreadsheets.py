@@ -127,6 +127,25 @@ def test_a_stray_cell_far_away_is_refused_by_the_limits_name(address):
     assert "25,000,000 cells in a sheet" in command("check in.xlsx").err
 
 
+@pytest.mark.parametrize(
+    ("name", "part", "content"),
+    [
+        ("in.xlsb", "xl/worksheets/sheet1.bin", b"\x81\x01\x00\x94\x01\x10" + struct.pack("<4I", 0, 999_999, 0, 94)),
+        (
+            "in.ods",
+            "content.xml",
+            '<table:table><table:table-row table:number-rows-repeated="999999"/><table:table-row>'
+            '<table:table-cell table:number-columns-repeated="94"/><table:table-cell office:value-type="float"/>',
+        ),
+    ],
+    ids=["xlsb", "ods"],
+)
+def test_the_other_formats_are_measured_before_they_are_read(name, part, content):
+    with ZipFile(name, "w") as archive:
+        archive.writestr(part, content)
+    assert "25,000,000 cells in a sheet" in command(f"check {name}").err
+
+
 def test_a_workbook_that_unpacks_past_the_limit_is_refused():
     sheet("in.xlsx", [HEADER])
     data = bytearray(Path("in.xlsx").read_bytes())
