@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from bayes_batch.errors import UnusableInput
-from bayes_batch.inputs import keys, rules
+from bayes_batch.inputs import asides, keys, rules
 from bayes_batch.inputs.columns import Column, Kind, Need
 from bayes_batch.inputs.findings import of_rows
 from bayes_batch.inputs.forms import meet
@@ -62,8 +62,8 @@ class Chains:
             return None
         stepped = "step" in rows.numbers
         has_prior = reduce(np.logical_or, [~rows.empty[name] for name in _PRIORS if name in rows.empty])
-        unnamed = {place: rows.unnamed(place) for place in layout.keys}
-        rows.skip_totals(reduce(np.logical_or, unnamed.values()))
+        unnamed = {place: asides.unnamed(rows.layout, rows.block, place) for place in layout.keys}
+        asides.skip_totals(rows, reduce(np.logical_or, unnamed.values()))
         alone = rows.skipped
         if layout.rival_keys and not stepped:  # with nothing to suggest a chain, a row needs no name
             alone |= unnamed[layout.keys[0]] & has_prior

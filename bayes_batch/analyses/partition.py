@@ -14,7 +14,7 @@ from bayes_batch.analyses.production import DEFECT_NAMES, DEFECTS, GOOD, OUTPUT
 from bayes_batch.errors import UnusableInput
 from bayes_batch.formulas.arithmetic import complement, divide, magnified
 from bayes_batch.formulas.intervals import around, wilson
-from bayes_batch.inputs import keys, rules
+from bayes_batch.inputs import asides, keys, rules
 from bayes_batch.inputs.columns import Column, Factors, Form, Kind, Need, Numbers, Scale, at_most
 from bayes_batch.inputs.findings import Findings, figure, of_rows
 from bayes_batch.inputs.forms import meet
@@ -166,9 +166,9 @@ C;500;5"""
         return Setup((*USUAL, *counted, ROWS_POOLED), tuple(notices), _hint(layout, head))
 
     def compute(self, rows: Rows, setup: Setup) -> Values:
-        rows.skip_totals()
+        asides.skip_totals(rows)
         for place in rows.layout.names:
-            rows.add(rules.EMPTY_KEY, rows.unnamed(place), place)
+            rows.add(rules.EMPTY_KEY, asides.unnamed(rows.layout, rows.block, place), place)
         idle = _idle(rows)
         meet(rows, PRIOR, excused=idle)
         likelihood = meet(rows, LIKELIHOOD, excused=idle)
@@ -192,7 +192,7 @@ C;500;5"""
         for place, twins in zip(layout.names, keys.case_twins(pool.keys), strict=True):
             findings.add(rules.KEY_CASE, twins, place)
         _void(findings, groups, pool.cause)
-        findings.close(~findings.sound)
+        findings.hush(~findings.sound)
         findings.add(NO_FIGURES, sums["active"] == 0, layout.source)
 
         by_share = ~groups.any(sums["no share"] > 0) if "share" in sums else np.zeros(len(pool), bool)
@@ -323,7 +323,7 @@ def _hint(layout: Layout, head: Block) -> str:
     """Say what to do about shares that do not sum to 100%: is there a column that splits them rightly?"""
     if "share" in layout.bindings and not layout.partner:
         rows = Rows(layout, next(layout.prepared([head])))
-        rows.skip_totals()
+        asides.skip_totals(rows)
         shares = np.nan_to_num(np.where(rows.skipped, 0, rows.numbers["share"]))
         names = [rows.key(place) for place in layout.keys]
         taken = {*layout.names, *(binding.place for binding in layout.bindings.values())}

@@ -15,7 +15,7 @@ from bayes_batch.analyses.production import DEFECT_NAMES, GOOD, OUTPUT_NAMES
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.formulas.intervals import Limits, around, beta_quantile
 from bayes_batch.formulas.rates import fit_beta_prior, lang_reiczigel, rogan_gladen
-from bayes_batch.inputs import rules
+from bayes_batch.inputs import asides, rules
 from bayes_batch.inputs.columns import Column, Form, Kind, Need, at_most
 from bayes_batch.inputs.findings import figure
 from bayes_batch.inputs.forms import meet
@@ -143,7 +143,7 @@ West;0;40"""
         return Setup((*USUAL, *([] if self.limit is None else [ABOVE]), *(CORRECTED if tested else ())))
 
     def survey(self, rows: Rows) -> Floats:
-        rows.skip_totals()
+        asides.skip_totals(rows)
         counts = meet(rows, COUNTS)
         return np.array([counts["events"], counts["trials"]])[:, rows.sound & (counts["trials"] > 0)]
 

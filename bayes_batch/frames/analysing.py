@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Analysis, Result, Style
 from bayes_batch.errors import InvalidRows, Notice, UsageError
+from bayes_batch.inputs.binding import added_places
 from bayes_batch.inputs.findings import PROBLEM_COLUMNS, in_row_order
-from bayes_batch.inputs.matching import find
 from bayes_batch.inputs.rules import STATUSES, Status
 from bayes_batch.options import chosen
 from bayes_batch.parallel import in_order
@@ -37,7 +37,8 @@ def to_table(frame: pd.DataFrame) -> Table:
         raise UsageError(f"Pass a DataFrame, not a {type(frame).__name__}. bayes_batch.read(path) reads a file.")
     whole = to_block(frame)
     headers = tuple(map(header_of, frame.columns))
-    origin = Origin(formats=Formats(frame.attrs.get(RECORD, {}).get("formats", Formats.LOST.value)))
+    read = frame.attrs.get(RECORD, {})
+    origin = Origin(formats=Formats(read.get("formats", Formats.LOST.value)), titles=tuple(read.get("titles", ())))
     return Table(origin, headers, None, next(whole.split(HEAD_ROWS)), [whole])
 
 
@@ -150,8 +151,7 @@ def _own_columns(plan: Plan, frame: pd.DataFrame, outcomes: list[Outcome]) -> pd
         own = frame.take(np.concatenate([outcome.block.origins for outcome in outcomes]))
     if second is not None:
         theirs = pa.concat_arrays([outcome.block.marks[Mark.PARTNER, None] for outcome in outcomes])
-        shared = find(plan.analysis.on, to_table(second[:0]).headers) if plan.analysis.on else None
-        beside = second.iloc[:, [place for place in range(second.shape[1]) if place != shared]]
+        beside = second.iloc[:, added_places(list(map(header_of, second.columns)), plan.analysis.on)]
         if theirs.null_count:
             beside = beside.apply(_nullable)
         beside = beside.reset_index(drop=True).reindex(theirs.fill_null(-1).to_numpy())

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.errors import UnusableInput, UsageError
-from bayes_batch.inputs import headers, keys, rules
+from bayes_batch.inputs import advice, headers, keys, rules
 from bayes_batch.inputs.columns import Kind
 from bayes_batch.inputs.filling import Filling
 from bayes_batch.inputs.layout import Binding, Layout, Place
@@ -17,7 +17,7 @@ from bayes_batch.inputs.parsing import option_reading
 from bayes_batch.inputs.partner import Partner
 from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.request import Grouped, Request
-from bayes_batch.inputs.settling import settle
+from bayes_batch.inputs.settling import Side, settle
 from bayes_batch.options import flag, several
 from bayes_batch.tables import cells, table, text
 from bayes_batch.tables.table import Table, distinct_names
@@ -25,12 +25,14 @@ from bayes_batch.tables.table import Table, distinct_names
 FROM_THE_ROW = "study"  # an option's value that tells the analysis to work the input out
 
 
+def added_places(second: Sequence[str], on: str | None) -> list[int]:
+    """Return the columns that a second table adds: all but the one that it is matched on."""
+    shared = find(on, second) if on else None
+    return [place for place in range(len(second)) if place != shared]
+
+
 def joined_headers(own: Sequence[str], second: Table | None, on: str | None) -> list[str]:
-    """Return the headers of both tables side by side, with the column that they share only once."""
-    if second is None:
-        return list(own)
-    shared = find(on, second.headers) if on else None
-    return [*own, *(header for place, header in enumerate(second.headers) if place != shared)]
+    return [*own, *(second.headers[place] for place in added_places(second.headers, on))] if second else list(own)
 
 
 def bind(request: Request, first: Table, second: Table | None = None) -> Layout:
@@ -38,7 +40,11 @@ def bind(request: Request, first: Table, second: Table | None = None) -> Layout:
         raise UsageError("--on needs a second table from --with.")
     written = joined_headers(first.headers, second, request.on)
     match = Match.of(request, written)
+    if not match.fits:
+        raise UnusableInput(advice.complaint(match))
     places, notices = match.resolve()
+    advice.require_one_unit(match, places)
+    notices += advice.near_misses(match, places)
 
     source = places.pop(request.source.name, [None])[0] if request.source else None
     rivals = tuple(places.pop(request.grouping.name, ())) if request.grouping else ()
@@ -64,14 +70,15 @@ def bind(request: Request, first: Table, second: Table | None = None) -> Layout:
 
     width = len(first.headers)
     layout = replace(layout, filling=_within(filling, 0, width))
-    heads = {0: layout.filling.apply(first.head, {})[0]}
+    sides = [Side(layout.filling.apply(first.head, {})[0], 0)]
     if second:
         partner = _partner(second, request.on, on)
-        partner = replace(partner, rows=_within(filling, width, len(written)).apply(partner.rows, {})[0])
-        layout, heads[width] = replace(layout, partner=partner), partner.rows
-    layout = replace(layout, labels=_labels(layout, [column for head in heads.values() for column in head.columns]))
-    for offset, head in heads.items():
-        layout = settle(layout, request, written, head, offset)
+        rows = _within(filling, width, len(written)).apply(partner.rows, {})[0]
+        layout = replace(layout, partner=replace(partner, rows=rows))
+        sides += [Side(rows, width)] * bool(rows.columns)
+    layout = replace(layout, labels=_labels(layout, [column for side in sides for column in side.head.columns]))
+    for side in sides:
+        layout = settle(layout, request, written, side)
     return layout
 
 
@@ -107,11 +114,12 @@ def _odds_notices(bindings: dict[str, Binding]) -> list[str]:
 
 
 def _places(first: Table, second: Table | None, on: str | None, written: Sequence[str]) -> tuple[Place, ...]:
+    sides: list[tuple[Table, Sequence[int], bool]] = [(first, range(len(first.headers)), False)]
+    sides += [(second, added_places(second.headers, on), True)] if second else []
     spots = [
-        (each.letters[place] if each.letters else None, each.origin, each is not first)
-        for each in filter(None, (first, second))
-        for place in range(len(each.headers))
-        if each is first or not on or place != find(on, each.headers)
+        (each.letters[at] if each.letters else None, each.origin, added)
+        for each, places, added in sides
+        for at in places
     ]
     return tuple(Place(name, *spot) for name, spot in zip(distinct_names(written), spots, strict=True))
 
@@ -132,7 +140,7 @@ def _partner(second: Table, header: str | None, on: int | None) -> Partner:
         return Partner(rows)
     shared = require("--on, in the second table,", header, second.headers)
     key = keys.encode(Filling((), [shared]).apply(rows, {})[0].cells(shared))
-    return Partner(rows.keeping([place for place in range(len(rows.columns)) if place != shared]), key, on)
+    return Partner(rows.keeping(added_places(second.headers, header)), key, on)
 
 
 def _labels(layout: Layout, columns: Sequence[pa.Array]) -> tuple[int, ...]:

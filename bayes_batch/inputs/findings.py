@@ -103,8 +103,14 @@ class Findings:
             self.status[rows] = np.maximum(self.status[rows], severity)
             self._found.append(_Finding(rule, severity, rows, WHOLE_ROW if place is None else place, fields))
 
-    def close(self, mask: Mask) -> None:
-        """Record nothing more of those rows: what was found explains all else."""
+    def close(
+        self, rule: Rule, mask: Mask, place: int | None = None, severity: Status | None = None, **fields: Field
+    ) -> None:
+        """Record a problem that explains all else, so that nothing more is recorded of those rows."""
+        self.add(rule, mask, place, severity, **fields)
+        self.hush(mask)
+
+    def hush(self, mask: Mask) -> None:
         self._closed |= mask
 
     def value(self, place: int) -> Callable[[Integers], pa.Array]:

@@ -68,20 +68,13 @@ class Layout:
 
     def readings(self) -> list[tuple[str, str | None, str | None]]:
         """Return each input with the header that it is read from, if any, and its unit, if it has one."""
-        keys = [
+        found: list[tuple[str, str | None, str | None]] = [
             ("source" if place == self.source else "group", self.places[place].header, None) for place in self.names
         ]
-        return [
-            *keys,
-            *(
-                (
-                    name,
-                    None if binding.place is None else self.places[binding.place].header,
-                    binding.unit if binding.column.kind is Kind.PROBABILITY and binding.place is not None else None,
-                )
-                for name, binding in self.bindings.items()
-            ),
-        ]
+        for name, binding in self.bindings.items():
+            header = None if binding.place is None else self.places[binding.place].header
+            found.append((name, header, binding.unit if header and binding.column.kind is Kind.PROBABILITY else None))
+        return found
 
     @property
     def sheet(self) -> str | None:

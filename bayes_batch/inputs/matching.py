@@ -9,11 +9,11 @@ from bayes_batch.errors import UnusableInput
 from bayes_batch.inputs import headers
 from bayes_batch.inputs.columns import Column, Factors, Kind
 from bayes_batch.inputs.request import Grouped, Request, interval_columns, same_header
-from bayes_batch.options import flag, several
+from bayes_batch.options import several
 from bayes_batch.tables.table import distinct_names
 from bayes_batch.tables.text import listed
 
-_UNIT_WORD = re.compile(
+UNIT_WORD = re.compile(
     r"[(\[]?(-|n|n/n|units?|counts?|pcs|pieces|ratio|°[cf]|(?!ns)[kcdmµμunp]?(g|m|l|s|v|pa|mol|i?u)(/[a-zµμ]{1,3})?)[)\]]?",
     re.IGNORECASE,
 )
@@ -133,33 +133,10 @@ class Match:
         under = {row[place].strip() for place in places} - {""}
         if under == {"-"}:  # beside a label, dashes are values that are missing
             under = {cell.strip() for cell in row} - {""}
-        return bool(under) and all(_UNIT_WORD.fullmatch(cell) or _only_a_unit(headers.read(cell)) for cell in under)
+        return bool(under) and all(UNIT_WORD.fullmatch(cell) or _only_a_unit(headers.read(cell)) for cell in under)
 
     def headers_found(self, wanted: Sequence[str]) -> str:
         return _headers_found(self.written, wanted, set().union(*self.candidates.values()))
-
-    def complaint(self) -> str:
-        """Say what the table lacks, and how to supply it."""
-        request, lines = self.request, []
-        for name, header in request.map.items():
-            if name not in self.candidates:
-                return f'--map {name} names "{header}", but {self.headers_found([str(header)])}'
-        lacking = request.lacks(self.inputs)
-        wanted = []
-        for need in lacking:
-            form = max(need.forms, key=lambda f: (len(self.inputs.intersection(f.names)), -len(f.names)))
-            name = next(name for name in form.names if name not in self.inputs)
-            wanted.append(name)
-            value = f"{flag(name)} VALUE" if hasattr(request, name) and name != "source" else None
-            if not value and request.columns()[name].kind is not Kind.KEY:
-                value = f"--default {name}=VALUE"
-            forms = listed(list(dict.fromkeys(" + ".join(form.names) for form in need.forms)), "or")
-            supply = listed([f"--map {name}=HEADER", *filter(None, [value])], "or")
-            ways = f" {request.name.capitalize()} takes its {need.name} from {forms}." * (len(need.forms) > 1)
-            lines.append(f"Missing: {name}.{ways} Pass {supply}.")
-        found = self.headers_found(wanted)
-        example = [line.replace(";", ",") for line in request.example.splitlines()[:2]]
-        return "\n".join([*lines, found[0].upper() + found[1:], "An example of the layout:", *example])
 
     def resolve(self) -> tuple[dict[str, list[int]], list[str]]:
         """Return the places of the inputs that can be used, with notices. Raise where it is ambiguous."""
@@ -168,11 +145,9 @@ class Match:
             require(f"--map {name}", str(header), self.written)
         for header in several(request.evidence) if isinstance(request, Grouped) else ():
             require("--evidence", header, self.written)
-        if not self.fits:
-            raise UnusableInput(self.complaint())
-        names = distinct_names(self.written)
+        names, usable = distinct_names(self.written), self.usable()
         chosen: dict[str, list[int]] = {}
-        for name in self.usable() & set(self.candidates):
+        for name in [name for name in columns if name in self.candidates and name in usable]:
             places = self.candidates[name]
             if len(places) > 1 and name not in self.multiplied and columns[name] != request.grouping:
                 rivals = listed([f'"{names[place]}"' for place in places])
@@ -183,37 +158,7 @@ class Match:
                     f'{rivals} could each be {name}; "{names[places[0]]}" is used. --map {name}=HEADER settles it.'
                 )
             chosen[name] = places
-        self._require_one_unit(chosen)
-        return {name: chosen[name] for name in columns if name in chosen}, sorted(notices + self._near_misses(chosen))
-
-    def _require_one_unit(self, chosen: dict[str, list[int]]) -> None:
-        """Refuse measurements whose headers give different units, such as mm and µm."""
-        units = {}
-        for name, places in chosen.items():
-            if self.request.columns()[name].kind in (Kind.NUMBER, Kind.SPREAD) and name not in self.request.map:
-                header = self.written[places[0]]
-                if (bracket := re.search(r"[(\[].*[)\]]", header)) and _UNIT_WORD.fullmatch(bracket[0]):
-                    units[bracket[0][1:-1].casefold()] = f'"{header}"'
-        if len(units) > 1:
-            raise UnusableInput(f"{listed(list(units.values()))} are in different units. Convert them to one.")
-
-    def _near_misses(self, chosen: dict[str, list[int]]) -> list[str]:
-        """Return a notice for each unused column whose loss would change a result without any error."""
-        request, used = self.request, set().union(*chosen.values(), *self.candidates.values())
-        settled = {*request.map, *(self.multiplied if isinstance(request, Grouped) and request.evidence else ())}
-        notices: dict[int, str] = {}
-        for name, column in request.columns().items():
-            repeats = column.factors is not Factors.ONE
-            if column.telltales and name not in settled and (name in chosen) == repeats:
-                mend = (
-                    "Name each piece of evidence with --evidence HEADER."
-                    if repeats
-                    else f"If it is {name}, pass --map {name}=HEADER."
-                )
-                for place, header in enumerate(self.written):
-                    if place not in used and headers.mentions(headers.read(header), column.telltales):
-                        notices.setdefault(place, f'"{header[:60]}" is not used. {mend}')
-        return list(notices.values())
+        return chosen, notices
 
     def usable(self) -> set[str]:
         """Return the inputs that belong to a form that the table can give, unless an option overrules it."""

@@ -1,7 +1,7 @@
 """What the head of a table settles for all its rows: the decimal mark and the units."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -18,67 +18,73 @@ from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Block
 
 
-def settle(layout: Layout, request: Request, written: Sequence[str], head: Block, offset: int) -> Layout:
-    """Settle one table, whose columns start at `offset` among the layout's."""
-    if not head.columns:
-        return layout
-    span = range(offset, offset + len(head.columns))
-    intervals = {name for name, binding in layout.bindings.items() if binding.column.kind is Kind.INTERVAL}
+@dataclass(frozen=True)
+class Side:
+    """The head of one of the tables, whose columns start at `offset` among the layout's."""
+
+    head: Block
+    offset: int
+
+    def own(self, places: Iterable[int | None]) -> list[int]:
+        """Return those of the layout's places that are this table's, as its own."""
+        span = range(self.offset, self.offset + len(self.head.columns))
+        return [place - self.offset for place in places if place is not None and place in span]
+
+
+def settle(layout: Layout, request: Request, written: Sequence[str], side: Side) -> Layout:
     inputs = {
         name: binding.place
         for name, binding in layout.bindings.items()
-        if binding.place is not None and binding.place in span and name not in intervals
+        if binding.place is not None and side.own([binding.place]) and binding.column.kind is not Kind.INTERVAL
     }
-    decimal = request.decimal or _decimal_mark(layout, inputs, head, offset)
-    places = tuple(replace(p, decimal=decimal) if i in span else p for i, p in enumerate(layout.places))
-
-    def own(wanted: Sequence[int | None]) -> list[int]:
-        return [place - offset for place in wanted if place is not None and place in span]
-
-    samples, has_intervals = {}, layout.has_intervals or bool(intervals)
+    decimal = request.decimal or _decimal_mark(layout, inputs, side)
+    places = tuple(replace(each, decimal=decimal) if side.own([at]) else each for at, each in enumerate(layout.places))
+    samples = {}
+    has_intervals = layout.has_intervals or any(each.column.kind is Kind.INTERVAL for each in layout.bindings.values())
     for name, place in inputs.items():
-        column = layout.bindings[name].column
+        column, said = layout.bindings[name].column, headers.read(written[place])
         if column.kind is Kind.PROBABILITY:
-            reading = parse(head.cells(place - offset), column.kind, decimal)
-            shown = reading.details.get("per")
-            bare = reading.numbers if shown is None else np.where(np.isnan(shown), reading.numbers, np.nan)
-            signed = shown is not None and bool((shown == 100).any())
-            option = UNITS.get(request.unit.get(column.name, ""))
-            said = headers.read(written[place])
-            samples[name] = units.Sample(
-                column.scale, bare, signed, option, said.per, _doubt(said, column, places[place].origin.titles)
+            reading = parse(side.head.cells(place - side.offset), column.kind, decimal)
+            shown = reading.detail("per")
+            bare = np.where(np.isnan(shown), reading.numbers, np.nan)
+            option, doubt = (
+                UNITS.get(request.unit.get(column.name, "")),
+                _doubt(said, column, places[place].origin.titles),
             )
+            samples[name] = units.Sample(column.scale, bare, bool((shown == 100).any()), option, said.per, doubt)
             has_intervals |= column.published and not reading.details.keys().isdisjoint(("hits", "low"))
+    return _with_units(replace(layout, places=places, has_intervals=has_intervals), samples, inputs, side)
+
+
+def _with_units(layout: Layout, samples: dict[str, units.Sample], inputs: dict[str, int], side: Side) -> Layout:
+    if not samples:
+        return layout
+    head = side.head
     if any(sample.scale is Scale.SHARE or (sample.bare > 1).any() for sample in samples.values()):
-        total = keys.totals(head, own(layout.labels), next(iter(own([layout.source])), None))
-        samples = {name: replace(s, bare=np.where(total, np.nan, s.bare)) for name, s in samples.items()}
+        total = keys.totals(head, side.own(layout.labels), next(iter(side.own([layout.source])), None))
+        samples = {name: replace(each, bare=np.where(total, np.nan, each.bare)) for name, each in samples.items()}
 
     def groups() -> Groups:
-        return Groups.of([keys.encode(head.cells(place)) for place in own(layout.keys)], len(head))
+        return Groups.of([keys.encode(head.cells(place)) for place in side.own(layout.keys)], len(head))
 
     bindings, notices, questions = dict(layout.bindings), list(layout.notices), []
-    for name, unit in units.settle(samples, places[offset].origin.formats, groups).items():
-        place, column = inputs[name], layout.bindings[name].column
-        header, bare = places[place].header, samples[name].bare
+    for name, unit in units.settle(samples, layout.places[side.offset].origin.formats, groups).items():
+        place, option, bare = layout.places[inputs[name]], f"--unit {bindings[name].column.name}", samples[name].bare
         if isinstance(unit, units.Question):
-            rows = np.flatnonzero(unit.rows)[:3]
-            examples = ", ".join(f"{_address(places[place], head, row)} holds {bare[row]:g}" for row in rows)
+            examples = (f"{_address(place, head, row)} holds {bare[row]:g}" for row in np.flatnonzero(unit.rows)[:3])
             questions.append(
-                f'The unit of "{header}" is unclear ({examples}): {unit.reason}. '
-                f"Pass --unit {column.name}=percent or --unit {column.name}=proportion (or per-1000, per-100000, ppm)."
+                f'The unit of "{place.header}" is unclear ({", ".join(examples)}): {unit.reason}. '
+                f"Pass {option}=percent or {option}=proportion (or per-1000, per-100000, ppm)."
             )
             continue
-        told = unit.assumed and not samples[name].header
         bindings[name] = replace(bindings[name], per=unit.per, assumed=not samples[name].option)
         if unit.assumed:
-            example = bare[bare > (1 if told and unit.per == 100 else 0)][0]
-            notices.append(
-                f'In "{header}", {example:g} is read as {example * 100 / unit.per:g}%. '
-                f"--unit {column.name}={bindings[name].unit} settles it."
-            )
+            example = bare[np.argmax(bare > 1 if (bare > 1).any() else bare > 0)]
+            read = f"{example:g} is read as {example * 100 / unit.per:g}%"
+            notices.append(f'In "{place.header}", {read}. {option}={bindings[name].unit} settles it.')
     if questions:
         raise UnusableInput("\n".join(questions))
-    return replace(layout, places=places, bindings=bindings, notices=tuple(notices), has_intervals=has_intervals)
+    return replace(layout, bindings=bindings, notices=tuple(notices))
 
 
 def _doubt(header: headers.Header, column: Column, titles: Sequence[str]) -> str | None:
@@ -91,7 +97,8 @@ def _doubt(header: headers.Header, column: Column, titles: Sequence[str]) -> str
     return None
 
 
-def _decimal_mark(layout: Layout, inputs: dict[str, int], head: Block, offset: int) -> str | None:
+def _decimal_mark(layout: Layout, inputs: dict[str, int], side: Side) -> str | None:
+    head, offset = side.head, side.offset
     typed = {name: _typed(head.columns[place - offset]) for name, place in inputs.items()}
     kinds = {name: layout.bindings[name].column.kind for name in inputs}
     counts = {name for name, kind in kinds.items() if kind is Kind.COUNT}

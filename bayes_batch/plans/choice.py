@@ -8,6 +8,7 @@ from bayes_batch.analyses import ANALYSES
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.files.header import Fit
+from bayes_batch.inputs import advice
 from bayes_batch.inputs.binding import joined_headers
 from bayes_batch.inputs.matching import Match, find
 from bayes_batch.options import flag
@@ -73,7 +74,7 @@ class Choice:
                     *(f"  {each.name}: {each.example.splitlines()[0].replace(';', ', ')}" for each in self.analyses),
                 ]
             )
-        return nearest.complaint()
+        return advice.complaint(nearest)
 
     def plan(self, table: Table) -> Plan:
         analysis = self.analyses[0]

@@ -135,3 +135,9 @@ def test_columns_with_several_levels_or_numbers_for_labels():
 def test_a_series_is_no_option():
     with pytest.raises(bayes_batch.UsageError, match="as a column"):
         frame(DRUG_TEST).bayes.diagnostic(prevalence=pd.Series([0.1]))
+
+
+def test_read_refuses_a_ragged_row_whose_numbers_would_be_wrong():
+    write("in.csv", "sens,spec,prev\n0.9,0.8,0.05\n0.9,0.8,0,05")
+    with pytest.raises(bayes_batch.UnusableInput, match="row 3"):
+        bayes_batch.read("in.csv")
