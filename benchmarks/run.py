@@ -144,6 +144,20 @@ def against_peers(scale: float, rounds: int) -> Iterator[str]:
         )
 
 
+def grouping(scale: float, rounds: int) -> Iterator[str]:
+    rows = int(1_000_000 * scale)
+    yield f"| {rows:,} rows in pandas | Ungrouped | In groups of 10 | One groupby-sum |\n|---|---|---|---|"
+    for name, table, options, key in (
+        ("update", tables.evidence(rows, 10), {"prior": "10%"}, "id"),
+        ("partition", tables.log(rows, rows // 10), {}, "plant"),
+    ):
+        analyse, column = partial(getattr(bayes_batch, name), table, **options), table.iloc[:, -1]
+        works = {"alone": partial(analyse, ungrouped=True), "grouped": partial(analyse, by=key)}
+        costs = race(3 * rounds, **{each: partial(call, work) for each, work in works.items()})
+        summed = race(3 * rounds, pandas=partial(call, partial(lambda c, k: c.groupby(k).sum(), column, table[key])))
+        yield f"| {name} | {costs['alone']} | {costs['grouped']} | {summed['pandas']} |"
+
+
 def every_corner(scale: float, rounds: int) -> Iterator[str]:
     """Give each case's time, and in brackets its time per cell over that of the first case."""
     sizes = (1000, int(1_000_000 * scale))
@@ -185,7 +199,7 @@ def growth(scale: float, rounds: int) -> Iterator[str]:
         yield f"| {name} | {small} | {large} | {large.seconds / small.seconds:.1f}x |"
 
 
-PARTS = {"peers": against_peers, "corners": every_corner, "growth": growth}
+PARTS = {"peers": against_peers, "corners": every_corner, "groups": grouping, "growth": growth}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

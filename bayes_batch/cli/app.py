@@ -67,7 +67,9 @@ def _command(
     job_kind: type[Check], analyses: Sequence[type[Analysis]], extra: Sequence[Declared] = ()
 ) -> Callable[..., None]:
     own = {each.name: each for kind in analyses for each in declared(kind)}
-    options = [*extra, *reversed(own.values()), *declared(job_kind)]
+    shared, reading = declared(Analysis), declared(Check)
+    # The help lists first what is particular to the command, and last what all commands take.
+    options = sorted([*extra, *own.values(), *declared(job_kind)], key=lambda each: each in shared or each in reading)
 
     def command(inputs: list[str] | None = None, **given: Any) -> None:
         from bayes_batch.cli.terminal import Terminal

@@ -68,11 +68,7 @@ class Verdict:
     @cached_property
     def problems(self) -> pa.Table:
         """Return the faults, each once."""
-        return (
-            self.faults.filter(pc.invert(self.faults["repeat"]))
-            if pc.any(self.faults["repeat"]).as_py()
-            else self.faults
-        )
+        return self.faults.filter(pc.invert(self.faults["repeat"])) if len(self.faults) else self.faults
 
 
 class Findings:

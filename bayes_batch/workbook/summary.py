@@ -46,7 +46,7 @@ def write(pen: Pen, tallies: Sequence[Tally], file: str | None, formulas: bool) 
             placed.append((replace(chart, title=f"{tally.plan.layout.sheet}: " * several + chart.title), pen.row))
             pen.skip(rows)
             if len(tally.sample) < tally.computed or chart.selection:
-                pen.line(f"A selection from the start of {counted(tally.computed, 'computed row')}.", look="aside")
+                pen.line(f"A selection of the {counted(tally.computed, 'computed row')}.", look="aside")
     if placed:
         pen.sheet.row_breaks.append(Break(pen.row - 1))
     for chart, row in placed:
