@@ -1,6 +1,7 @@
 """Time the product beside its peers, and print Markdown tables: `python benchmarks/run.py --help`."""
 
 import argparse
+import logging
 import shlex
 import shutil
 import statistics
@@ -207,6 +208,7 @@ if __name__ == "__main__":
     parser.add_argument("--scale", type=float, default=1, help="multiply the large row counts by this")
     parser.add_argument("--rounds", type=int, default=3)
     asked = parser.parse_args()
+    logging.disable(logging.WARNING)  # fastexcel warns of the empty note column
     warnings.simplefilter("ignore", bayes_batch.Notice)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for part in [PARTS[asked.only]] if asked.only else PARTS.values():
