@@ -108,7 +108,7 @@ Part 3;13.8;0.2;;;8;14"""
         places = [layout.bindings[name].place for name in ("value", "uncertainty")]
         written = ["" if place is None else layout.places[place].header for place in places]
         value, uncertainty = map(headers.read, written)
-        expanded = {"k", "expanded", "relative", "95", "ci"}.intersection(uncertainty.remark)
+        expanded = uncertainty.level or {"k", "expanded", "relative", "95", "ci"}.intersection(uncertainty.remark)
         if (expanded or uncertainty.per not in (None, value.per)) and "uncertainty" not in self.map:
             raise UnusableInput(
                 f'"{written[1]}" may be a relative or an expanded uncertainty. If it is one standard deviation '

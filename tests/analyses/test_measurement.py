@@ -41,7 +41,9 @@ def test_bad_input_is_an_error(cells, words):
     assert words in got.note
 
 
-@pytest.mark.parametrize("header", ["Uncertainty (%)", "Uncertainty (k=2)"])
+@pytest.mark.parametrize(
+    "header", ["Uncertainty (%)", "Uncertainty (k=2)", "Uncertainty (95%)", "Uncertainty 99%", "Uncertainty (mm, 95%)"]
+)
 def test_an_uncertainty_that_may_not_be_a_standard_one_is_asked_about(header):
     with pytest.raises(UnusableInput, match="relative or an expanded"):
         row("measurement", value=1, **{header: 2})
