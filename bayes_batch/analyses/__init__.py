@@ -11,3 +11,4 @@ ANALYSES: tuple[type[Analysis], ...] = (
     rate.Rate,
     measurement.Measurement,
 )
+BY_NAME = {kind.name: kind for kind in ANALYSES}

@@ -63,7 +63,8 @@ class Chains:
         stepped = "step" in rows.numbers
         has_prior = reduce(np.logical_or, [~rows.empty[name] for name in _PRIORS if name in rows.empty])
         unnamed = {place: asides.unnamed(rows.layout, rows.block, place) for place in layout.keys}
-        asides.skip_totals(rows, reduce(np.logical_or, unnamed.values()))
+        any_unnamed = reduce(np.logical_or, unnamed.values())
+        asides.skip_totals(rows, any_unnamed)
         alone = rows.skipped
         if layout.rival_keys and not stepped:  # with nothing to suggest a chain, a row needs no name
             alone |= unnamed[layout.keys[0]] & has_prior
@@ -73,7 +74,7 @@ class Chains:
             rows.add(rules.EMPTY_KEY, empty & ~alone, place)
             rows.add(rules.KEY_CASE, twins, place)
 
-        unordered = reduce(np.logical_or, unnamed.values()) & ~alone
+        unordered = any_unnamed & ~alone
         steps = None
         if stepped:
             single = groups.total(np.ones(len(rows))) == 1 if np.isnan(rows.numbers["step"]).any() else None

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from bayes_batch import batch
-from bayes_batch.analyses import ANALYSES
+from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.cli import config
 from bayes_batch.errors import BayesBatchError, UsageError
@@ -27,8 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_KINDS = {kind.name: kind for kind in ANALYSES}
-_ANALYSIS = Declared("analysis", Option("The analysis to check for. Default: the one that fits."), None, tuple(_KINDS))
+_ANALYSIS = Declared("analysis", Option("The analysis to check for. Default: the one that fits."), None, tuple(BY_NAME))
 _CONFIG = Declared("config", Option("Take these options, and `inputs`, from a TOML file.", "FILE"), None, ())
 
 
@@ -98,7 +97,7 @@ def _command(
 
 
 app.command("run", help="Choose each table's analysis from its headers.")(_command(Job, ANALYSES))
-for _name, _kind in _KINDS.items():
+for _name, _kind in BY_NAME.items():
     app.command(_name, help=_kind.__doc__)(_command(Job, [_kind]))
 app.command("check", help="Show how a table is read, and all its problems. No result is written.")(
     _command(Check, ANALYSES, [_ANALYSIS])
@@ -107,7 +106,7 @@ app.command("check", help="Show how a table is read, and all its problems. No re
 
 @app.command()
 def template(
-    analysis: Annotated[Literal[*_KINDS], typer.Argument(metavar="ANALYSIS", help=", ".join(_KINDS))],  # type: ignore[valid-type]
+    analysis: Annotated[Literal[*BY_NAME], typer.Argument(metavar="ANALYSIS", help=", ".join(BY_NAME))],  # type: ignore[valid-type]
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: ANALYSIS.xlsx.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a file that holds someone's work.")] = False,
 ) -> None:
@@ -120,7 +119,7 @@ def template(
         if path.suffix.lower() != ".xlsx":
             raise UsageError("A template's name ends in .xlsx.")
         with outputs.writing(path, force, Product.TEMPLATE) as target:
-            write(target.stream, _KINDS[analysis])
+            write(target.stream, BY_NAME[analysis])
     except BayesBatchError as error:
         Terminal.fail(str(error))
         raise typer.Exit(error.exit_code) from None

@@ -117,9 +117,10 @@ class Package:
             if b"<%bf" % prefix in xml:
                 extras.formulas += self._unvalued(prefix, xml)
             if b"mergeCell" in xml:
-                for corners in re.findall(rb"""mergeCell ref=["']([A-Z]+\d+):([A-Z]+\d+)""", xml):
-                    (top, bottom), (left, right) = (each.tolist() for each in positions(list(corners)))
-                    extras.merges.append(((top, left), (bottom, right)))
+                ranges = re.findall(rb"""mergeCell ref=["']([A-Z]+\d+):([A-Z]+\d+)""", xml)
+                rows, columns = positions([corner for corners in ranges for corner in corners])
+                cells = list(zip(rows.tolist(), columns.tolist(), strict=True))
+                extras.merges += zip(cells[::2], cells[1::2], strict=True)
         return extras
 
     def _unvalued(self, prefix: bytes, xml: bytes) -> list[tuple[bytes, str]]:

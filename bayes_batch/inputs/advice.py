@@ -24,8 +24,7 @@ def complaint(match: Match) -> str:
         ways = [f"--map {name}=HEADER"]
         if request.columns()[name].kind is not Kind.KEY:
             ways.append(f"{flag(name)} VALUE" if hasattr(request, name) else f"--default {name}=VALUE")
-        forms = listed([" + ".join(form.names) for form in need.forms], "or")
-        choices = f" {request.name.capitalize()} takes its {need.name} from {forms}." * (len(need.forms) > 1)
+        choices = f" {request.name.capitalize()} takes its {need.name} from {need.choices}." * (len(need.forms) > 1)
         lines.append(f"Missing: {name}.{choices} Pass {listed(ways, 'or')}.")
     found = match.headers_found(list(lacking))
     example = [line.replace(";", ",") for line in request.example.splitlines()[:2]]

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from bayes_batch.inputs.rules import EXCEEDS, Rule
 from bayes_batch.tables.arrays import Floats, Mask
+from bayes_batch.tables.text import listed
 
 
 class Kind(Enum):
@@ -106,3 +107,8 @@ class Need:
     def of(cls, *columns: Column, optional: bool = False) -> "Need":
         """Return the need for just those columns."""
         return cls(columns[0].name, (Form(columns),), optional=optional)
+
+    @property
+    def choices(self) -> str:
+        """Return its forms in words: "a, b + c or d"."""
+        return listed([" + ".join(form.names) for form in self.forms], "or")

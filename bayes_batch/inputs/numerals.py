@@ -25,7 +25,7 @@ def cast(texts: pa.Array) -> Floats | None:
 
 def all_plain(texts: pa.Array) -> bool:
     """Tell quickly that every text is a few digits with at most a point. False says nothing."""
-    data = np.frombuffer(text.utf8(texts), np.uint8)
+    data = text.codes(texts)
     short = len(data) and np.diff(text.offsets(texts)).max() <= 24
     return bool(short and data.min() >= ord(".") and data.max() <= ord("9")) and cast(texts) is not None
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from bayes_batch.analyses import ANALYSES
+from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.files.header import Fit
@@ -31,10 +31,9 @@ class Choice:
     def of(cls, name: str | None, options: Mapping[str, Any]) -> "Choice":
         """Return the choice of one analysis, or with no name, among all."""
         if name is not None:
-            kinds = {kind.name: kind for kind in ANALYSES}
-            if name not in kinds:
-                raise UsageError(f'There is no analysis "{name}". Choose from: {" ".join(kinds)}')
-            return cls([kinds[name](**options)], options)
+            if name not in BY_NAME:
+                raise UsageError(f'There is no analysis "{name}". Choose from: {" ".join(BY_NAME)}')
+            return cls([BY_NAME[name](**options)], options)
         known = {field.name for kind in ANALYSES for field in fields(kind)}
         if unknown := set(options) - known:
             raise UsageError(f"No analysis has the option {min(unknown)}.")

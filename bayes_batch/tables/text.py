@@ -34,8 +34,8 @@ def join(*pieces: Piece, separator: str = "", skip_nulls: bool = False) -> pa.Ar
     for constant, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
         alike = list(run)
         parts += [literal(separator.join(alike))] if constant else alike
-    nulls = "replace" if skip_nulls else "emit_null"
-    return pc.binary_join_element_wise(*parts, literal(separator), null_handling=nulls)
+    handling = "replace" if skip_nulls else "emit_null"
+    return pc.binary_join_element_wise(*parts, literal(separator), null_handling=handling)
 
 
 def fill(template: str, **fields: Piece) -> pa.Array:
@@ -79,9 +79,14 @@ def utf8(texts: pa.Array) -> pa.Buffer:
     return data[bounds[0] : bounds[-1]]
 
 
+def codes(texts: pa.Array) -> NDArray[np.uint8]:
+    """Return the bytes of all the texts as numbers, without a copy."""
+    return np.frombuffer(utf8(texts), np.uint8)
+
+
 def first_bytes(texts: pa.Array) -> Integers:
     """Return the first byte of each text, or 0 where it has none."""
-    data, bounds = np.frombuffer(utf8(texts), np.uint8), offsets(texts)
+    data, bounds = codes(texts), offsets(texts)
     if not len(data):
         return np.zeros(len(texts), np.uint8)
     firsts = data.take(bounds[:-1] - bounds[0], mode="clip") * (bounds[1:] > bounds[:-1])

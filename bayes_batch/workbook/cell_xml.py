@@ -31,7 +31,7 @@ Ids = Integers | int  # of formats: one for each row, or one for all
 
 def storable(texts: pa.Array) -> pa.Array:
     """Return texts as a cell can hold them: not too long, and with control characters in Excel's escapes."""
-    data = np.frombuffer(text.utf8(texts), np.uint8)
+    data = text.codes(texts)
     if not len(data):
         return texts
     if text.contains(texts, b"_") and text.contains(texts, b"_x"):
@@ -74,8 +74,8 @@ class Cells:
         rest = f'" s="{ids}"{ending}' if isinstance(ids, int) else _after_address(ending).take(ids)
         return [f'<c r="{column_letter(self.place)}', self.rows, rest]
 
-    def numbers(self, numbers: Floats, ids: Ids, kind: str = "") -> list[Piece]:
-        return [*self._start(ids, f"{kind}><v>"), _finite(numbers), "/v></c>"]
+    def numbers(self, numbers: Floats, ids: Ids) -> list[Piece]:
+        return [*self._start(ids, "><v>"), _finite(numbers), "/v></c>"]
 
     def numerals(self, texts: pa.Array, ids: Ids, kind: str = "") -> list[Piece]:
         return [*self._start(ids, f"{kind}><v>"), texts, "</v></c>"]

@@ -130,7 +130,7 @@ def _extent(texts: pa.Array, widest: int) -> tuple[int, Integers | None]:
     if texts.null_count == len(texts):
         return 0, None
     widths = np.diff(text.offsets(texts))
-    if np.frombuffer(text.utf8(texts), np.uint8).max(initial=0) > 127:  # three bytes make a character of two places
+    if text.codes(texts).max(initial=0) > 127:  # three bytes make a character of two places
         widths = (widths + pc.utf8_length(texts).fill_null(0).to_numpy()) // 2
     longest, broken = max(int(widths.max()), 1), text.contains(texts, b"\n")
     if longest <= widest and not broken:

@@ -10,7 +10,6 @@ from openpyxl.worksheet.worksheet import Worksheet
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.inputs import headers
 from bayes_batch.inputs.columns import Column, Kind
-from bayes_batch.tables import text
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import looks
 from bayes_batch.workbook.binder import Binder
@@ -31,7 +30,7 @@ def write(stream: BinaryIO, kind: type[Analysis]) -> None:
     for need in kind.needs:
         pen.heading(f"The {need.name.replace('_', ' ')}" + " (optional)" * need.optional)
         if len(need.forms) > 1:
-            pen.line(f"Give {text.listed([' + '.join(form.names) for form in need.forms], 'or')}.", look="aside")
+            pen.line(f"Give {need.choices}.", look="aside")
         for column in dict.fromkeys(column for form in need.forms for column in form.columns):
             pen.line(f"{column.name}: {column.help} {column.kind.advice}")
     binder.save(stream, Product.TEMPLATE)
