@@ -8,10 +8,9 @@ from typing import Any, Protocol
 
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.files import readers
-from bayes_batch.jobs import outputs, sources
+from bayes_batch.jobs import outputs, problem_log, sources
 from bayes_batch.jobs.job import Check, Job
 from bayes_batch.jobs.outputs import STANDARD, Output
-from bayes_batch.jobs.problem_log import ProblemLog
 from bayes_batch.jobs.processing import Processor
 from bayes_batch.jobs.report import FileReport, Report
 from bayes_batch.limits import SECOND_ROWS
@@ -48,22 +47,22 @@ def run(job: Check, analysis: str | None, options: Mapping[str, Any], audience: 
             from bayes_batch.jobs import cluster
 
             stack.enter_context(cluster.connected(job.scheduler))
-        log = stack.enter_context(ProblemLog.to(Path(job.problems), job.force, job.raw_text)) if job.problems else None
-
-        def watch(outcome: Outcome, share_read: float | None) -> None:
-            if log:
-                log.add(outcome.verdict.problems)
-            audience.progress(outcome, share_read)
-
+        log = None
+        if job.problems:
+            log = stack.enter_context(problem_log.written_to(Path(job.problems), job.force, job.raw_text))
         tasks = list(zip(inputs, placed, strict=True))
         small = all(os.path.isfile(path) and path.stat().st_size < _SMALL for path in inputs)
-        if small and len(tasks) >= _MANY and isinstance(job, Job) and not log and not job.scheduler:
+        if small and len(tasks) >= _MANY and not job.lists_problems and not job.scheduler:
             files = stack.enter_context(closing(in_processes(Processor(job, choice).process, tasks)))
         else:
-            files = (Processor(job, choice, watch).process(task) for task in tasks)
+            files = (Processor(job, choice, audience.progress).process(task) for task in tasks)
         for file in files:
             report.add(file)
             audience.finished(file, len(tasks))
+            if file.problems:
+                for problems in file.problems if log else ():
+                    log.add(problems)  # type: ignore[union-attr]
+                file.problems.close()
 
 
 def _outputs(job: Check, inputs: list[Path]) -> list[Output | None]:

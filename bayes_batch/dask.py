@@ -6,6 +6,7 @@ the same plan that pandas runs: only the way that rows reach it differs.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial, reduce
 from itertools import accumulate
 from typing import Any
 
@@ -21,12 +22,13 @@ from bayes_batch.analyses import ANALYSES
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.pooling import Pool, Pooling, combine
 from bayes_batch.frames import analysing
-from bayes_batch.inputs import keys
-from bayes_batch.inputs.filling import Above
+from bayes_batch.inputs import keys, settling
+from bayes_batch.inputs.clues import added
+from bayes_batch.inputs.settling import ByInput, ReadAgain
 from bayes_batch.plans.choice import Choice
 from bayes_batch.plans.plan import Outcome, Plan
 from bayes_batch.tables import table
-from bayes_batch.tables.table import HEAD_ROWS, Block, Mark
+from bayes_batch.tables.table import HEAD_ROWS, Block
 
 _PARTITION = 2**40  # a row's position is its partition's number times this, plus its place there
 _MOST_BUCKETS = 64
@@ -38,16 +40,16 @@ class DaskBayesAccessor:
     def __init__(self, frame: dd.DataFrame) -> None:
         self._frame = frame
 
-    def check(self, analysis: str | None = None, **options: Any) -> dd.DataFrame:
+    def check(self, analysis: str | None = None, scan: bool = False, **options: Any) -> dd.DataFrame:
         """Return the table's problems, lazily."""
-        graph = _Graph(self._frame, Choice.of(analysis, options))
+        graph = _Graph(self._frame, Choice.of(analysis, options), scan)
         problems = [delayed(_problems)(outcome) for outcome in graph.outcomes()]
         return dd.from_delayed(problems, analysing.problem_frame([]), verify_meta=False)
 
 
 def _method(kind: type[Analysis]) -> Callable[..., dd.DataFrame]:
-    def analyse(self: DaskBayesAccessor, **options: Any) -> dd.DataFrame:
-        return _Graph(self._frame, Choice([kind(**options)], {})).result()
+    def analyse(self: DaskBayesAccessor, scan: bool = False, **options: Any) -> dd.DataFrame:
+        return _Graph(self._frame, Choice([kind(**options)], {}), scan).result()
 
     analyse.__name__, analyse.__doc__ = kind.name, kind.__doc__
     return analyse
@@ -60,19 +62,25 @@ for _kind in ANALYSES:
 class _Graph:
     """The tasks of one analysis of one frame."""
 
-    def __init__(self, frame: dd.DataFrame, choice: Choice) -> None:
+    def __init__(self, frame: dd.DataFrame, choice: Choice, scan: bool) -> None:
         self.frame, self.parts = frame, frame.to_delayed()
         head = pd.concat(_head(self.parts))[:HEAD_ROWS]
-        self.plan = plan = analysing.plan_for(head, choice)[0]
-        analysing.announce(plan.notices)
         self.empty = head[:0]
-        self.task = delayed(plan, traverse=False)
-        aboves: list[Any] = [{}] * len(self.parts)
-        if plan.layout.filling.always:
-            lasts = [delayed(_last_cells)(self.task, part) for part in self.parts[:-1]]
-            aboves = list(accumulate(lasts, lambda above, last: above | last, initial=delayed({})))
+        self._prepare(analysing.plan_for(head, choice)[0])
+        while scan and self.plan.layout.clues:
+            seen = delayed([delayed(_clues)(self.task, block) for block in self.blocks]).compute()
+            try:
+                settling.confirm(self.plan.layout, reduce(added, seen))
+                self._prepare(replace(self.plan, layout=replace(self.plan.layout, clues=None)))
+            except ReadAgain as again:
+                self._prepare(analysing.plan_for(head, choice, again.clues)[0])
+        analysing.announce(self.plan.notices)
+
+    def _prepare(self, plan: Plan) -> None:
+        self.plan, self.task = plan, delayed(plan, traverse=False)
+        aboves: list[Any] = list(accumulate(self.parts[:-1], partial(delayed(_below), self.task), initial=[]))
         self.blocks = [
-            delayed(_block)(self.task, part, number, above)
+            delayed(_block)(self.task, part, number, above, last=number == len(self.parts) - 1)
             for number, (part, above) in enumerate(zip(self.parts, aboves, strict=True))
         ]
         if plan.analysis.surveys:
@@ -81,9 +89,9 @@ class _Graph:
     def outcomes(self) -> list[Delayed]:
         """Return an outcome for each partition, or a single one where rows are pooled."""
         if isinstance(self.plan.analysis, Pooling):
-            return [self._pooled()[1]]
+            return [self._pooled()]
         if not self.plan.analysis.spans_rows(self.plan.layout):
-            return [delayed(Plan.outcome)(self.task, block) for block in self.blocks]
+            return [delayed(_confirmed)(self.task, delayed(Plan.outcome)(self.task, block)) for block in self.blocks]
         # Each chain goes whole to one bucket, in the order of its rows, and its results come back.
         count = min(len(self.blocks), _MOST_BUCKETS)
         sent = [delayed(_by_key, nout=count)(self.task, block, count) for block in self.blocks]
@@ -92,18 +100,18 @@ class _Graph:
         ]
         return [delayed(_reunited)([pieces[number] for pieces in back]) for number in range(len(sent))]
 
-    def _pooled(self) -> tuple[Delayed, ...]:
-        sums = [delayed(_pool)(self.task, part, block) for part, block in zip(self.parts, self.blocks, strict=True)]
+    def _pooled(self) -> Delayed:
+        sums = [delayed(_pool)(self.task, block) for block in self.blocks]
         while len(sums) > 1:
             sums = [delayed(_merge)(sums[start : start + _FAN_IN]) for start in range(0, len(sums), _FAN_IN)]
-        return tuple(delayed(_concluded, nout=2)(self.task, sums[0]))
+        return delayed(_concluded)(self.task, sums[0])
 
     def result(self) -> dd.DataFrame:
         plan = self.plan
-        meta = analysing.assemble(plan, self.empty, [plan.without_rows(_block(plan, self.empty, 0, {}))])
+        meta = analysing.assemble(plan, self.empty, [plan.without_rows(_block(plan, self.empty, 0, []))])
         if isinstance(plan.analysis, Pooling):
-            rows, outcome = self._pooled()
-            return dd.from_delayed([delayed(analysing.assemble)(self.task, rows, [outcome])], meta, verify_meta=False)
+            pooled = delayed(analysing.assemble)(self.task, self.empty, [self._pooled()], whole=True)
+            return dd.from_delayed([pooled], meta, verify_meta=False)
         parts = [
             delayed(analysing.assemble)(self.task, p, [o]) for p, o in zip(self.parts, self.outcomes(), strict=True)
         ]
@@ -119,12 +127,24 @@ def _head(parts: Sequence[Delayed]) -> Iterator[pd.DataFrame]:
         yield from heads
 
 
-def _last_cells(plan: Plan, part: pd.DataFrame) -> Above:
-    return plan.layout.filling.apply(analysing.to_block(part), {})[1]
+def _below(plan: Plan, above: list[Block], part: pd.DataFrame) -> list[Block]:
+    """Return the rows that stand above the next partition."""
+    rows = table.within_reach([*above, plan.layout.marked(analysing.to_block(part), above)])
+    return rows if plan.layout.totals else [block[np.arange(len(block))[-1:]] for block in rows[-1:]]
 
 
-def _block(plan: Plan, part: pd.DataFrame, number: int, above: Above) -> Block:
-    return table.concat(list(plan.layout.prepared([analysing.to_block(part)], above, number * _PARTITION)))
+def _block(plan: Plan, part: pd.DataFrame, number: int, above: list[Block], last: bool = False) -> Block:
+    return table.concat(list(plan.layout.prepared([analysing.to_block(part)], above, number * _PARTITION, last)))
+
+
+def _clues(plan: Plan, block: Block) -> ByInput:
+    return plan.pool(block)[1].clues if isinstance(plan.analysis, Pooling) else plan.outcome(block).clues
+
+
+def _confirmed(plan: Plan, outcome: Outcome) -> Outcome:
+    if plan.layout.clues:
+        settling.confirm(plan.layout, added(plan.layout.clues, outcome.clues))
+    return outcome
 
 
 def _informed(plan: Plan, surveyed: list[Any]) -> Plan:
@@ -146,7 +166,7 @@ def _by_key(plan: Plan, block: Block, count: int) -> list[Block]:
 
 
 def _chained(plan: Plan, pieces: list[Block]) -> list[Outcome]:
-    whole = plan.outcome(table.concat(pieces))
+    whole = _confirmed(plan, plan.outcome(table.concat(pieces)))
     stops = np.cumsum([len(piece) for piece in pieces])
     return [whole.take(np.arange(stop - len(piece), stop)) for piece, stop in zip(pieces, stops, strict=True)]
 
@@ -156,29 +176,18 @@ def _reunited(pieces: list[Outcome]) -> Outcome:
     return whole.take(np.argsort(whole.block.positions))
 
 
-# A pool, the frame's own rows that stand first for its entries, and the problems of all the rows behind it.
-_Sum = tuple[Pool, pd.DataFrame, list[pa.Table]]
+_Sum = tuple[Pool, list[pa.Table]]  # a pool, and the problems of all the rows behind it
 
 
-def _pool(plan: Plan, part: pd.DataFrame, block: Block) -> _Sum:
+def _pool(plan: Plan, block: Block) -> _Sum:
     pool, log = plan.pool(block)
-    return pool, part.take(_places(pool.block)), [log.verdict.faults]
-
-
-def _places(block: Block) -> Any:
-    return block.origins % _PARTITION
+    return pool, [_confirmed(plan, log).verdict.faults]
 
 
 def _merge(sums: list[_Sum]) -> _Sum:
-    pools, rows, problems = zip(*sums, strict=True)
-    merged = combine(pools)
-    positions = np.concatenate([pool.block.positions for pool in pools])
-    kept = np.searchsorted(positions, merged.block.positions)
-    return merged, pd.concat(rows).take(kept), [each for some in problems for each in some]
+    pools, problems = zip(*sums, strict=True)
+    return combine(pools), [each for some in problems for each in some]
 
 
-def _concluded(plan: Plan, whole: _Sum) -> tuple[pd.DataFrame, Outcome]:
-    pool, rows, problems = whole
-    outcome = plan.conclude(pool, problems)
-    block = outcome.block.marked({(Mark.ORIGIN, None): pa.array(np.arange(len(rows)))})
-    return rows, replace(outcome, block=block)
+def _concluded(plan: Plan, whole: _Sum) -> Outcome:
+    return plan.conclude(plan.by_source(whole[0]), whole[1])

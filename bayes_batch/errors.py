@@ -1,5 +1,8 @@
 """The ways a job can fail through no fault of the program."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import pandas as pd
 
 
@@ -35,6 +38,18 @@ class UnusableInput(BayesBatchError, ValueError):
     """A table is missing, unreadable, ambiguous or past a limit."""
 
     exit_code = 4
+
+
+class Question(UnusableInput):
+    """A table can be read in several ways. Each answer is the options that choose one, the likeliest first."""
+
+    def __init__(self, message: str, *answers: Mapping[str, Any]) -> None:
+        super().__init__(message)
+        self.answers = answers
+
+    @classmethod
+    def joined(cls, questions: Sequence["Question"]) -> "Question":
+        return cls("\n".join(map(str, questions)), *questions[0].answers)
 
 
 class UnwritableOutput(BayesBatchError, OSError):

@@ -11,7 +11,7 @@ from pandas.api.types import is_list_like
 from bayes_batch.errors import UsageError
 
 Value: TypeAlias = float | str  # a number, or its spelling: 0.05, "5%", "1 in 20"
-Several: TypeAlias = Sequence[str] | str
+Texts: TypeAlias = Sequence[str] | str
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def chosen(options: Any) -> dict[str, Any]:
     for each in declared(type(options)):
         value = getattr(options, each.name)
         if isinstance(value, Mapping):
-            value = {name: str(item) for name, item in value.items()}
+            value = {name: list(several(item)) if is_list_like(item) else str(item) for name, item in value.items()}
         elif isinstance(each.default, tuple):
             value = list(several(value))
         elif not isinstance(value, bool | None) and value != each.default:
@@ -96,6 +96,8 @@ def as_command(options: Mapping[str, Any]) -> list[str]:
         if isinstance(value, bool):
             words.append(flag(name if value else f"no_{name}"))
         else:
-            values = [f"{key}={item}" for key, item in value.items()] if isinstance(value, Mapping) else several(value)
+            values: Sequence[str] = several(value)
+            if isinstance(value, Mapping):
+                values = [f"{key}={item}" for key, items in value.items() for item in several(items)]
             words += [f"{flag(name)} {shlex.quote(each)}" for each in values]
     return words

@@ -4,9 +4,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from bayes_batch import limits
+from bayes_batch import limits, vocabulary
 from bayes_batch.analyses import ANALYSES
 from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.inputs.columns import Column
 from bayes_batch.inputs.rules import Rule
 from bayes_batch.jobs.job import Check, Job
 from bayes_batch.options import Declared, declared
@@ -59,6 +60,12 @@ bayes-batch template ANALYSIS   write a workbook to fill in (-o FILE, --force)
     return parts
 
 
+def names_of(column: Column) -> list[str]:
+    lists = [vocabulary.INPUTS[entry] for entry in (*column.entries, *column.lesser_entries)]
+    names = [name for kind in ("names", "short", "everyday") for each in lists for name in each.get(kind, ())]
+    return [name for name in dict.fromkeys(names) if name != column.name.replace("_", " ")]
+
+
 def columns() -> list[str]:
     parts = ["# Columns", "[Input files](input.md#headers) says how a header is matched with these names."]
     for kind in ANALYSES:
@@ -66,9 +73,7 @@ def columns() -> list[str]:
             [need.name + " (optional)" * need.optional, "; or ".join(code(form.names) for form in need.forms)]
             for need in kind.needs
         )
-        inputs = (
-            [code([name]), column.help, code(column.aliases.split(","))] for name, column in kind.columns().items()
-        )
+        inputs = ([code([name]), column.help, code(names_of(column))] for name, column in kind.columns().items())
         parts += [
             f"## {kind.name}",
             table("It needs|In the first of these forms that a row completes", needs),

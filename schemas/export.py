@@ -15,7 +15,7 @@ def pages() -> dict[Path, str]:
     found = {}
     for analysis in ANALYSES:
         for need in analysis.needs:
-            for form in need.forms:
+            for form in (each for each in need.forms if each.columns[0].kind is not Kind.KEY):
                 columns = {
                     column.name: pandera.Column(nullable=True, description=column.help)
                     if column.kind in (Kind.RESULT, Kind.STEP)

@@ -6,6 +6,8 @@ import numpy as np
 
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.inputs.columns import Column, Form, Kind, Need, Numbers, Scale, at_most
+from bayes_batch.inputs.forms import meet
+from bayes_batch.inputs.rows import Rows
 from bayes_batch.inputs.rules import Rule, Status
 from bayes_batch.tables.arrays import Floats
 
@@ -13,8 +15,6 @@ SENSITIVITY = Column(
     "sensitivity",
     Kind.PROBABILITY,
     "The chance of a positive result in those with the condition.",
-    "sens,se,sn,tpr,true positive rate,ppa,positive percent agreement,positive agreement,recall,"
-    "detection rate,hit rate,sensitivität,sensitivitaet,sensibilité,sensibilidad",
     scale=Scale.ACCURACY,
     published=True,
 )
@@ -22,47 +22,17 @@ SPECIFICITY = Column(
     "specificity",
     Kind.PROBABILITY,
     "The chance of a negative result in those without the condition.",
-    "spec,sp,tnr,true negative rate,npa,negative percent agreement,negative agreement,"
-    "spezifität,spezifitaet,spécificité,especificidad",
     scale=Scale.ACCURACY,
     published=True,
 )
-FNR = Column(
-    "fnr",
-    Kind.PROBABILITY,
-    "The false negative rate, 1 - sensitivity.",
-    "false negative rate,miss rate,1-sensitivity,1-sens",
-    "false negative,fn",
-)
-FPR = Column(
-    "fpr",
-    Kind.PROBABILITY,
-    "The false positive rate, 1 - specificity.",
-    "false positive rate,false alarm rate,1-specificity,1-spec",
-    "false positive,fp",
-)
-TP = Column(
-    "tp", Kind.COUNT, "True positives: with the condition, test positive.", "true positive,true pos,richtig positiv"
-)
-FP = Column(
-    "fp",
-    Kind.COUNT,
-    "False positives: without the condition, test positive.",
-    "false positive,false pos,falsch positiv",
-)
-FN = Column(
-    "fn", Kind.COUNT, "False negatives: with the condition, test negative.", "false negative,false neg,falsch negativ"
-)
-TN = Column(
-    "tn", Kind.COUNT, "True negatives: without the condition, test negative.", "true negative,true neg,richtig negativ"
-)
-DISEASED = Column("diseased", Kind.COUNT, "All with the condition, tp + fn.", "cases,with condition,with disease")
-HEALTHY = Column(
-    "healthy",
-    Kind.COUNT,
-    "All without the condition, tn + fp.",
-    "controls,non diseased,without condition,without disease",
-)
+FNR = Column("fnr", Kind.PROBABILITY, "The false negative rate, 1 - sensitivity.", entries_with_unit=("fn",))
+FPR = Column("fpr", Kind.PROBABILITY, "The false positive rate, 1 - specificity.", entries_with_unit=("fp",))
+TP = Column("tp", Kind.COUNT, "True positives: with the condition, test positive.")
+FP = Column("fp", Kind.COUNT, "False positives: without the condition, test positive.")
+FN = Column("fn", Kind.COUNT, "False negatives: with the condition, test negative.")
+TN = Column("tn", Kind.COUNT, "True negatives: without the condition, test negative.")
+DISEASED = Column("diseased", Kind.COUNT, "All with the condition, tp + fn.")
+HEALTHY = Column("healthy", Kind.COUNT, "All without the condition, tn + fp.")
 
 SWAPPED = Rule(
     "swapped",
@@ -84,10 +54,14 @@ class Proportion:
     low: Floats  # the published interval
     high: Floats
     level: Floats
+    weight: Floats  # its side's part of the study: the total, or a share where the cells are no counts
 
     @classmethod
-    def of(cls, figures: Numbers) -> "Proportion":
-        return cls(*(figures[name] for name in ("right", "wrong", "hits", "total", "low", "high", "level")))
+    def of(cls, rows: Rows, need: Need) -> "Proportion":
+        figures = meet(rows, need)
+        hits, total = (figures[name if rows.layout.counted else "unknown"] for name in ("hits", "total"))
+        low, high, level = (figures[name] for name in ("low", "high", "level"))
+        return cls(figures["right"], figures["wrong"], hits, total, low, high, level, figures["total"])
 
 
 def _counted(hits: Floats, total: Floats) -> Numbers:

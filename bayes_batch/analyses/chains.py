@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
-from bayes_batch.errors import UnusableInput
+from bayes_batch.errors import Question
 from bayes_batch.inputs import asides, keys, rules
 from bayes_batch.inputs.columns import Column, Kind, Need
 from bayes_batch.inputs.findings import of_rows
@@ -18,10 +19,7 @@ from bayes_batch.tables.arrays import Floats, Integers, Mask, latest
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Block
 
-STEP = Need.of(
-    Column("step", Kind.STEP, "The order of a case's rows: numbers or dates.", "order,sequence,seq,visit,test order"),
-    optional=True,
-)
+STEP = Need.of(Column("step", Kind.STEP, "The order of a case's rows: numbers or dates."), optional=True)
 _PRIORS = ("prior", "prior_odds")
 
 STEP_REPEATED = Rule(
@@ -92,13 +90,18 @@ class Chains:
 
         if layout.rival_keys and later.any():
             headers = [f'"{layout.places[place].header}"' for place in layout.rival_keys]
+            answers: list[dict[str, Any]] = [{"by": [layout.places[place].header]} for place in layout.rival_keys]
+            answers.append({"ungrouped": True})
             if not stepped and (later & has_prior).any():
-                raise UnusableInput(
+                raise Question(
                     f"{headers[0]} repeats, and its later rows have priors too. Pass --by {headers[0]} to chain "
-                    "the rows of each, or --ungrouped to compute each row alone."
+                    "the rows of each, or --ungrouped to compute each row alone.",
+                    *answers,
                 )
             if len(headers) > 1:
-                raise UnusableInput(f"{text.listed(headers)} could each name a case. Pass --by HEADER or --ungrouped.")
+                raise Question(
+                    f"{text.listed(headers)} could each name a case. Pass --by HEADER or --ungrouped.", *answers
+                )
         return cls(rows, groups, order, starts, later, previous, unordered)
 
     def check_priors(self, prior: Floats) -> None:

@@ -26,20 +26,12 @@ from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.parsing import option_number
 from bayes_batch.inputs.rows import Rows
 from bayes_batch.inputs.rules import Rule, Status
-from bayes_batch.options import Option, Several, Value, several
+from bayes_batch.options import Option, Texts, Value, several
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.table import Block
 
-PREVALENCE = Need.of(
-    Column(
-        "prevalence",
-        Kind.PROBABILITY,
-        "The share of those tested who have the condition.",
-        "prev,prior,prior probability,pretest,pretest probability,pretest prob,pretest pr,base rate,"
-        "carrier frequency,disease prevalence,prevalence rate,prävalenz,praevalenz,prevalencia",
-    )
-)
+PREVALENCE = Need.of(Column("prevalence", Kind.PROBABILITY, "The share of those tested who have the condition."))
 
 USED = (
     Result("sensitivity_used", Style.PROBABILITY, "The sensitivity as it was read, or from the counts."),
@@ -152,7 +144,7 @@ Screening test;99%;99.9%;1 in 10000"""
         Option("The prevalence for every row, or `study` for the counts' own. Repeat it for several.", "VALUE"),
     ] = ()
     per: Annotated[Value, Option("How many people the expected counts are for.", "COUNT")] = 1000
-    results: Annotated[Several, Option("The result columns to give, separated by commas, or `all`.", "NAMES")] = ()
+    results: Annotated[Texts, Option("The result columns to give, separated by commas, or `all`.", "NAMES")] = ()
     target_ppv: Annotated[Value | None, Option("Add what it takes to reach this PPV.", "VALUE")] = None
     interval: Annotated[
         Literal["score", "logit", "limits", "none"], Option("The interval of the ratios, PPV and NPV.")
@@ -196,7 +188,7 @@ Screening test;99%;99.9%;1 in 10000"""
         return super().lacks([*inputs, "prevalence"] if counted else inputs)
 
     def setup(self, layout: Layout, head: Block) -> Setup:
-        counted = any(binding.column.kind is Kind.COUNT for binding in layout.bindings.values())
+        counted = any(each.column.kind is Kind.COUNT or not each.counted for each in layout.bindings.values())
         intervals = INTERVALS if (counted or layout.has_intervals) and self.interval != "none" else ()
         results = (*USUAL, *(FURTHER if "all" in self.picked else ()), *intervals)
         if self.picked and "all" not in self.picked:
@@ -210,7 +202,7 @@ Screening test;99%;99.9%;1 in 10000"""
         return Setup(results, (notice,) * ("prevalence" not in layout.bindings))
 
     def compute(self, rows: Rows, setup: Setup) -> Values:
-        sensitivity, specificity = (Proportion.of(meet(rows, need)) for need in ACCURACY)
+        sensitivity, specificity = (Proportion.of(rows, need) for need in ACCURACY)
         prevalence, study = self._prevalence(rows, sensitivity, specificity)
         values = {
             "sensitivity_used": sensitivity.right,
@@ -220,7 +212,7 @@ Screening test;99%;99.9%;1 in 10000"""
         rates = sensitivity.right, sensitivity.wrong, specificity.right, specificity.wrong
         chances = _Chances(*rates, prevalence, complement(prevalence))
         values |= self._theorem(chances, further=setup.wants(*(result.name for result in FURTHER)))
-        nobody = (sensitivity.total == 0) | (specificity.total == 0)
+        nobody = (sensitivity.weight == 0) | (specificity.weight == 0)
         if nobody.any():
             values |= self._without_a_rate(rows, chances)
         if self.target:
@@ -251,7 +243,10 @@ Screening test;99%;99.9%;1 in 10000"""
         given = meet(rows, PREVALENCE, excused=study)["prevalence"]
         if not study.any():
             return given, study
-        own = sensitivity.total / (sensitivity.total + specificity.total)
+        everyone = sensitivity.weight + specificity.weight
+        own = sensitivity.weight / everyone
+        if not rows.layout.counted:  # shares tell the prevalence only if they are of all who were tested
+            own[np.abs(everyone - 1) > 0.03] = np.nan
         rows.add(NO_COUNTS, study & np.isnan(own) & rows.sound)
         return np.where(study, own, given), study
 

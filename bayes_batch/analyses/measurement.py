@@ -20,48 +20,17 @@ from bayes_batch.tables import text
 from bayes_batch.tables.table import Block
 
 READING = Need.of(
-    Column("value", Kind.NUMBER, "The reading.", "measured value,measured,measurement,reading,messwert"),
-    Column(
-        "uncertainty",
-        Kind.SPREAD,
-        "Its standard uncertainty: one standard deviation, in the reading's unit.",
-        "standard uncertainty,std uncertainty,measurement uncertainty,sd,standard error,se,sigma,unsicherheit",
-    ),
+    Column("value", Kind.NUMBER, "The reading."),
+    Column("uncertainty", Kind.SPREAD, "Its standard uncertainty: one standard deviation, in the reading's unit."),
 )
 PRIOR = Need.of(
-    Column(
-        "prior_mean",
-        Kind.NUMBER,
-        "The mean of a normal prior. Without one the prior is flat.",
-        "process mean",
-        telltales="prior",
-    ),
-    Column("prior_sd", Kind.SPREAD, "The standard deviation of that prior.", "process sd,prior standard deviation"),
+    Column("prior_mean", Kind.NUMBER, "The mean of a normal prior. Without one the prior is flat."),
+    Column("prior_sd", Kind.SPREAD, "The standard deviation of that prior."),
     optional=True,
 )
 LIMITS = (
-    Need.of(
-        Column(
-            "lower_limit",
-            Kind.NUMBER,
-            "The least acceptable value.",
-            "lsl,lower spec,lower spec limit,lower specification limit,"
-            "ltl,lower tolerance,lower tolerance limit,lower tol,lower tol limit",
-            telltales="min,minimum,lower",
-        ),
-        optional=True,
-    ),
-    Need.of(
-        Column(
-            "upper_limit",
-            Kind.NUMBER,
-            "The greatest acceptable value.",
-            "usl,upper spec,upper spec limit,upper specification limit,"
-            "utl,upper tolerance,upper tolerance limit,upper tol,upper tol limit",
-            telltales="max,maximum,upper,limit,tolerance,tol",
-        ),
-        optional=True,
-    ),
+    Need.of(Column("lower_limit", Kind.NUMBER, "The least acceptable value."), optional=True),
+    Need.of(Column("upper_limit", Kind.NUMBER, "The greatest acceptable value."), optional=True),
 )
 MEAN = Result(
     "posterior_mean",
@@ -119,9 +88,10 @@ Part 3;13.8;0.2;;;8;14"""
     def compute(self, rows: Rows, setup: Setup) -> Values:
         reading, prior = meet(rows, READING), meet(rows, PRIOR)
         lower, upper = (meet(rows, need)[need.name] for need in LIMITS)
-        other = rows.place("upper_limit")
-        limit = str(self.default.get("upper_limit")) if other is None else rows.value(other)
-        rows.add(rules.EXCEEDS, lower > upper, rows.place("lower_limit"), other=rows.cell(other), other_value=limit)
+        if (crossed := lower > upper).any():
+            told = {"value": rows.shown("lower_limit"), "other_value": rows.shown("upper_limit")}
+            other = rows.cell(rows.place("upper_limit"))
+            rows.add(rules.EXCEEDS, crossed, rows.place("lower_limit"), None, other=other, **told)
 
         mean, sd = reading["value"], reading["uncertainty"]
         if prior:

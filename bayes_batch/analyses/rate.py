@@ -11,12 +11,12 @@ import pyarrow as pa
 from bayes_batch.analyses import words
 from bayes_batch.analyses.accuracy import ACCURACY, DISEASED, HEALTHY, Proportion
 from bayes_batch.analyses.analysis import Chart, Estimating, Result, Setup, Style, Values, columns_of
-from bayes_batch.analyses.production import DEFECT_NAMES, GOOD, OUTPUT_NAMES
+from bayes_batch.analyses.production import GOOD
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.formulas.intervals import Limits, around, beta_quantile
 from bayes_batch.formulas.rates import fit_beta_prior, lang_reiczigel, rogan_gladen
 from bayes_batch.inputs import asides, rules
-from bayes_batch.inputs.columns import Column, Form, Kind, Need, at_most
+from bayes_batch.inputs.columns import Column, Form, Kind, Need, Several, at_most
 from bayes_batch.inputs.findings import figure
 from bayes_batch.inputs.forms import meet
 from bayes_batch.inputs.layout import Layout
@@ -32,11 +32,11 @@ EVENTS = Column(
     "events",
     Kind.COUNT,
     "How many were positive or defective.",
-    f"positives,test positive,pos,successes,cases,{DEFECT_NAMES}",
+    also=("defects",),
+    several=Several.SUM,
+    if_missing="If an empty cell means none, pass --default events=0.",
 )
-TRIALS = Column(
-    "trials", Kind.COUNT, "How many were tested or made.", f"tested,tests,n,sample size,samples,sampled,{OUTPUT_NAMES}"
-)
+TRIALS = Column("trials", Kind.COUNT, "How many were tested or made.", also=("inspected",), lesser_entries=("output",))
 COUNTS = Need(
     "events",
     (
@@ -139,6 +139,8 @@ West;0;40"""
         return several(self.beta_prior) == ("empirical",)
 
     def setup(self, layout: Layout, head: Block) -> Setup:
+        if not layout.bindings["trials"].counted:
+            return Setup(USUAL[:1], ("The amounts are no counts of things, so only the observed rate is given.",))
         tested = any(name in layout.bindings for need in TEST for form in need.forms for name in form.names)
         return Setup((*USUAL, *([] if self.limit is None else [ABOVE]), *(CORRECTED if tested else ())))
 
@@ -164,6 +166,8 @@ West;0;40"""
     def compute(self, rows: Rows, setup: Setup) -> Values:
         counts = meet(rows, COUNTS)
         events, trials = counts["events"], counts["trials"]
+        if not setup.wants("posterior_mean"):
+            return {"observed": events / trials}
         alpha, beta = self.shapes[0] + events, self.shapes[1] + (trials - events)
         tail = (1 - self.confidence) / 2
         mean = alpha / (alpha + beta)
@@ -181,7 +185,7 @@ West;0;40"""
         return values
 
     def _corrected(self, rows: Rows, events: Floats, trials: Floats, limits: Limits) -> Values:
-        sensitivity, specificity = (Proportion.of(meet(rows, need)) for need in TEST)
+        sensitivity, specificity = (Proportion.of(rows, need) for need in TEST)
         best, fpr = sensitivity.right, specificity.wrong
         for name, own, other in (("sensitivity", best, fpr), ("specificity", fpr, best)):
             advice = f"The true rate needs a {name} too."
@@ -206,6 +210,8 @@ West;0;40"""
         def worded(*names: str) -> list[pa.Array]:
             return [words.chance(values[name]) for name in names]
 
+        if "posterior_mean" not in values:
+            return text.join("The rate is ", *worded("observed"), ".")
         mean, low, high = worded("posterior_mean", "posterior_low", "posterior_high")
         pieces = ["The rate is about ", mean, f", and {self.percent} likely to lie from ", low, " to ", high, "."]
         if "p_above_limit" in values:

@@ -24,9 +24,9 @@ from bayes_batch.analyses.analysis import (
 from bayes_batch.analyses.chains import STEP, Chains, would_chain
 from bayes_batch.formulas import normal, to_odds, to_probability
 from bayes_batch.formulas.arithmetic import complement
-from bayes_batch.inputs.columns import Column, Constraint, Factors, Form, Kind, Need, Numbers
+from bayes_batch.inputs.columns import Column, Constraint, Form, Kind, Need, Numbers, Several
 from bayes_batch.inputs.findings import figure
-from bayes_batch.inputs.forms import meet
+from bayes_batch.inputs.forms import meet, times_evidence
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.parsing import option_number
 from bayes_batch.inputs.request import Grouped
@@ -37,60 +37,35 @@ from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Integers, Mask
 from bayes_batch.tables.table import Block
 
-CASE = Column("case", Kind.KEY, "Whose results these are. Its rows form a chain.", "patient,subject,person,participant")
+CASE = Column("case", Kind.KEY, "Whose results these are. Its rows form a chain.")
 PRIOR = Column(
     "prior",
     Kind.PROBABILITY,
     "The probability before the evidence.",
-    "prior probability,prior prob,prior risk,prevalence,prev,pretest,pretest probability,pretest prob,"
-    "pretest pr,base rate,carrier frequency,prävalenz,prevalencia",
+    also=("prevalence",),
     if_missing="If the row continues a chain, name the column of its case with --by HEADER.",
 )
-PRIOR_ODDS = Column("prior_odds", Kind.ODDS, "The odds in favour before the evidence.", "pretest odds,odds")
-LR = Column(
-    "lr",
+PRIOR_ODDS = Column("prior_odds", Kind.ODDS, "The odds in favour before the evidence.")
+LR = Column("lr", Kind.RATIO, "The likelihood ratio of what was seen.", several=Several.PRODUCT_OF_GIVEN)
+FURTHER = Column(
+    "further evidence",
     Kind.RATIO,
-    "The likelihood ratio of what was seen.",
-    "likelihood ratio,bayes factor,bf",
-    factors=Factors.ANY,
-    telltales="lr",
+    "The columns that --evidence names: the likelihood ratio of each finding.",
+    several=Several.PRODUCT_OF_GIVEN,
+    mistaken_for_flags=True,
 )
-RESULT = Column(
-    "result", Kind.RESULT, "The test's result: positive or negative.", "test result,ergebnis,résultat,resultado"
-)
+RESULT = Column("result", Kind.RESULT, "The test's result: positive or negative.")
 SENSITIVITY, SPECIFICITY = (replace(c, published=False) for c in (accuracy.SENSITIVITY, accuracy.SPECIFICITY))
-LR_POSITIVE = Column(
-    "lr_positive",
-    Kind.RATIO,
-    "The ratio of a positive result.",
-    "lr pos,plr,lrp,positive lr,pos lr,positive likelihood ratio,likelihood ratio positive",
-)
-LR_NEGATIVE = Column(
-    "lr_negative",
-    Kind.RATIO,
-    "The ratio of a negative result.",
-    "lr neg,nlr,lrn,negative lr,neg lr,negative likelihood ratio,likelihood ratio negative",
-)
-LIKELIHOOD = Column(
-    "likelihood",
-    Kind.PROBABILITY,
-    "The chance of what was seen, if the hypothesis holds.",
-    "likelihood if true,likelihood if so",
-)
-IF_NOT = Column(
-    "likelihood_if_not",
-    Kind.PROBABILITY,
-    "The chance of what was seen, if it does not.",
-    "likelihood if false,likelihood not",
-)
-EVIDENCE = Column(
-    "evidence", Kind.PROBABILITY, "The overall chance of what was seen, P(B).", "marginal likelihood,total probability"
-)
-VALUE = Column("value", Kind.NUMBER, "A measured value.", "measured value,measurement,reading")
-MEAN = Column("mean", Kind.NUMBER, "The value's mean if the hypothesis holds.", "mean if true,mean if so")
-SD = Column("sd", Kind.SPREAD, "Its standard deviation then.", "sd if true,sd if so,standard deviation")
-MEAN_IF_NOT = Column("mean_if_not", Kind.NUMBER, "The value's mean if the hypothesis does not hold.", "mean if false")
-SD_IF_NOT = Column("sd_if_not", Kind.SPREAD, "Its standard deviation then.", "sd if false")
+LR_POSITIVE = Column("lr_positive", Kind.RATIO, "The ratio of a positive result.")
+LR_NEGATIVE = Column("lr_negative", Kind.RATIO, "The ratio of a negative result.")
+LIKELIHOOD = Column("likelihood", Kind.PROBABILITY, "The chance of what was seen, if the hypothesis holds.")
+IF_NOT = Column("likelihood_if_not", Kind.PROBABILITY, "The chance of what was seen, if it does not.")
+EVIDENCE = Column("evidence", Kind.PROBABILITY, "The overall chance of what was seen, P(B).")
+VALUE = Column("value", Kind.NUMBER, "A measured value.")
+MEAN = Column("mean", Kind.NUMBER, "The value's mean if the hypothesis holds.")
+SD = Column("sd", Kind.SPREAD, "Its standard deviation then.")
+MEAN_IF_NOT = Column("mean_if_not", Kind.NUMBER, "The value's mean if the hypothesis does not hold.")
+SD_IF_NOT = Column("sd_if_not", Kind.SPREAD, "Its standard deviation then.")
 
 LR_SIGN = Rule(
     "lr-sign",
@@ -160,13 +135,18 @@ FINDING = Need(
             consults=(RESULT,),
         ),
         Form((SENSITIVITY, SPECIFICITY, RESULT), _by_result),
-        Form((LR_POSITIVE, RESULT), lambda n: {"lr": n["lr_positive"]}, unless=lambda n: n["result"] == 0),
-        Form((LR_NEGATIVE, RESULT), lambda n: {"lr": n["lr_negative"]}, unless=lambda n: n["result"] == 1),
+        Form(
+            (LR_POSITIVE, RESULT), lambda n: {"lr": n["lr_positive"]}, unless=lambda n: n["result"] == 0, pair="ratios"
+        ),
+        Form(
+            (LR_NEGATIVE, RESULT), lambda n: {"lr": n["lr_negative"]}, unless=lambda n: n["result"] == 1, pair="ratios"
+        ),
         Form((IF_NOT, LIKELIHOOD), lambda n: {"lr": n["likelihood"] / n["likelihood_if_not"]}),
         Form((EVIDENCE, LIKELIHOOD), _by_total),
         Form(DENSITIES, _by_density),
     ),
     Kind.RATIO,
+    multiplied=True,
 )
 
 
@@ -177,6 +157,7 @@ class Update(Analysis, Grouped):
     name = "update"
     needs = (BELIEF, FINDING, STEP)
     grouping = CASE
+    further_evidence = FURTHER
     example = """\
 case;step;prior;result;sensitivity;specificity
 Case 1;1;1 in 25;positive;90%;91%
@@ -229,7 +210,7 @@ Case 2;2;;negative;90%;91%"""
         belief = meet(rows, BELIEF, excused=later)
         prior, odds = belief["prior"], belief["odds"]
         rows.numbers["belief"] = np.where(later, np.nan, prior)
-        finding = meet(rows, FINDING)
+        finding = times_evidence(rows, FINDING, "lr", FURTHER)
         lr = finding["lr"]
         if "evidence" in finding:
             self._check_total(rows, finding, prior, later)
@@ -269,7 +250,7 @@ Case 2;2;;negative;90%;91%"""
         rows.add(EVIDENCE_IN_CHAIN, later & ~np.isnan(evidence), place)
 
     def _blame_evidence(self, rows: Rows, impossible: Mask, prior: Floats) -> None:
-        for column in (LR, RESULT, LIKELIHOOD, VALUE):
+        for column in (LR, RESULT, LIKELIHOOD, VALUE, FURTHER):
             if column.name in rows.numbers:
                 here = impossible & ~np.isnan(rows.numbers[column.name])
                 rows.add(IMPOSSIBLE, here, rows.place(column.name), prior=figure(prior, percent=True))

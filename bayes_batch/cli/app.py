@@ -1,7 +1,7 @@
 """The commands, each made from the options that it takes."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from inspect import Parameter, Signature
 from pathlib import Path
@@ -28,7 +28,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _ANALYSIS = Declared("analysis", Option("The analysis to check for. Default: the one that fits."), None, tuple(BY_NAME))
-_CONFIG = Declared("config", Option("Take these options, and `inputs`, from a TOML file.", "FILE"), None, ())
 
 
 def _version(asked: bool) -> None:
@@ -49,7 +48,7 @@ def _root(
 def _parameter(each: Declared) -> Parameter:
     """Return an option as Typer wants it. None stands for "not given", so that a config file can fill it."""
     names = [each.flag, *filter(None, [each.option.short])]
-    kind: Any = list[str] if isinstance(each.default, tuple | Mapping) else str
+    kind: Any = list[str]  # so that an option that is repeated is seen to be
     if each.is_flag:
         kind, names[0] = bool, each.flag + f"/--no-{each.flag[2:]}" * (each.default is None)
     option = typer.Option(
@@ -91,7 +90,7 @@ def _command(
 
     argument = typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.", show_default=False)
     inputs = Parameter("inputs", Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[list[str] | None, argument])
-    command.__signature__ = Signature([inputs, *map(_parameter, (*options, _CONFIG))])  # type: ignore[attr-defined]
+    command.__signature__ = Signature([inputs, *map(_parameter, (*options, config.CONFIG))])  # type: ignore[attr-defined]
     command.__annotations__ = {}
     return command
 

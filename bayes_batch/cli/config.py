@@ -10,8 +10,10 @@ from bayes_batch.errors import UsageError
 from bayes_batch.jobs import outputs
 from bayes_batch.jobs.job import Job
 from bayes_batch.options import Declared, Option, declared, several
+from bayes_batch.tables.text import listed
 
 _INPUTS = Declared("inputs", Option("", "INPUT"), (), ())
+CONFIG = Declared("config", Option("Take these options, and `inputs`, from a TOML file.", "FILE"), None, ())
 _PATHS = ("inputs", "output", "with_", "problems")
 
 
@@ -19,7 +21,8 @@ def settings(options: Sequence[Declared], inputs: Sequence[str] | None, given: M
     """Return the options that were set, by their Python names."""
     # `check` takes the config file of the job that it tries out, and passes over what is about the result.
     spare = [each for each in declared(Job) if each not in options]
-    found = _read(Path(given["config"]), [_INPUTS, *options, *spare]) if given.get("config") else {}
+    path = _once(CONFIG, given.get("config"))
+    found = _read(Path(path), [_INPUTS, *options, *spare]) if path else {}
     for each in spare:
         found.pop(each.name, None)
     for each in (_INPUTS, *options):
@@ -27,11 +30,30 @@ def settings(options: Sequence[Declared], inputs: Sequence[str] | None, given: M
         if value is None or value == [] or (value is False and each.default is False):
             continue
         if isinstance(each.default, Mapping):
-            value = found.get(each.name, {}) | dict(_pair(each, item) for item in value)
+            value = found.get(each.name, {}) | _by_name(each, value)
+        elif not isinstance(each.default, tuple) and not each.is_flag:
+            value = _once(each, value)
         found[each.name] = value
-    if given.get("config"):
-        outputs.protect([Path(given["config"])], [Path(found[key]) for key in ("output", "problems") if key in found])
+    if path:
+        outputs.protect([Path(path)], [Path(found[key]) for key in ("output", "problems") if key in found])
     return found
+
+
+def _once(option: Declared, values: Sequence[str] | None, name: str = "") -> str | None:
+    if len(distinct := list(dict.fromkeys(values or ()))) > 1:
+        raise UsageError(f"{option.flag}{name and ' '}{name} takes one value, and is given {listed(distinct)}.")
+    return next(iter(distinct), None)
+
+
+def _by_name(option: Declared, items: Sequence[str]) -> dict[str, Any]:
+    """Return the values of NAME=VALUE. Only --map may have several for one name."""
+    values: dict[str, list[str]] = {}
+    for name, value in (_pair(option, item) for item in items):
+        values.setdefault(name, []).append(value)
+    return {
+        name: each if option.name == "map" and len(each) > 1 else _once(option, each, name)
+        for name, each in values.items()
+    }
 
 
 def _pair(option: Declared, item: str) -> tuple[str, str]:
@@ -69,8 +91,18 @@ def _checked(option: Declared, value: Any, where: str) -> Any:
     if option.is_flag:
         wanted, fits = "true or false", isinstance(value, bool)
     elif isinstance(option.default, Mapping):
-        wanted, fits = "a table of values", isinstance(value, dict) and all(map(plain, value.values()))
-        value = {name: str(item) for name, item in value.items()} if fits else value
+        lists = option.name == "map"
+        items = (
+            [each for item in value.values() for each in (item if lists and isinstance(item, list) else [item])]
+            if isinstance(value, dict)
+            else [None]
+        )
+        wanted, fits = "a table of values", all(map(plain, items))
+        value = (
+            {name: several(item) if isinstance(item, list) else str(item) for name, item in value.items()}
+            if fits
+            else value
+        )
     elif isinstance(option.default, tuple):
         wanted, fits = "a value or a list", all(map(plain, value if isinstance(value, list) else [value]))
         value = several(value)

@@ -59,8 +59,6 @@ class Terminal:
         _tell(_console(), "error", message.split("\n"))
 
     def progress(self, outcome: Outcome, share_read: float | None) -> None:
-        if self._all_problems:
-            self._problems(outcome.verdict.problems)
         self._rows += len(outcome.block)
         if not self._bar and not self._job.quiet and sys.stderr.isatty() and time.monotonic() - self._started > _LONG:
             from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -85,6 +83,8 @@ class Terminal:
     def finished(self, file: FileReport, among: int) -> None:
         self._stop_bar()
         with suppress(OSError):  # nobody is listening, which is no reason to stop
+            for problems in file.problems if file.problems and self._all_problems else ():
+                self._problems(problems)
             for tally in file.tables:
                 self._table(file, tally, brief=isinstance(self._job, Job) and among * len(file.tables) > 5)
             if file.error:

@@ -129,12 +129,15 @@ class _Parser:
 
     def _with_swallowed(self, block: Block) -> Block:
         """Mark the cells in which two stray quotes, which are valid CSV as a pair, have caught rows."""
-        marks, separator = {}, f"[{self.separator}]"
+        marks = {}
         for place, column in enumerate(block.columns):
             if text.contains(column, b"\n", b"\r"):
                 fields = pc.count_substring(column, self.separator).fill_null(0).to_numpy() + 1
-                caught = (fields >= max(self.width, 3)) & text.matches(column, r"[\r\n]")
-                caught &= text.matches(column, rf"{separator}[\d.]+%?{separator}[\d.]")
+                field = rf"[^{self.separator}\r\n]*"
+                whole_line = rf"[\r\n]{field}([{self.separator}]{field}){{{min(self.width - 1, 1000)}}}[\r\n]"
+                # The cell's last line, with the fields after the cell, is a whole line too.
+                last_line = rf"[\r\n]{field}([{self.separator}]{field}){{{min(place, 1000)}}}$"
+                caught = (fields >= self.width) & text.matches(column, f"{whole_line}|{last_line}") & (self.width > 1)
                 marks[Mark.SWALLOWED, place] = pa.array(fields, mask=~caught)
         return block.marked(marks)
 

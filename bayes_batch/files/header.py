@@ -1,7 +1,7 @@
 """Where a table starts among the first rows of a file."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -54,7 +54,8 @@ def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> Header:
         fit = test.fit(row) if filled else Fit(False, 0)
         if (best.fit.complete or not fit.complete) and any(map(_NUMBER.fullmatch, row)):
             fit = Fit(False, 0)  # a row of data, one of whose labels happens to be an input's name
-        if best.fit.complete and not fit.complete:
+        grouping = fit > best.fit or not all(cell.strip() for cell in best.names)
+        if best.fit.complete and not (fit.complete and grouping):
             break
         # A complete row right under another is the header, and the other its row of group names.
         if fit.complete or (fit, min(filled, 2)) > best_rank:
@@ -76,7 +77,9 @@ def _with_units(names: Sequence[str], units: Sequence[str]) -> tuple[str, ...]:
     return tuple(folded)
 
 
-def table_under(header: Header, origin: Origin, blocks: Iterable[Block], lettered: bool = True) -> Found:
+def table_under(
+    header: Header, origin: Origin, blocks: Iterable[Block], lettered: bool = True, format_units: Mapping[int, str] = {}
+) -> Found:
     """Return the table without its empty rows, and without the columns that have no header and no cell."""
     origin = replace(origin, titles=header.titles)
     head, rows = peek(numbered(filter(len, map(_without_empty_rows, blocks))))
@@ -89,7 +92,8 @@ def table_under(header: Header, origin: Origin, blocks: Iterable[Block], lettere
         head = head.keeping(kept)
         rows = _keeping(rows, kept)
     letters = tuple(map(column_letter, kept)) if lettered else None
-    return Found(origin, header, Table(origin, tuple(header.names[place] for place in kept), letters, head, rows))
+    units = {new: format_units[old] for new, old in enumerate(kept) if old in format_units}
+    return Found(origin, header, Table(origin, tuple(header.names[p] for p in kept), letters, head, rows, units))
 
 
 def _keeping(blocks: Iterable[Block], places: Sequence[int]) -> Iterator[Block]:

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from bayes_batch import limits
 from bayes_batch.files.extent import by_rows
+from bayes_batch.files.number_formats import NumberFormat
 from bayes_batch.tables.arrays import Integers
-from bayes_batch.tables.cells import Showing
 
 Span = tuple[tuple[int, int], tuple[int, int]]  # the row and column of two corners, from 0
 WORKBOOK = "xl/workbook.xml"
@@ -24,9 +24,11 @@ _ADDRESS = rb"""[^>]*?\sr=["']([A-Z]{1,3}\d+)["']"""
 
 @dataclass
 class Extras:
-    shown: dict[Showing, list[bytes]] = field(default_factory=dict)  # addresses
+    shown: dict[NumberFormat, list[bytes]] = field(default_factory=dict)  # addresses
     formulas: list[tuple[bytes, str]] = field(default_factory=list)  # address and text, where no value is stored
     merges: list[Span] = field(default_factory=list)
+    arrays: list[tuple[Span, str]] = field(default_factory=list)  # likewise, the cells and text of array formulas
+    hidden_rows: list[int] = field(default_factory=list)
     addressed: bool = True  # whether cells carry their address, without which they cannot be placed
 
 
@@ -42,16 +44,11 @@ def positions(addresses: list[bytes]) -> tuple[Integers, Integers]:
     return rows - 1, np.array(columns, int)[letters.indices.to_numpy()] - 1
 
 
-def _showing(code: str) -> Showing | None:
-    """Return how a number format shows its number, if that says more than the number does."""
-    code = re.sub(r"[_*].|\[[^]]*]", "", code).partition(";")[0]
-    if "%" in re.sub(r'"[^"]*"|\\.', "", code):
-        return Showing(percent=True)
-    plain = code.replace('"', "").replace("\\", "")
-    if re.fullmatch("00+", plain):
-        return Showing(digits=len(plain))
-    labelled = re.fullmatch(r"(1 in |1:)?[#0][#0,.]*( ?(?:%|‰|ppm|per [\d, ]+))?", plain)
-    return Showing(labelled[1] or "", labelled[2] or "") if labelled and any(labelled.groups()) else None
+def _spans(attribute: bytes, xml: bytes) -> list[Span]:
+    ranges = re.findall(rb"""%b=["']([A-Z]+\d+):([A-Z]+\d+)""" % attribute, xml)
+    rows, columns = positions([corner for corners in ranges for corner in corners])
+    cells = list(zip(rows.tolist(), columns.tolist(), strict=True))
+    return list(zip(cells[::2], cells[1::2], strict=True))
 
 
 class Package:
@@ -70,13 +67,13 @@ class Package:
         self._placeholders = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
         self._telling_styles = self._read_styles() if "xl/styles.xml" in archive.namelist() else {}
 
-    def _read_styles(self) -> dict[Showing, list[int]]:
+    def _read_styles(self) -> dict[NumberFormat, list[int]]:
         styles = ElementTree.fromstring(self._archive.read("xl/styles.xml"))
         codes: dict[str | None, str] = {"9": "0%", "10": "0.00%"}
         codes |= {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
-        found: dict[Showing, list[int]] = {}
+        found: dict[NumberFormat, list[int]] = {}
         for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
-            if showing := _showing(codes.get(style.get("numFmtId"), "")):
+            if showing := NumberFormat.of(codes.get(style.get("numFmtId"), "")):
                 found.setdefault(showing, []).append(number)
         return found
 
@@ -115,17 +112,20 @@ class Package:
                 extras.addressed &= all(found)
                 extras.shown.setdefault(showing, []).extend(filter(None, found))
             if b"<%bf" % prefix in xml:
-                extras.formulas += self._unvalued(prefix, xml)
+                for address, attributes, formula in self._unvalued(prefix, xml):
+                    extras.formulas.append((address, formula))
+                    if b"array" in attributes:
+                        extras.arrays += [(span, formula) for span in _spans(rb"ref", attributes)]
+            if b"hidden" in xml:
+                rows = re.findall(rb"""<%brow\b(?=[^>]*\shidden=["'](?:1|true))[^>]*?\sr=["'](\d+)""" % prefix, xml)
+                extras.hidden_rows += map(int, rows)
             if b"mergeCell" in xml:
-                ranges = re.findall(rb"""mergeCell ref=["']([A-Z]+\d+):([A-Z]+\d+)""", xml)
-                rows, columns = positions([corner for corners in ranges for corner in corners])
-                cells = list(zip(rows.tolist(), columns.tolist(), strict=True))
-                extras.merges += zip(cells[::2], cells[1::2], strict=True)
+                extras.merges += _spans(rb"mergeCell ref", xml)
         return extras
 
-    def _unvalued(self, prefix: bytes, xml: bytes) -> list[tuple[bytes, str]]:
+    def _unvalued(self, prefix: bytes, xml: bytes) -> list[tuple[bytes, bytes, str]]:
         value = rb"<:v ?/>|<:v>0?</:v>" if self._placeholders else rb"<:v ?/>|<:v></:v>"
-        start, formula = rb'<:c\b(?![^>]*\st="str")%b[^>]*>' % _ADDRESS, rb"<:f\b[^>]*?(?:/>|>([^<]*)</:f>)"
+        start, formula = rb'<:c\b(?![^>]*\st="str")%b[^>]*>' % _ADDRESS, rb"<:f\b([^>]*?)(?:/>|>([^<]*)</:f>)"
         cell = rb"\s*".join([start, formula, b"(?:%b)?" % value, b"</:c>"])
         pattern = cell.replace(b"<:", b"<" + prefix).replace(b"</:", b"</" + prefix)
-        return [(address, "=" + unescape(text.decode())) for address, text in re.findall(pattern, xml)]
+        return [(address, tag, "=" + unescape(text.decode())) for address, tag, text in re.findall(pattern, xml)]

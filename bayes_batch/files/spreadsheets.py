@@ -1,7 +1,9 @@
 """The sheets of a workbook read as tables."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -18,7 +20,9 @@ from bayes_batch.files import extent, header
 from bayes_batch.files.header import SEARCHED_ROWS, Found, HeaderTest
 from bayes_batch.files.sheet_xml import WORKBOOK, Extras, Package, Span, positions
 from bayes_batch.tables import cells
+from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.table import BLOCK_ROWS, Block, Formats, Mark, Origin
+from bayes_batch.tables.text import listed
 
 _DAMAGE = (calamine.CalamineError, BadZipFile, DeflateError, ParseError, KeyError, EOFError, StopIteration)
 
@@ -80,22 +84,33 @@ def _sheet(book: calamine.CalamineWorkbook, package: Package | None, origin: Ori
     del sheet
     _put_formulas(rows, extras)
     found = header.find(_first_rows(rows, extras.merges), test)
-    origin = Origin(origin.file, origin.sheet, formats=Formats.KNOWN if extras.addressed else Formats.UNREADABLE)
-    return header.table_under(found, origin, _blocks(rows, found.end, extras))
+    origin = replace(origin, formats=Formats.KNOWN if extras.addressed else Formats.UNREADABLE)
+    if hidden := [line for line in extras.hidden_rows if found.end < line <= len(rows) and any(rows[line - 1])]:
+        some = listed([*map(str, hidden[:5]), *(["more"] if len(hidden) > 5 else [])])
+        notice = (
+            f"Rows that are hidden or filtered out count like the others: row {some}. Delete them to leave them out."
+        )
+        origin = replace(origin, notices=(notice,))
+    block, units = _block(rows, found.end, extras)
+    return header.table_under(found, origin, block.split(BLOCK_ROWS), format_units=units)
 
 
 def _put_formulas(rows: list[list[Any]], extras: Extras) -> None:
-    """Write each formula that has no value into its cell, which calamine gives as empty or not at all."""
+    """Write each formula that has no value into its cells, which calamine gives as empty or not at all."""
     if not extras.formulas:
         return
-    lines, places = positions([address for address, _ in extras.formulas])
-    height, width = max(len(rows), lines.max() + 1), max(len(rows[0]) if rows else 0, places.max() + 1)
+    cells_at = zip(*(each.tolist() for each in positions([address for address, _ in extras.formulas])), strict=True)
+    spans = [((cell, cell), formula) for cell, (_, formula) in zip(cells_at, extras.formulas, strict=True)]
+    spans += extras.arrays
+    height = max(len(rows), *(bottom + 1 for (_, (bottom, _)), _ in spans))
+    width = max(len(rows[0]) if rows else 0, *(right + 1 for (_, (_, right)), _ in spans))
     limits.SHEET_CELLS.enforce(height * width)
     rows += [[] for _ in range(height - len(rows))]
     for row in rows:
         row += [None] * (width - len(row))
-    for line, place, (_, formula) in zip(lines.tolist(), places.tolist(), extras.formulas, strict=True):
-        rows[line][place] = formula
+    for ((top, left), (bottom, right)), formula in spans:
+        for row in rows[top : bottom + 1]:
+            row[left : right + 1] = [formula] * (right + 1 - left)
 
 
 def _first_rows(rows: list[list[Any]], merges: list[Span]) -> list[list[str]]:
@@ -112,28 +127,46 @@ def _written(cell: Any) -> str:
     return "" if cell is None else str(cell).removesuffix(".0" if isinstance(cell, float) else "")
 
 
-def _blocks(rows: list[list[Any]], start: int, extras: Extras) -> Iterator[Block]:
-    if len(rows) <= start:
-        return
+def _block(rows: list[list[Any]], start: int, extras: Extras) -> tuple[Block, dict[int, str]]:
+    """Return the rows under the header, and by column any text in their formats that is not understood."""
     columns = [_column(values) for values in zip(*rows[start:], strict=True)]
-    lines = pd.RangeIndex(start + 1, len(rows) + 1)
+    lines, units = pd.RangeIndex(start + 1, len(rows) + 1), {}
     rows.clear()
-    for showing, addresses in extras.shown.items():
+    for number_format, addresses in extras.shown.items():
         at, places = positions(addresses)
         inside = (at >= start) & (at - start < len(lines)) & (places < len(columns))
-        for place in np.unique(places[inside]):
-            columns[place] = cells.as_shown(columns[place], at[inside & (places == place)] - start, showing)
-    merged: dict[int, Any] = {}
-    filled: dict[int, Any] = {}
-    for (top, left), (bottom, _) in extras.merges:
-        if start <= top < min(bottom, start + len(lines)) and left < len(columns):
-            if left not in merged:
-                merged[left], filled[left] = np.zeros(len(lines), bool), ~cells.is_empty(columns[left])
-            merged[left][top - start + 1 : bottom - start + 1] = filled[left][top - start]
-    marks = {(Mark.MERGED, place): pa.array(mask) for place, mask in merged.items()}
-    for place, mask in merged.items():  # some programs keep a value in the cells that a merge hides
-        columns[place] = columns[place].take(pa.array(np.arange(len(lines)), mask=mask))
-    yield from Block(tuple(columns), lines, lines, marks).split(BLOCK_ROWS)
+        for place in np.unique(places[inside]).tolist():
+            own = at[inside & (places == place)] - start
+            numbers = cells.unpack(columns[place].take(own))[1]
+            sections = number_format.sections_of(numbers)
+            for section, showing in enumerate(number_format.showings):
+                if not (applies := (sections == section) & ~np.isnan(numbers)).any():
+                    continue
+                if showing.unit:
+                    units[place] = showing.unit
+                else:
+                    columns[place] = cells.as_shown(columns[place], own[applies], showing)
+    marks = _merges(
+        columns, [((top - start, left), (bottom - start, right)) for (top, left), (bottom, right) in extras.merges]
+    )
+    for (mark, place), mask in marks.items():  # some programs keep a value in the cells that a merge hides
+        if mark is Mark.MERGED:
+            columns[place] = columns[place].take(pa.array(np.arange(len(lines)), mask=mask))
+    return Block(tuple(columns), lines, lines, {key: pa.array(mask) for key, mask in marks.items()}), units
+
+
+def _merges(columns: list[pa.Array], merges: list[Span]) -> dict[tuple[Mark, int], Mask]:
+    """Return by column the cells that are merged with a filled one above them, and with one beside them."""
+    length = len(columns[0]) if columns else 0
+    marks: dict[tuple[Mark, int], Mask] = defaultdict(lambda: np.zeros(length, bool))
+    is_empty = cache(lambda place: cells.is_empty(columns[place]))
+    for (top, left), (bottom, right) in merges:
+        if 0 <= top < length and left < len(columns) and not is_empty(left)[top]:
+            if bottom > top:
+                marks[Mark.MERGED, left][top + 1 : bottom + 1] = True
+            for place in range(left, min(right + 1, len(columns))) if right > left else ():
+                marks[Mark.MERGED_ACROSS, place][top : bottom + 1] = True
+    return marks
 
 
 def _column(values: tuple[Any, ...]) -> pa.Array:

@@ -4,17 +4,19 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.errors import UnusableInput
 from bayes_batch.files import readers
 from bayes_batch.frames import analysing
+from bayes_batch.inputs import clues
+from bayes_batch.inputs.clues import Clue, Clues
 from bayes_batch.inputs.filling import Filling
 from bayes_batch.plans.choice import Choice
 from bayes_batch.tables import cells, table, text
 from bayes_batch.tables.arrays import to_floats, to_mask
-from bayes_batch.tables.cells import Shown
 from bayes_batch.tables.table import Mark
 
 
@@ -34,21 +36,30 @@ def read(
             raise UnusableInput(
                 f"The fields of row {text.listed(lines)} do not fit the header. Check separators and quotes."
             )
-    uncounted = [place for place, column in enumerate(rows.columns) if not pa.types.is_integer(column.type)]
-    rows = Filling((), uncounted).apply(rows, {})[0]  # a merged cell holds for its rows, unless it may be a count
-    # Where the separator is a semicolon, 1.234 may be a thousand and more.
-    columns = [_series(rows.cells(place), found.origin.separator != ";") for place in range(len(rows.columns))]
-    frame = pd.DataFrame(dict(zip(table.distinct_names(found.headers), columns, strict=True)))
-    frame.attrs[analysing.RECORD] = {"formats": found.origin.formats.value, "titles": list(found.origin.titles)}
+    names, origin = table.distinct_names(found.headers), found.origin
+    rows = Filling((), range(len(names))).mark(rows)
+    # Text becomes numbers only where the point is surely the decimal mark.
+    shown = sum((clues.of_marks(column, rows.lines) for column in rows.columns), Clues())
+    points = bool(shown[Clue.POINT] or origin.separator == ",") and not shown[Clue.COMMA]
+    frame = pd.DataFrame({name: _series(rows.cells(place), points) for place, name in enumerate(names)})
+    frame.attrs[analysing.RECORD] = {
+        "origin": {
+            "separator": origin.separator,
+            "formats": origin.formats.value,
+            "titles": list(origin.titles),
+            "notices": list(origin.notices),
+            "format_units": {names[place]: unit for place, unit in found.format_units.items()},
+        },
+        "merges": [
+            [mark.name, names[place], np.flatnonzero(to_mask(merged)).tolist()]
+            for (mark, place), merged in rows.marks.items()
+            if mark in (Mark.MERGED, Mark.MERGED_ACROSS)
+        ],
+    }
     return frame
 
 
 def _series(column: pa.Array, decimal_point: bool) -> Any:
-    if column.type == cells.MIXED:
-        texts, numbers, shown = cells.unpack(column)
-        if ((shown == Shown.DATE) | (shown == Shown.DATETIME) | cells.is_empty(column)).all():
-            return pd.to_datetime(texts.to_pandas(), format="ISO8601")
-        return texts.to_pandas().astype(object).mask(shown == Shown.NUMBER, numbers)
     if column.type == text.TEXT:
         # Nor does a column whose only points are those of 1.234 say which they are.
         grouped, decimals = (text.matches(column, each).any() for each in (r"^[1-9]\d{0,2}\.\d{3}$", r"^0\.|\.\d\d?$"))
@@ -56,4 +67,4 @@ def _series(column: pa.Array, decimal_point: bool) -> Any:
             column = pa.array(to_floats(text.where(cells.is_empty(column), None, column)))
     if pa.types.is_float64(column.type):
         column = cells.whole_if_possible(column)
-    return column.to_pandas(date_as_object=False)
+    return cells.to_series(column) if column.type == cells.MIXED else column.to_pandas(date_as_object=False)

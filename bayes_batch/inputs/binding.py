@@ -1,6 +1,6 @@
 """A table's columns bound to the inputs of a request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -8,16 +8,19 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.errors import UnusableInput, UsageError
-from bayes_batch.inputs import advice, headers, keys, rules
-from bayes_batch.inputs.columns import Kind
+from bayes_batch.inputs import advice, amounts, headers, rules, settling
+from bayes_batch.inputs.clues import Clues
+from bayes_batch.inputs.columns import Kind, Several
 from bayes_batch.inputs.filling import Filling
+from bayes_batch.inputs.later_headers import LaterHeaders
 from bayes_batch.inputs.layout import Binding, Layout, Place
 from bayes_batch.inputs.matching import Match, find, require
+from bayes_batch.inputs.naming import Rank
 from bayes_batch.inputs.parsing import option_reading
 from bayes_batch.inputs.partner import Partner
 from bayes_batch.inputs.reading import Reading
-from bayes_batch.inputs.request import Grouped, Request
-from bayes_batch.inputs.settling import Side, settle
+from bayes_batch.inputs.request import FOUR_CELLS, Grouped, Request
+from bayes_batch.inputs.totals import Totals
 from bayes_batch.options import flag, several
 from bayes_batch.tables import cells, table, text
 from bayes_batch.tables.table import Table, distinct_names
@@ -25,64 +28,98 @@ from bayes_batch.tables.table import Table, distinct_names
 FROM_THE_ROW = "study"  # an option's value that tells the analysis to work the input out
 
 
-def added_places(second: Sequence[str], on: str | None) -> list[int]:
-    """Return the columns that a second table adds: all but the one that it is matched on."""
-    shared = find(on, second) if on else None
-    return [place for place in range(len(second)) if place != shared]
+def added_places(second: Sequence[str], on: Sequence[str]) -> list[int]:
+    """Return the columns that a second table adds: all but those that it is matched on."""
+    shared = {find(header, second) for header in on}
+    return [place for place in range(len(second)) if place not in shared]
 
 
-def joined_headers(own: Sequence[str], second: Table | None, on: str | None) -> list[str]:
+def joined_headers(own: Sequence[str], second: Table | None, on: Sequence[str]) -> list[str]:
     return [*own, *(second.headers[place] for place in added_places(second.headers, on))] if second else list(own)
 
 
-def bind(request: Request, first: Table, second: Table | None = None) -> Layout:
+def match_of(request: Request, first: Table, second: Table | None) -> Match:
+    on = several(request.on)
+    added = [second.head.columns[place] for place in added_places(second.headers, on)] if second else []
+    return Match.of(request, joined_headers(first.headers, second, on), [*first.head.columns, *added])
+
+
+def bind(
+    request: Request, first: Table, second: Table | None = None, clues: Mapping[str, Clues] | None = None
+) -> Layout:
+    """Return how a table is read. `clues` are those of all its rows, if an earlier reading has found them."""
     if request.on and second is None:
         raise UsageError("--on needs a second table from --with.")
-    written = joined_headers(first.headers, second, request.on)
-    match = Match.of(request, written)
+    match = match_of(request, first, second)
+    layout = _layout(match, _chosen(match), _places(first, second, several(request.on), match.written))
+    layout = replace(layout, labels=_labels(layout, match.cells or ()))
+    if second:
+        layout = replace(layout, partner=_partner(layout, request, first, second))
+        rows = layout.partner.alone(layout.width)  # type: ignore[union-attr]
+        layout = settling.settle(layout, settling.from_rows(layout, rows, second=True), second=True)
+    found = clues or settling.from_rows(layout, layout.marked(first.head))
+    whole = len(first.head) < table.HEAD_ROWS
+    return replace(settling.settle(layout, found, final=whole or bool(clues)), clues=None if whole else found)
+
+
+def _chosen(match: Match) -> dict[str, list[int]]:
+    """Return the columns of the inputs that are used. Raise where one is missing or in doubt."""
+    request = match.request
+    for header in several(request.ignore):
+        require("--ignore", header, match.written)
     if not match.fits:
         raise UnusableInput(advice.complaint(match))
-    places, notices = match.resolve()
-    advice.require_one_unit(match, places)
-    notices += advice.near_misses(match, places)
+    for name, wanted in request.mapped().items():
+        for header in wanted:
+            require(f"--map {name}" if name in request.map else "--evidence", header, match.written)
+    usable = match.usable()
+    advice.require_one_column_each(match, usable)
+    chosen = {
+        name: match.candidates[name].places for name in request.columns() if name in usable and name in match.candidates
+    }
+    advice.require_no_near_miss(match, chosen)
+    return chosen
 
-    source = places.pop(request.source.name, [None])[0] if request.source else None
-    rivals = tuple(places.pop(request.grouping.name, ())) if request.grouping else ()
+
+def _layout(match: Match, chosen: dict[str, list[int]], places: tuple[Place, ...]) -> Layout:
+    request, written = match.request, match.written
+    named = {name: tuple(each) for name, each in chosen.items() if request.columns()[name].kind is Kind.KEY}
+    bindings = _bindings(match, {name: each for name, each in chosen.items() if name not in named})
+    bindings = amounts.in_one_unit(bindings, places, request.unit)
+    source = named.pop(request.source.name)[0] if request.source else None
+    rivals = named.pop(request.grouping.name, ()) if request.grouping else ()
     by = several(request.by) if isinstance(request, Grouped) else ()
-    group = tuple(require("--by", header, written) for header in by) or rivals[:1]
+    keys = tuple(require("--by", header, written) for header in by) or rivals[:1]
     filled_down = frozenset(require("--fill-down", header, written) for header in several(request.fill_down))
-    bindings = _bindings(match, places, written)
-    notices += _odds_notices(bindings)
+    ignored = frozenset(require("--ignore", header, written) for header in several(request.ignore))
 
-    on = require("--on", request.on, first.headers) if request.on else None
-    counts = {binding.place for binding in bindings.values() if binding.column.kind is Kind.COUNT}
-    filling = Filling({*filled_down, *group}, set(range(len(written))) - counts)
-    layout = Layout(
-        _places(first, second, request.on, written),
+    own = range(sum(not place.in_partner for place in places))
+    inputs = {each.place: each.column for each in bindings.values() if each.place is not None and each.place in own}
+    counts = tuple(place for place, column in inputs.items() if column.kind is Kind.COUNT)
+    numeric = {place: written[place] for place, column in inputs.items() if column.kind.is_numeric}
+    columns = tuple(column for column in request.columns().values() if column.kind.is_numeric)
+    others = tuple(place for place in own if place not in (source, *inputs, *ignored))
+    return Layout(
+        places,
         bindings,
-        keys=group,
+        frozenset(tuple(form.names) for need in request.needs for form in need.forms if form not in match.forms(need)),
+        keys=keys,
         rival_keys=() if request.grouping and request.grouping.name in request.map else rivals,
         source=source,
+        named=named,
+        ignored=ignored,
         filled_down=filled_down,
+        filling=Filling({*filled_down, *keys}.intersection(own), set(own).difference(counts)),
+        later_headers=LaterHeaders(numeric, columns, numbered=places[0].letter is not None),
+        totals=None if source is None else Totals(source if source in own else None, others, counts),
         copies=max(map(len, request.fixed().values()), default=1),
-        notices=tuple(notices),
+        decimal=request.decimal,
+        units=request.unit,
+        notices=(*advice.notices(match, chosen), *_combined_notices(match, chosen), *_odds_notices(bindings)),
     )
 
-    width = len(first.headers)
-    layout = replace(layout, filling=_within(filling, 0, width))
-    sides = [Side(layout.filling.apply(first.head, {})[0], 0)]
-    if second:
-        partner = _partner(second, request.on, on)
-        rows = _within(filling, width, len(written)).apply(partner.rows, {})[0]
-        layout = replace(layout, partner=replace(partner, rows=rows))
-        sides += [Side(rows, width)] * bool(rows.columns)
-    layout = replace(layout, labels=_labels(layout, [column for side in sides for column in side.head.columns]))
-    for side in sides:
-        layout = settle(layout, request, written, side)
-    return layout
 
-
-def _bindings(match: Match, places: dict[str, list[int]], written: Sequence[str]) -> dict[str, Binding]:
+def _bindings(match: Match, places: dict[str, list[int]]) -> dict[str, Binding]:
     request, columns = match.request, match.request.columns()
     bindings = {}
     for name, values in request.fixed().items():
@@ -91,16 +128,40 @@ def _bindings(match: Match, places: dict[str, list[int]], written: Sequence[str]
             if value != FROM_THE_ROW:
                 constant.put(np.array([row]), option_reading(flag(name), value, columns[name].kind))
         bindings[name] = Binding(columns[name], constant=constant)
-    for name in match.usable().intersection(request.default):
+    for name in match.usable().intersection(request.default).difference(bindings):
         default = option_reading(f"--default {name}", str(request.default[name]), columns[name].kind)
         bindings[name] = Binding(columns[name], constant=default)
-    for name, factors in places.items():
+    for name, pieces in places.items():
+        if name in request.fixed():
+            continue
         unplaced = bindings.get(name, Binding(columns[name]))
-        for number, place in enumerate(factors, 1):
-            level = headers.read(written[place]).level
-            bindings[name if number == 1 else f"{name} {number}"] = replace(unplaced, place=place, level=level)
+        for number, place in enumerate(pieces, 1):
+            said = headers.read(match.written[place])
+            binding = replace(unplaced, place=place, level=said.level)
+            if name in FOUR_CELLS and said.per:  # a share of all who were tested
+                binding = replace(binding, column=replace(binding.column, kind=Kind.PROBABILITY), counted=False)
+            bindings[name if number == 1 else f"{name} {number}"] = binding
     order = list(columns)
     return dict(sorted(bindings.items(), key=lambda item: order.index(item[1].column.name)))
+
+
+def _combined_notices(match: Match, chosen: Mapping[str, Sequence[int]]) -> list[str]:
+    """Say which columns an option has multiplied with others, or summed."""
+    request, names, notices = match.request, distinct_names(match.written), []
+    further = request.further_evidence
+    if further and further.name in chosen:
+        forms = [form for need in request.needs if need.multiplied for form in match.forms(need)]
+        others = dict.fromkeys(place for form in forms for name in form.names for place in chosen.get(name, ()))
+        if others:
+            own, rest = (text.listed([text.quoted(names[p]) for p in each]) for each in (chosen[further.name], others))
+            notices.append(
+                f"The evidence of {own} is multiplied with that of {rest}. --ignore HEADER leaves a column out."
+            )
+    for name, places in chosen.items():
+        summed = request.columns()[name].several is Several.SUM and match.candidates[name].rank is Rank.MAPPED
+        if summed and len(places) > 1 and name not in request.default:
+            notices.append(f"The columns of {name} are summed, and an empty cell is 0. --default {name}=0 settles it.")
+    return notices
 
 
 def _odds_notices(bindings: dict[str, Binding]) -> list[str]:
@@ -113,34 +174,33 @@ def _odds_notices(bindings: dict[str, Binding]) -> list[str]:
     ]
 
 
-def _places(first: Table, second: Table | None, on: str | None, written: Sequence[str]) -> tuple[Place, ...]:
+def _places(first: Table, second: Table | None, on: Sequence[str], written: Sequence[str]) -> tuple[Place, ...]:
     sides: list[tuple[Table, Sequence[int], bool]] = [(first, range(len(first.headers)), False)]
     sides += [(second, added_places(second.headers, on), True)] if second else []
-    spots = [
-        (each.letters[at] if each.letters else None, each.origin, added)
-        for each, places, added in sides
-        for at in places
-    ]
-    return tuple(Place(name, *spot) for name, spot in zip(distinct_names(written), spots, strict=True))
-
-
-def _within(filling: Filling, start: int, stop: int) -> Filling:
-    """Return the part of a filling that falls to one of the two tables, in that table's own places."""
-    always, if_merged = (
-        {place - start for place in places if start <= place < stop} for places in (filling.always, filling.if_merged)
+    spots = [(each, at, added) for each, places, added in sides for at in places]
+    return tuple(
+        Place(
+            name, each.letters[at] if each.letters else None, each.origin, added, format_unit=each.format_units.get(at)
+        )
+        for name, (each, at, added) in zip(distinct_names(written), spots, strict=True)
     )
-    return Filling(always, if_merged)
 
 
-def _partner(second: Table, header: str | None, on: int | None) -> Partner:
+def _partner(layout: Layout, request: Request, first: Table, second: Table) -> Partner:
     rows = table.concat(list(second.blocks))
     if not len(rows):
         raise UnusableInput("The second table has no rows.")
-    if header is None:
-        return Partner(rows)
-    shared = require("--on, in the second table,", header, second.headers)
-    key = keys.encode(Filling((), [shared]).apply(rows, {})[0].cells(shared))
-    return Partner(rows.keeping(added_places(second.headers, header)), key, on)
+    on, width = several(request.on), layout.width
+    shared = [require("--on, in the second table,", header, second.headers) for header in on]
+    keys = tuple(Filling((), [place]).mark(rows).cells(place) for place in shared)
+    added = range(width, len(layout.places))
+    counts = {each.place for each in layout.bindings.values() if each.column.kind is Kind.COUNT}
+    always = [place - width for place in added if place in (*layout.filled_down, *layout.keys)]
+    filling = Filling(always, [place - width for place in added if place not in counts])
+    rows = filling.mark(rows.keeping(added_places(second.headers, on)))
+    in_second = {name for name, each in layout.bindings.items() if each.place is not None and each.place >= width}
+    places = tuple(require("--on", header, first.headers) for header in on)
+    return Partner(rows, keys, places, counts_once=bool(on) and request.counts_second_table(in_second))
 
 
 def _labels(layout: Layout, columns: Sequence[pa.Array]) -> tuple[int, ...]:

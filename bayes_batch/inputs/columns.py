@@ -7,6 +7,7 @@ from enum import Enum, auto
 from math import inf
 from typing import TypeAlias
 
+from bayes_batch import vocabulary
 from bayes_batch.inputs.rules import EXCEEDS, Rule
 from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.text import listed
@@ -29,6 +30,10 @@ class Kind(Enum):
     def __init__(self, advice: str, least: float, greatest: float) -> None:
         self.advice, self.least, self.greatest = advice, least, greatest
 
+    @property
+    def is_numeric(self) -> bool:
+        return self not in (Kind.RESULT, Kind.STEP, Kind.INTERVAL, Kind.KEY)
+
 
 class Scale(Enum):
     """The size that a probability usually has, which helps to tell percents from proportions."""
@@ -39,12 +44,14 @@ class Scale(Enum):
     RATE = auto()  # only its ratio to the other rows matters
 
 
-class Factors(Enum):
-    """Whether a row may hold several values (`lr1`, `lr2`) to be multiplied."""
+class Several(Enum):
+    """What becomes of several columns for one input."""
 
-    ONE = auto()
-    ALL = auto()  # each must be given
-    ANY = auto()  # an empty one is a test that was not done
+    NEVER = auto()
+    PRODUCT = auto()  # `likelihood1`, `likelihood2`: each must be given
+    PRODUCT_OF_GIVEN = auto()  # `lr1`, `lr2`: an empty one is a test that was not done
+    SUM = auto()  # only where --map names them; an empty one is 0
+    TOGETHER = auto()  # names that say the same, such as a code and its description
 
 
 @dataclass(frozen=True)
@@ -52,13 +59,21 @@ class Column:
     name: str
     kind: Kind
     help: str
-    aliases: str = ""  # other headers, separated by commas
-    aliases_with_unit: str = ""  # headers that mean this column only beside a unit: `Rejects %`
+    also: tuple[str, ...] = ()  # further entries of words.toml whose words name it
+    entries_with_unit: tuple[str, ...] = ()  # entries that name it only beside a unit: `Rejects %`
+    lesser_entries: tuple[str, ...] = ()  # entries that name it only where nothing else does
     scale: Scale = Scale.ANY
-    factors: Factors = Factors.ONE
-    telltales: str = ""  # words that suggest an unused column was meant as this one
+    several: Several = Several.NEVER
     if_missing: str = ""  # further advice for an empty cell
     published: bool = False  # whether further columns may hold its interval
+    whole: bool = True  # whether a count must be a whole number
+    alters: bool = False  # whether a table that could do without it gives another result with it
+    mistaken_for_flags: bool = False  # whether a column of 0 and 1 is refused
+
+    @property
+    def entries(self) -> tuple[str, ...]:
+        """Return the entries of words.toml whose words name it."""
+        return tuple(entry for entry in (self.name, *self.also) if entry in vocabulary.INPUTS)
 
 
 Numbers: TypeAlias = Mapping[str, Floats]
@@ -88,10 +103,16 @@ class Form:
     constraints: tuple[Constraint, ...] = ()
     unless: Callable[[Numbers], Mask] | None = None  # the rows that the form is not for
     consults: tuple[Column, ...] = ()  # columns that are read if the table has them
+    pair: str = ""  # a name that it shares with a form for the other rows
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def family(self) -> str:
+        """Return what it has in common with the forms that stay when --map names its first column."""
+        return self.pair or self.columns[0].name
 
 
 @dataclass(frozen=True)
@@ -102,6 +123,7 @@ class Need:
     forms: tuple[Form, ...]
     kind: Kind | None = None  # of the figure on which two forms in a row must agree, if there is one
     optional: bool = False
+    multiplied: bool = False  # whether --evidence multiplies it
 
     @classmethod
     def of(cls, *columns: Column, optional: bool = False) -> "Need":

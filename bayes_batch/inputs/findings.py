@@ -31,7 +31,7 @@ _LONGEST_VALUE = 60
 Field: TypeAlias = str | Callable[[Integers], Piece]  # of a message: a text, or texts for some rows
 
 
-def figure(values: Floats, percent: bool = False) -> Field:
+def figure(values: Floats, percent: bool = False) -> Callable[[Integers], pa.Array]:
     """Return a field that shows each row's value to four digits."""
 
     def shown(rows: Integers) -> pa.Array:
@@ -192,6 +192,8 @@ class Findings:
         labels = cells.to_text(written).fill_null("")
         header = None if place == WHOLE_ROW else column.header
         address = text.join(column.letter, labels) if header and column.letter else None
+        if (alone := block.flagged(Mark.PARTNER_ALONE)[rows]).any() and not column.in_partner:
+            address, within = None, text.where(alone, " of the second table", within)
         heading = f" ({' '.join(header.split())[:_LONGEST_VALUE]})" if header else ""
         return {
             "name": text.join(*(("Row ", labels) if address is None else (address,)), within, heading),

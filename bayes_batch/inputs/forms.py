@@ -6,9 +6,9 @@ from functools import reduce
 
 import numpy as np
 
-from bayes_batch.inputs import rules, schema
-from bayes_batch.inputs.columns import Form, Kind, Need, Numbers
-from bayes_batch.inputs.findings import Field, figure
+from bayes_batch.inputs import combining, rules, schema
+from bayes_batch.inputs.columns import Column, Form, Kind, Need, Numbers, Several
+from bayes_batch.inputs.findings import figure
 from bayes_batch.inputs.rows import Fault, Rows
 from bayes_batch.inputs.rules import Status
 from bayes_batch.tables.arrays import Floats, Mask, rounding
@@ -55,9 +55,10 @@ def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
     """
     details = {f"{n}.{key}": values for n, r in rows.readings.items() for key, values in r.details.items()}
     given = Given(rows.numbers | details, len(rows))
-    forms = [form for form in need.forms if all(name in rows.numbers for name in form.names)]
+    allowed = [form for form in need.forms if tuple(form.names) not in rows.layout.overruled]
+    forms = [form for form in allowed if all(name in rows.numbers for name in form.names)]
     if need.optional:
-        forms = forms or [form for form in need.forms if any(name in rows.numbers for name in form.names)]
+        forms = forms or [form for form in allowed if any(name in rows.numbers for name in form.names)]
     offers = [_offer(rows, form, given) for form in forms]
     if not offers:
         return Given({}, len(rows))
@@ -81,11 +82,26 @@ def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
             beyond = _disagree(given, offer, other, chosen & other.usable & ~disagreeing.get(blamed, np.False_))
             disagreeing[blamed] = beyond | disagreeing.get(blamed, False)
             used = figure(offer.first, percent=need.kind is Kind.PROBABILITY)
-            rows.add(
-                rules.DISAGREES, beyond, rows.place(blamed), name=need.name, used=used, source=listed(offer.form.names)
-            )
+            told = {"value": rows.shown(blamed), "name": need.name, "used": used, "source": listed(offer.form.names)}
+            rows.add(rules.DISAGREES, beyond, rows.place(blamed), None, **told)
     _report_incomplete(rows, offers, met)
     return Given(figures, len(rows))
+
+
+def times_evidence(rows: Rows, need: Need, name: str, further: Column, excused: Mask | None = None) -> Given:
+    """Return a need's figures, with the one of that name multiplied by the columns that --evidence names."""
+    if further.name not in rows.numbers:
+        return meet(rows, need, excused)
+    own = [each for form in need.forms for each in form.names if each in rows.numbers]
+    if not any(set(own).issuperset(form.names) for form in need.forms):
+        return Given({name: meet(rows, Need.of(further), excused)[further.name]}, len(rows))
+    absent = [np.logical_and.reduce([rows.absent[each] for each in own]), rows.absent[further.name]]
+    either = further.several is Several.PRODUCT_OF_GIVEN
+    first = meet(rows, need, ~absent[1] & absent[0] if either else excused)
+    second = meet(rows, Need.of(further), absent[1] if either else excused)
+    product = combining.combine([first[name], second[further.name]], absent, further.several)
+    rows.add(rules.NO_PRODUCT, product.lost)
+    return Given({name: product.numbers} | {key: first[key] for key in first.keys() & {"joint", "evidence"}}, len(rows))
 
 
 def _figures(form: Form, given: Given) -> Numbers:
@@ -98,9 +114,8 @@ def _offer(rows: Rows, form: Form, given: Given) -> _Offer:
     for constraint in form.constraints:
         if constraint.other.name not in given or (breached := schema.breaches(constraint, given)) is None:
             continue
-        name, other = constraint.column.name, rows.place(constraint.other.name)
-        value = figure(given[constraint.other.name]) if other is None else rows.value(other)
-        fields: dict[str, Field] = {"other": rows.cell(other), "other_value": value}
+        name, other = constraint.column.name, constraint.other.name
+        fields = {"value": rows.shown(name), "other": rows.cell(rows.place(other)), "other_value": rows.shown(other)}
         rows.faults.append(Fault(name, constraint.rule, breached & usable, rows.place(name), fields))
         usable = usable & ~breached
     return _Offer(form, _figures(form, given), applies, usable)

@@ -1,7 +1,5 @@
 """Numbers written with either decimal mark, with or without marks between thousands."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -58,31 +56,9 @@ def read(numerals: pa.Array, decimal: str | None, denominator: bool = False) -> 
     return to_floats(text.where(text.matches(numerals, PLAIN) & ~ambiguous, numerals, None)), ambiguous
 
 
-def settle_mark(
-    columns: Mapping[str, pa.Array], counts: set[str], separator: str | None
-) -> tuple[str | None, tuple[str, str] | None]:
-    """Return a table's decimal mark from the text of its inputs, or a column and a text to ask about.
-
-    The mark is None where nothing tells, and nothing depends on it.
-    """
-    columns = {name: pc.unique(texts) for name, texts in columns.items()}
-    votes = dict.fromkeys(OTHER_MARK, 0)
-    doubts: list[tuple[str, str, str]] = []
-    for name, texts in columns.items():
-        for mark in OTHER_MARK:
-            if not text.contains(texts, mark.encode()):
-                continue
-            either_way = text.matches(texts, rf"^\s*{_either_way(mark)}($|[^\d.,eE])")
-            grouped = text.matches(texts, rf"^\s*{_grouped_by(mark)}($|[^\d.,eE])") & ~either_way
-            decimals = text.matches(texts, rf"^\s*[+−-]?\d*[{mark}]\d+($|[^\d.,])") & ~either_way
-            votes[mark] += decimals.sum()
-            votes[OTHER_MARK[mark]] += grouped.sum()
-            if either_way.any():
-                doubts.append((mark, name, texts[int(either_way.argmax())].as_py()))
-    if votes["."] != votes[","]:
-        return max(votes, key=lambda mark: votes[mark]), None
-    usual = "," if separator == ";" else "."
-    for mark, name, written in doubts:
-        if not (name not in counts if mark == usual else separator == ","):
-            return None, (name, written)
-    return usual if doubts or separator == "," else None, None
+def uses_of(mark: str, texts: pa.Array) -> tuple[Mask, Mask, Mask]:
+    """Return the texts whose first number has the mark before decimals, between thousands, and either way."""
+    either_way = text.matches(texts, rf"^\s*{_either_way(mark)}($|[^\d.,eE])")
+    grouped = text.matches(texts, rf"^\s*{_grouped_by(mark)}($|[^\d.,eE])")
+    decimals = text.matches(texts, rf"^\s*[+−-]?\d*[{mark}]\d+($|[^\d.,])")
+    return decimals & ~either_way, grouped & ~either_way, either_way

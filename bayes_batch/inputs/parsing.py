@@ -1,13 +1,14 @@
 """A column of cells read as numbers, by the quickest way that is right."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayes_batch import vocabulary
 from bayes_batch.errors import UsageError
 from bayes_batch.inputs import numerals, remarks, rules, spellings
 from bayes_batch.inputs.columns import Kind
@@ -16,16 +17,11 @@ from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import to_floats, to_mask
 from bayes_batch.tables.cells import Shown
 
-POSITIVE = "positive,pos,+,+ve,yes,y,detected,reactive,present,variant detected,true,1,1.0,positiv,positif,positivo"
-NEGATIVE = (
-    "negative,neg,-,-ve,no,n,not detected,undetected,non-reactive,nonreactive,non reactive,not reactive,"
-    "absent,no variant detected,false,0,0.0,negativ,négatif,negatif,negativo"
-)
 
-
-def parse(column: pa.Array, kind: Kind, decimal: str | None) -> Reading:
+def parse(column: pa.Array, kind: Kind, decimal: str | None, reactive: bool = False) -> Reading:
+    """Read a column. In one whose results are `reactive` (R), NR is a negative one."""
     if kind is Kind.RESULT:
-        return by_distinct(cells.to_text(column), _results)
+        return by_distinct(cells.to_text(column), partial(_results, reactive=reactive))
     if cells.is_number(column):
         return Reading(to_floats(column))
     if column.type == text.TEXT:
@@ -70,11 +66,12 @@ def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> Reading:
     return by_distinct(texts, read)
 
 
-def _results(texts: pa.Array) -> Reading:
+def _results(texts: pa.Array, reactive: bool) -> Reading:
     words = pc.utf8_rtrim(spellings.tidy(texts), ".")
     reading = Reading.empty(len(texts))
-    for value, known in enumerate((NEGATIVE, POSITIVE)):
-        reading.numbers[to_mask(pc.is_in(words, pa.array(known.split(","), text.TEXT)))] = value
+    negative = vocabulary.CELLS["negative"] + (vocabulary.CELLS["non_reactive"] if reactive else ())
+    for value, known in enumerate((negative, vocabulary.CELLS["positive"])):
+        reading.numbers[to_mask(pc.is_in(words, pa.array(known, text.TEXT)))] = value
     unread = np.isnan(reading.numbers) & ~spellings.is_missing(words)
     excel_error = text.matches(words, "^#")
     reading.fault(rules.EXCEL_ERROR, np.flatnonzero(excel_error))

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.inputs import asides, factors, keys, published, rules, schema
+from bayes_batch.inputs import asides, combining, keys, published, rules, schema
 from bayes_batch.inputs.columns import Kind, Scale
 from bayes_batch.inputs.findings import Field, Findings, Verdict, figure
 from bayes_batch.inputs.layout import Binding, Layout
 from bayes_batch.inputs.parsing import parse
 from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Mask, divided
 from bayes_batch.tables.table import Block, Mark
 
@@ -32,18 +33,22 @@ class Rows(Findings):
 
     def __init__(self, layout: Layout, block: Block, strict: bool = False) -> None:
         super().__init__(layout, block)
+        self._verdict: Verdict | None = None
         self.faults: list[Fault] = []
         self.empty: dict[str, Mask] = {}  # where an input's own cell gives nothing, whatever its default
         self.absent: dict[str, Mask] = {}  # where an input has no value and no fault either
         self.named: dict[str, Mask] = {}  # where that has been reported
         self.bindings = {name: each for name, each in layout.bindings.items() if each.column.kind is not Kind.INTERVAL}
-        self.readings = {name: self._completed(name, self._read(each)) for name, each in self.bindings.items()}
+        self.as_written = {name: self._parsed(each) for name, each in self.bindings.items()}
+        self.readings = {
+            name: self._completed(name, self._read(each, self.as_written[name])) for name, each in self.bindings.items()
+        }
         self.blank = asides.blank_rows(layout, block, self.readings)
         asides.set_aside(self, self.blank, strict)
         self.numbers = {name: self._checked(name, reading).numbers for name, reading in self.readings.items()}
         for name in self.bindings:
             if len(pieces := [key for key, each in self.bindings.items() if each.column.name == name]) > 1:
-                self._multiply(name, pieces)
+                self._combine(name, pieces)
 
     def __len__(self) -> int:
         return len(self.block)
@@ -51,22 +56,37 @@ class Rows(Findings):
     def place(self, name: str) -> int | None:
         return self.bindings[name].place if name in self.bindings else None
 
+    def shown(self, name: str) -> Field:
+        """Return a field that shows an input: its cell, or its value where that is a default or of several cells."""
+        place, value = self.place(name), figure(self.numbers[name])
+        if place is None or f"{name} 2" in self.bindings:
+            return lambda rows: text.join(
+                value(rows), " (by default)" if place is None else " (with its other columns)"
+            )
+        return lambda rows: text.where(self.empty[name][rows], value(rows), self.value(place)(rows))
+
     def key(self, place: int) -> pa.DictionaryArray:
         return keys.encode(self.block.cells(place))
 
     def verdict(self) -> Verdict:
-        for fault in self.faults:
-            self.add(fault.rule, fault.rows, fault.place, Status.WARNING, **fault.fields)
-        self.faults.clear()
-        asides.skip_totals(self, self.failed)
-        return super().verdict()
+        if self._verdict is None:
+            for fault in self.faults:
+                self.add(fault.rule, fault.rows, fault.place, Status.WARNING, **fault.fields)
+            asides.skip_totals(self, self.failed)
+            self._verdict = super().verdict()
+        return self._verdict
 
-    def _read(self, binding: Binding) -> Reading:
+    def _parsed(self, binding: Binding) -> Reading:
+        if (place := binding.place) is None:
+            return Reading.empty(len(self))
+        return parse(self.block.cells(place), binding.column.kind, self.layout.places[place].decimal, binding.reactive)
+
+    def _read(self, binding: Binding, reading: Reading) -> Reading:
         """Return what an input's cells say, as proportions where they are probabilities."""
         column, place = binding.column, binding.place
+        reading = Reading(reading.numbers, dict(reading.details), dict(reading.faults))
         if place is None:
-            return Reading.empty(len(self))
-        reading = parse(self.block.cells(place), column.kind, self.layout.places[place].decimal)
+            return reading
         if binding.per != 1:
             written, bare = reading.numbers, np.isnan(reading.detail("per"))
             reading = replace(reading, numbers=np.where(bare, divided(written, binding.per), written))
@@ -74,8 +94,18 @@ class Rows(Findings):
                 reading.fault(rules.MIXED_UNITS, np.flatnonzero(bare & (written > 0) & (written <= 1)))
         if column.kind is Kind.COUNT and self.block.mark(Mark.MERGED, place) is not None:
             reading = replace(reading, numbers=reading.numbers.copy())
-            reading.fault(rules.MERGED_COUNT, np.flatnonzero(self.block.merged(place) & np.isnan(reading.numbers)))
+            if place not in self.layout.filled_down:
+                reading.fault(rules.MERGED_COUNT, np.flatnonzero(self.block.merged(place)))
+        if self.block.mark(Mark.MERGED_ACROSS, place) is not None:
+            reading = replace(reading, numbers=reading.numbers.copy())
+            reading.fault(
+                rules.MERGED_ACROSS, np.flatnonzero(self.block.flagged(Mark.MERGED_ACROSS, place) & self._filled())
+            )
         return reading
+
+    def _filled(self) -> Mask:
+        """Return the rows in which some input has a number. The others may be headings, merged across the table."""
+        return np.logical_or.reduce([~np.isnan(each.numbers) for each in self.as_written.values()])
 
     def _completed(self, name: str, reading: Reading) -> Reading:
         """Put an option's values into the empty cells. Where there are several, a row's copies take one each."""
@@ -111,11 +141,11 @@ class Rows(Findings):
                 self.add(rule, rows & ~np.isnan(reading.numbers), place, used=used, other=other)
         return reading
 
-    def _multiply(self, name: str, pieces: list[str]) -> None:
-        """Make `lr` the product of `lr`, `lr 2` and so on."""
+    def _combine(self, name: str, pieces: list[str]) -> None:
+        """Make `lr` the product of `lr`, `lr 2` and so on, or `defects` the sum of its columns."""
         column = self.bindings[name].column
         numbers, absent = [self.numbers[each] for each in pieces], [self.absent[each] for each in pieces]
-        product = factors.multiply(numbers, absent, column.factors)
+        product = combining.combine(numbers, absent, column.several)
         self.numbers[name], self.absent[name] = product.numbers, product.absent
         for fault in self.faults:
             fault.input = name if fault.input in pieces else fault.input

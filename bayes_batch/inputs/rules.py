@@ -57,7 +57,13 @@ MISSING = Rule("missing", "A value that the row needs is empty.", "{cell} has no
 MERGED_COUNT = Rule(
     "merged-count",
     "A count is merged over several rows.",
-    "{cell} is merged with the count above it, which cannot be counted twice. Give each row its own count.",
+    "{cell} is merged with the count above it, which cannot be counted twice. Give each row its own count, "
+    "or pass --fill-down if it holds for each.",
+)
+MERGED_ACROSS = Rule(
+    "merged-across",
+    "An input's cell is merged with one beside it.",
+    "{cell} is merged with a cell beside it, so it is unclear which column its value is for. Give each its own cell.",
 )
 EXCEEDS = Rule(
     "exceeds",
@@ -97,6 +103,22 @@ NO_INPUT = Rule(
     Status.SKIPPED,
 )
 TOTAL_ROW = Rule("total-row", "The row is a total.", "{cell} is taken for a total.", Status.SKIPPED)
+UNLABELLED_TOTAL = Rule(
+    "unlabelled-total",
+    "A row names no source, and its counts are the sums of rows above it.",
+    "{cell} is empty, and the row's counts are the sums of rows above it. Write Total there, or the source's name.",
+)
+UNEQUAL_TOTAL = Rule(
+    "unequal-total",
+    "A row says Total, but its counts are no sums of rows above it. If it names a source, it is data, with a warning.",
+    "{cell} says that it is a total, but its counts are not the sums of rows above it. "
+    "If it is one, write Total in place of the source's name.",
+)
+OTHER_HEADER = Rule(
+    "other-header",
+    "The row is under a second header that differs from the first.",
+    "{cell} belongs to another table, whose header is row {header}. Give that table a sheet or a file of its own.",
+)
 VOIDED = Rule(
     "voided",
     "The row depends on another that has an error.",

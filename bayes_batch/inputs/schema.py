@@ -37,7 +37,7 @@ def _custom(holds: Any, name: str) -> "pandera.Check":
 @cache
 def _checks(column: Column) -> list["pandera.Check"]:
     whole = _custom(lambda counts: counts == np.rint(counts), "whole")
-    return [*column_schema(column).checks, *[whole] * (column.kind is Kind.COUNT)]
+    return [*column_schema(column).checks, *[whole] * (column.kind is Kind.COUNT and column.whole)]
 
 
 def _failing(check: "pandera.Check", numbers: "pd.Series[float]") -> Mask | None:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayes_batch import vocabulary
 from bayes_batch.inputs import numerals, rules
 from bayes_batch.inputs.columns import Kind
 from bayes_batch.inputs.numerals import NUMERAL
@@ -41,11 +42,7 @@ SPELLINGS = (
     Spelling(rf"{A} ?(?:‰|(?:per|in) (?:a )?(?:thousand|mille))", _PROBABILITY, per=1e3),
     Spelling(rf"{A} ?(?:ppm|(?:per|in) (?:a )?million)", _PROBABILITY, per=1e6),
 )
-MISSING = pa.array(
-    ["", "-", "--", ".", "na", "n/a", "n.a.", "nan", "nr", "ns", "null", "none", "missing", "unknown"]
-    + [f"not {word}" for word in ("provided", "reported", "stated", "available", "applicable")],
-    text.TEXT,
-)
+MISSING = pa.array(["", *vocabulary.CELLS["missing"]], text.TEXT)
 _MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 REFUSALS = (
     (r"^#", rules.EXCEL_ERROR),
@@ -71,7 +68,9 @@ def tidy(texts: pa.Array) -> pa.Array:
         for pattern, replacement in _TIDYING:
             texts = pc.replace_substring_regex(texts, pattern, replacement)
         # Normalising would join a superscript to the number before it: 10² is not 102.
-        texts = pc.utf8_normalize(pc.replace_substring_regex(texts, r"\p{No}", "?"), "NFKC")
+        fraction = text.matches(texts, r"^\s*[¼-¾⅐-⅞](\s|$)")
+        texts = text.where(fraction, texts, pc.replace_substring_regex(texts, r"\p{No}", "?"))
+        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "⁄", "/")
     return pc.utf8_trim_whitespace(pc.utf8_lower(texts))
 
 

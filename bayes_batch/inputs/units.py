@@ -1,23 +1,22 @@
 """Whether a column's bare numbers are percents or proportions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
+from bayes_batch.inputs.clues import Clue, Clues
 from bayes_batch.inputs.columns import Scale
-from bayes_batch.tables.arrays import Floats, Mask
-from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Formats
+
+_STRAY_SHARE = 1 / 50
+_STRAY_GAP = 10
 
 
 @dataclass(frozen=True)
-class Sample:
-    """A column of probabilities in the head of a table."""
+class Probabilities:
+    """All that tells the unit of one column."""
 
     scale: Scale
-    bare: Floats  # NaN where the cell is empty, unreadable or shows its own unit
-    signed: bool  # whether any cell shows a percent sign
+    clues: Clues
     option: float | None  # the unit that --unit gives
     header: float | None  # the unit that the header gives
     doubt: str | None = None  # a sign of some other unit
@@ -30,59 +29,52 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class Question:
-    """The cells whose unit only the user can settle."""
+class Unclear:
+    """A unit that only the user can settle."""
 
-    rows: Mask
+    cells: Clue  # those to show
     reason: str
 
 
-def settle(samples: Mapping[str, Sample], formats: Formats, groups: Callable[[], Groups]) -> dict[str, Unit | Question]:
+def infer(columns: Mapping[str, Probabilities], formats: Formats) -> dict[str, Unit | Unclear]:
     """Return each column's unit. Sensitivity and specificity come first, since the others lean on them."""
-    units: dict[str, Unit | Question] = {}
+    units: dict[str, Unit | Unclear] = {}
     beside: set[float] = set()  # the units of bare sensitivities and specificities
-    signed = any(sample.signed for sample in samples.values())
-    for name, sample in sorted(samples.items(), key=lambda item: item[1].scale is not Scale.ACCURACY):
-        units[name] = unit = _unit(sample, beside, signed, formats, groups)
-        if sample.scale is Scale.ACCURACY and isinstance(unit, Unit) and (sample.bare > 0).any():
+    signed = any(column.clues[Clue.PERCENT_SIGN] for column in columns.values())
+    for name, column in sorted(columns.items(), key=lambda item: item[1].scale is not Scale.ACCURACY):
+        units[name] = unit = _unit(column, beside, signed, formats)
+        if column.scale is Scale.ACCURACY and isinstance(unit, Unit) and column.clues[Clue.ABOVE_0]:
             beside.add(unit.per)
     return units
 
 
-def _unit(
-    sample: Sample, beside: set[float], signed: bool, formats: Formats, groups: Callable[[], Groups]
-) -> Unit | Question:
-    bare, accuracy = sample.bare, sample.scale is Scale.ACCURACY
-    positive, above_one = bare > 0, bare > 1
-    count = np.count_nonzero(bare >= 0)
-
-    if sample.option or not positive.any():
-        return Unit(sample.option or sample.header or 1)
-    if sample.doubt and not sample.header:
-        return Question(positive, sample.doubt)
-    if sample.header:
-        doubtful = sample.header == 100 and not above_one.any()
-        if doubtful and (accuracy or formats is Formats.UNREADABLE):
-            return Question(positive, "the header says percent, but no number is above 1")
-        return Unit(sample.header, assumed=doubtful and formats is Formats.LOST)
-    if accuracy:
-        return Unit(100, assumed=True) if np.count_nonzero((bare > 2) & (bare < np.inf)) > count / 2 else Unit(1)
-    if sample.scale is Scale.SHARE and _sum_to_hundreds(bare, groups()):
+def _unit(column: Probabilities, beside: set[float], signed: bool, formats: Formats) -> Unit | Unclear:
+    clues, accuracy = column.clues, column.scale is Scale.ACCURACY
+    if column.option or not clues[Clue.ABOVE_0]:
+        return Unit(column.option or column.header or 1)
+    if column.doubt:
+        return Unclear(Clue.ABOVE_0, column.doubt)
+    if column.header:
+        if column.header == 100 and not clues[Clue.ABOVE_1] and (accuracy or formats is not Formats.KNOWN):
+            return Unclear(Clue.ABOVE_0, "the header says percent, but no number is above 1")
+        return Unit(column.header)
+    if accuracy:  # A cell in the other unit is then an error, so this never changes a cell's value.
+        return Unit(100, assumed=True) if clues[Clue.ABOVE_2] > clues[Clue.BARE] / 2 else Unit(1)
+    if column.scale is Scale.SHARE and clues[Clue.SUMS_TO_100]:
         return Unit(100)
-    if not above_one.any():
+    if not clues[Clue.ABOVE_1]:
         if 100 in beside:
-            return Question(positive, "it stands beside percents, but no number is above 1")
+            return Unclear(Clue.ABOVE_0, "it stands beside percents, but no number is above 1")
         return Unit(1, assumed=signed)
-    mostly_percents = np.count_nonzero((bare >= 1) & (bare <= 100)) > count / 2
-    if 100 in beside or (sample.scale is Scale.RATE and mostly_percents):
+    if 100 in beside or (column.scale is Scale.RATE and clues[Clue.FROM_1_TO_100] > clues[Clue.BARE] / 2):
         return Unit(100, assumed=True)
-    if beside == {1} and np.count_nonzero(above_one) <= count / 2:
+    if beside == {1} and _are_strays(clues):
         return Unit(1)
-    return Question(above_one, "a number above 1 may be a typo, a percent, per 1,000 or ppm")
+    return Unclear(Clue.ABOVE_1, "a number above 1 may be a typo, a percent, per 1,000 or ppm")
 
 
-def _sum_to_hundreds(shares: Floats, groups: Groups) -> bool:
-    sums = groups.sums(np.nan_to_num(shares, posinf=0, neginf=0))
-    hundreds = np.rint(sums[sums > 0] / 100)
-    near = (hundreds > 0) & (np.abs(sums[sums > 0] - 100 * hundreds) <= 2 * hundreds)
-    return bool(np.count_nonzero(near) > len(near) / 2)
+def _are_strays(clues: Clues) -> bool:
+    """Tell whether the numbers above 1 are too rare, or too far from all others, to be of the column's own scale."""
+    if clues[Clue.ABOVE_1] < _STRAY_SHARE * clues[Clue.BARE]:
+        return True
+    return clues[Clue.ABOVE_1] == 1 and clues.least_above_1 > _STRAY_GAP * clues.largest_up_to_1 > 0

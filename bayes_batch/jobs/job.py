@@ -34,6 +34,11 @@ class Check:
         if self.with_sheet and not self.with_:
             raise UsageError("--with-sheet needs --with FILE.")
 
+    @property
+    def lists_problems(self) -> bool:
+        """Tell whether every problem is wanted, in a file or on the terminal, and not only the first few."""
+        return True
+
 
 @dataclass(frozen=True, kw_only=True)
 class Job(Check):
@@ -47,3 +52,7 @@ class Job(Check):
         Literal["xlsx", "csv", "tsv", "parquet", "jsonl"] | None, Option("The type of output for a folder or -.")
     ] = None
     formulas: Annotated[bool, Option("Write the point estimates as live Excel formulas.")] = False
+
+    @property
+    def lists_problems(self) -> bool:
+        return bool(self.problems)

@@ -2,8 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -16,28 +15,38 @@ from bayes_batch.tables.arrays import one_piece
 from bayes_batch.workbook.package import Product
 
 
-@dataclass(frozen=True)
-class ProblemLog:
-    _writer: pa.RecordBatchStreamWriter
+class ProblemSpool:
+    """Tables of problems, on disk once there are many."""
 
-    @classmethod
-    @contextmanager
-    def to(cls, path: Path, force: bool, raw_text: bool) -> Iterator["ProblemLog"]:
-        with (
-            outputs.writing(path, force, Product.PROBLEMS) as target,
-            tempfile.TemporaryFile(dir=target.folder) as held,
-        ):
-            with pa.ipc.new_stream(held, PROBLEMS) as writer:
-                yield cls(writer)
-            held.seek(0)
-            tables = chain([NO_PROBLEMS], (pa.table(batch) for batch in pa.ipc.open_stream(held)))
-            if (kind := outputs.format_of(path)) == "xlsx":
-                from bayes_batch.workbook.book import write_problems
-
-                write_problems(target.stream, target.folder, tables)
-            else:
-                batches = ([one_piece(table[name]) for name in PROBLEM_COLUMNS] for table in tables)
-                flat.write(target.stream, kind, PROBLEM_COLUMNS, batches, raw_text)
+    def __init__(self) -> None:
+        self._held = tempfile.SpooledTemporaryFile(2**22)  # noqa: SIM115
 
     def add(self, problems: pa.Table) -> None:
-        self._writer.write_table(problems)
+        for batch in problems.to_batches() if len(problems) else ():
+            self._held.write(batch.serialize())
+
+    def clear(self) -> None:
+        self._held.seek(0)
+        self._held.truncate()
+
+    def close(self) -> None:
+        self._held.close()
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        self._held.seek(0)
+        for message in pa.ipc.MessageReader.open_stream(pa.PythonFile(self._held, "r")):
+            yield pa.table(pa.ipc.read_record_batch(message, PROBLEMS))
+
+
+@contextmanager
+def written_to(path: Path, force: bool, raw_text: bool) -> Iterator[ProblemSpool]:
+    with outputs.writing(path, force, Product.PROBLEMS) as target, closing(ProblemSpool()) as spool:
+        yield spool
+        tables = chain([NO_PROBLEMS], spool)
+        if (kind := outputs.format_of(path)) == "xlsx":
+            from bayes_batch.workbook.book import write_problems
+
+            write_problems(target.stream, target.folder, tables)
+        else:
+            batches = ([one_piece(table[name]) for name in PROBLEM_COLUMNS] for table in tables)
+            flat.write(target.stream, kind, PROBLEM_COLUMNS, batches, raw_text)

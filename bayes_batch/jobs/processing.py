@@ -2,7 +2,7 @@
 
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,9 +14,11 @@ from bayes_batch.analyses.analysis import Style
 from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput, UsageError
 from bayes_batch.files import flat, readers
 from bayes_batch.files.atomic import Target
+from bayes_batch.inputs.settling import ByInput, ReadAgain
 from bayes_batch.jobs import outputs, sources
 from bayes_batch.jobs.job import Check, Job
 from bayes_batch.jobs.outputs import Output
+from bayes_batch.jobs.problem_log import ProblemSpool
 from bayes_batch.jobs.report import BUG, FileReport
 from bayes_batch.jobs.sources import Source
 from bayes_batch.plans.choice import Choice
@@ -44,12 +46,13 @@ class Processor:
     def process(self, task: tuple[Path, Output | None]) -> FileReport:
         """Return what became of an input. Whatever goes wrong is in the report."""
         path, output = task
-        report = FileReport(readers.shown(path))
+        report = FileReport(readers.shown(path), problems=ProblemSpool() if self.job.lists_problems else None)
+        clues: dict[str | None, ByInput] = {}  # by sheet, where the first rows did not settle all
         try:
             with ExitStack() as stack:
-                source = sources.read(path, self.choice, self.job, stack)
-                report.sha256, report.passed_over = source.sha256, source.passed_over
-                self._deliver(self._runs(source, output, report), output, report)
+                stream = sources.opened(path, stack)
+                while not self._attempt(sources.read(path, stream, self.choice, self.job), output, report, clues):
+                    report.start_again()
             report.exit_code = InvalidRows.exit_code if report.has_errors else 0
         except _Rejected as error:
             report.error, report.exit_code = str(error), error.exit_code
@@ -59,24 +62,38 @@ class Processor:
             report.fail(f"This is a bug in bayes-batch.\n{traceback.format_exc()}", BUG)
         return report
 
-    def _runs(self, source: Source, output: Output | None, report: FileReport) -> Runs:
+    def _attempt(
+        self, source: Source, output: Output | None, report: FileReport, clues: dict[str | None, ByInput]
+    ) -> bool:
+        """Deliver the result, unless later rows change how a table is read."""
+        report.sha256, report.passed_over = source.sha256, source.passed_over
+        try:
+            self._deliver(self._runs(source, output, report, clues), output, report)
+        except ReadAgain as again:
+            clues[report.tables[-1].plan.layout.sheet] = again.clues
+            return False
+        return True
+
+    def _runs(
+        self, source: Source, output: Output | None, report: FileReport, clues: Mapping[str | None, ByInput]
+    ) -> Runs:
         """Plan every table before any is computed, so that a question about the last one is not put late."""
         workbook, several = output is not None and output.format == "xlsx", len(source.tables) > 1
         if output and several and not workbook:
             raise UsageError(f"Several sheets cannot go into one {output.format} file. Pass --sheet NAME.")
-        plans = [self._plan(table, workbook, several) for table in source.tables]
+        plans = [self._plan(table, workbook, several, clues.get(table.origin.sheet)) for table in source.tables]
         plans[0] = plans[0].noting(source.notices)
 
         def run(plan: Plan, table: Table) -> tuple[Tally, Iterator[Outcome]]:
             plan, outcomes = plan.run(table.blocks)
             report.tables.append(tally := Tally(plan))
-            return tally, self._watched(tally.watching(outcomes), source)
+            return tally, self._watched(tally.watching(outcomes), source, report)
 
         return map(run, plans, source.tables)
 
-    def _plan(self, table: Table, workbook: bool, several: bool) -> Plan:
+    def _plan(self, table: Table, workbook: bool, several: bool, clues: ByInput | None) -> Plan:
         try:
-            plan = self.choice.plan(table)
+            plan = self.choice.plan(table, clues)
         except UnusableInput as error:
             raise UnusableInput(f'Sheet "{table.origin.sheet}": ' * several + str(error)) from None
         if workbook and plan.analysis.explain is None:
@@ -88,8 +105,10 @@ class Processor:
             plan = plan.noting([f"--formulas does not apply to {plan.analysis.name}."] * (not inputs))
         return plan
 
-    def _watched(self, outcomes: Iterable[Outcome], source: Source) -> Iterator[Outcome]:
+    def _watched(self, outcomes: Iterable[Outcome], source: Source, report: FileReport) -> Iterator[Outcome]:
         for outcome in outcomes:
+            if report.problems:
+                report.problems.add(outcome.verdict.problems)
             if self.watch:
                 self.watch(outcome, source.share_read())
             yield outcome

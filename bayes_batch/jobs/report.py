@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from bayes_batch.jobs.problem_log import ProblemSpool
 from bayes_batch.plans.tally import Tally
 from bayes_batch.version import VERSION
 
@@ -18,6 +19,7 @@ class FileReport:
     exit_code: int = 0
     tables: list[Tally] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # sheets
+    problems: ProblemSpool | None = None
 
     @property
     def has_errors(self) -> bool:
@@ -25,7 +27,13 @@ class FileReport:
 
     def fail(self, error: str, exit_code: int) -> None:
         """Record that nothing came of the file, so that no count of its rows is taken for a result."""
-        self.error, self.exit_code, self.tables = error, exit_code, []
+        self.error, self.exit_code = error, exit_code
+        self.start_again()
+
+    def start_again(self) -> None:
+        self.tables = []
+        if self.problems:
+            self.problems.clear()
 
     def as_json(self) -> dict[str, Any]:
         tables = [

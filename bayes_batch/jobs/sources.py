@@ -57,13 +57,18 @@ def expand(job: Check) -> list[Path]:
     return list({os.path.realpath(path): path for path in paths}.values())
 
 
-def read(path: Path, choice: Choice, job: Check, stack: ExitStack) -> Source:
-    """Find the tables of an input, which stays open until the stack is closed."""
+def opened(path: Path, stack: ExitStack) -> BinaryIO | None:
+    """Return an input that can be read again and again, until the stack is closed. A folder has no stream."""
     if os.path.isdir(path):
-        return _data_set(path, choice, job)
+        return None
     stream: Any = sys.stdin.buffer if path == STANDARD else stack.enter_context(readers.opened(path))
-    if path == STANDARD or not stream.seekable():  # it is read twice: for its digest, and for its table
-        stream = _held(stream, stack)
+    return _held(stream, stack) if path == STANDARD or not stream.seekable() else stream
+
+
+def read(path: Path, stream: BinaryIO | None, choice: Choice, job: Check) -> Source:
+    """Find the tables of an input."""
+    if stream is None:
+        return _data_set(path, choice, job)
     size, workbook = stream.seek(0, os.SEEK_END), readers.suffix_of(path) in readers.WORKBOOKS
     # Hashing and calamine leave the interpreter free, for what the job must import anyway.
     with importing(["pandera.pandas", *["openpyxl"] * workbook] if size > _LARGE else []):

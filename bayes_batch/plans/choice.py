@@ -8,10 +8,11 @@ from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.files.header import Fit
-from bayes_batch.inputs import advice
-from bayes_batch.inputs.binding import joined_headers
+from bayes_batch.inputs import advice, grids
+from bayes_batch.inputs.binding import joined_headers, match_of
 from bayes_batch.inputs.matching import Match, find
-from bayes_batch.options import flag
+from bayes_batch.inputs.settling import ByInput
+from bayes_batch.options import flag, several
 from bayes_batch.plans.plan import Plan
 from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import listed
@@ -46,17 +47,18 @@ class Choice:
         return replace(self, second=second)
 
     def _matches(self, headers: Sequence[str]) -> list[Match]:
-        joined = joined_headers(headers, self.second, self.options.get("on"))
+        joined = joined_headers(headers, self.second, several(self.options.get("on")))
         return [Match.of(analysis, joined) for analysis in self.analyses]
 
     def fit(self, row: Sequence[str]) -> Fit:
         """Tell how well a row would do as the header."""
-        on = self.options.get("on")
-        key = bool(on and find(on, row) is not None)
+        key = any(find(header, row) is not None for header in several(self.options.get("on")))
+        alone = sum(bool(cell.strip()) for cell in row) == 1
         fits = []
         for match in self._matches(row):
             named = sum(place < len(row) for place in match.numeric_places) + key
-            fits.append(Fit(bool(named) and match.fits, named))
+            title = alone and any(each.further for each in match.candidates.values())
+            fits.append(Fit(False, 0) if title else Fit(bool(named) and match.fits, named))
         return max(fits)
 
     def is_units_row(self, headers: Sequence[str], row: Sequence[str]) -> bool:
@@ -64,7 +66,10 @@ class Choice:
 
     def complaint(self, headers: Sequence[str]) -> str:
         """Say what those headers lack for the analysis that they come nearest to."""
-        nearest = max(self._matches(headers), key=lambda m: (len(m.numeric_places), -len(m.request.lacks(m.inputs))))
+        return self._complaint(self._matches(headers))
+
+    def _complaint(self, matches: Sequence[Match]) -> str:
+        nearest = max(matches, key=lambda m: (len(m.numeric_places), -len(m.request.lacks(m.inputs))))
         if len(self.analyses) > 1 and not nearest.numeric_places:
             return "\n".join(
                 [
@@ -75,23 +80,25 @@ class Choice:
             )
         return advice.complaint(nearest)
 
-    def plan(self, table: Table) -> Plan:
+    def plan(self, table: Table, clues: ByInput | None = None) -> Plan:
         analysis = self.analyses[0]
         if len(self.analyses) > 1:
-            matches = zip(self.analyses, self._matches(table.headers), strict=True)
-            fitting = [(each, match) for each, match in matches if match.fits]
+            matches = [match_of(each, table, self.second) for each in self.analyses]
+            fitting = [(each, match) for each, match in zip(self.analyses, matches, strict=True) if match.fits]
             if not fitting:
-                raise UnusableInput(self.complaint(table.headers))
+                raise UnusableInput(self._complaint(matches))
             claimed = [each for each, match in fitting if each.claims(match.inputs)]
             if len(fitting) > 1 and not claimed:
                 names = listed([each.name for each, _ in fitting])
                 raise UnusableInput(f"The table fits {names}. Run the one that you mean by its name.")
             analysis = claimed[0] if claimed else fitting[0][0]
+        if analysis.name == "rate" and not analysis.map and grids.is_grid(table):
+            raise UnusableInput("The table is a 2x2 grid. Write its four cells in one row, under TP, FP, FN and TN.")
         used = _applicable(type(analysis), self.options)
         unused = [flag(name) for name in self.options if name not in used]
         unused += [f"{flag(o)} {name}" for o in _BY_INPUT for name in self.options.get(o, ()) if name not in used[o]]
         notice = f"The table is for {analysis.name}, which does not use {listed(unused)}."
-        return Plan.of(analysis, table, self.second).noting([notice] * bool(unused))
+        return Plan.of(analysis, table, self.second, clues).noting([notice] * bool(unused))
 
 
 def _applicable(kind: type[Analysis], options: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,19 @@ import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Analysis, Result, Setup, Style, Values
 from bayes_batch.analyses.pooling import Pool, Pooling, combine
+from bayes_batch.inputs import settling
 from bayes_batch.inputs.binding import bind
+from bayes_batch.inputs.clues import added
 from bayes_batch.inputs.columns import Kind, Scale
 from bayes_batch.inputs.findings import Findings, Verdict, in_row_order
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.rows import Rows
 from bayes_batch.inputs.rules import STATUSES, Status
+from bayes_batch.inputs.settling import ByInput
 from bayes_batch.options import chosen
 from bayes_batch.parallel import in_order
 from bayes_batch.tables import table, text
-from bayes_batch.tables.arrays import Integers, Mask, select, to_mask
+from bayes_batch.tables.arrays import Integers, Mask, select
 from bayes_batch.tables.table import Block, Table, distinct_names
 
 MEANING = Result("meaning", Style.TEXT, "What the results of this row say, in plain words.")
@@ -38,6 +41,7 @@ class Outcome:
     pooled: bool = False  # the rows stand for several each, so the problems point into the log
     emptied: Mapping[int, Mask] = field(default_factory=dict)  # by column, the cells that pooling emptied
     notices: tuple[str, ...] = ()
+    clues: ByInput = field(default_factory=dict)
 
     def column(self, result: Result) -> Any:
         """Return a result as floats, or as Arrow text."""
@@ -75,9 +79,9 @@ class Plan:
     options: Mapping[str, Any]  # as the user gave them
 
     @classmethod
-    def of(cls, analysis: Analysis, first: Table, second: Table | None = None) -> "Plan":
+    def of(cls, analysis: Analysis, first: Table, second: Table | None = None, clues: ByInput | None = None) -> "Plan":
         with np.errstate(all="ignore"):
-            layout = bind(analysis, first, second)
+            layout = bind(analysis, first, second, clues)
             return cls(analysis, layout, analysis.setup(layout, first.head), chosen(analysis))
 
     @cached_property
@@ -98,7 +102,9 @@ class Plan:
             for place, header in zip(self.layout.places, self.headers, strict=True)
             if place.header != header
         ]
-        return [*self.layout.notices, *self.setup.notices, *renamed]
+        units = [each.notice for each in self.layout.bindings.values() if each.notice]
+        read = dict.fromkeys(notice for place in self.layout.places for notice in place.origin.notices)
+        return [*read, *self.layout.notices, *units, *self.setup.notices, *renamed]
 
     def noting(self, notices: Iterable[str]) -> "Plan":
         return replace(self, setup=replace(self.setup, notices=(*self.setup.notices, *notices)))
@@ -110,10 +116,22 @@ class Plan:
             blocks = list(blocks)
             plan = self.informed(list(in_order(self.survey, blocks)))
         if isinstance(self.analysis, Pooling):
-            return plan, plan._pooled(blocks)
+            return plan, plan._confirmed(plan._pooled(blocks))
         if self.analysis.spans_rows(self.layout):
             blocks = [table.concat(list(blocks))]
-        return plan, in_order(plan.outcome, blocks)
+        return plan, plan._confirmed(in_order(plan.outcome, blocks))
+
+    def _confirmed(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        """Pass the outcomes on, and in the end check that all their rows bear out what the first ones settled."""
+        seen: ByInput = {}
+        for outcome in outcomes:
+            seen = added(seen, outcome.clues)
+            yield outcome
+        if self.layout.clues:
+            settling.confirm(self.layout, seen)
+
+    def _clues(self, rows: Rows) -> ByInput:
+        return settling.from_block(self.layout, rows.block, rows.as_written) if self.layout.clues else {}
 
     @np.errstate(all="ignore")
     def survey(self, block: Block) -> Any:
@@ -128,7 +146,7 @@ class Plan:
         rows = Rows(self.layout, block, self.analysis.strict)
         values = self.analysis.compute(rows, self.setup)
         verdict = rows.verdict()
-        return Outcome(block, self._finished(values, verdict), verdict)
+        return Outcome(block, self._finished(values, verdict), verdict, clues=self._clues(rows))
 
     def without_rows(self, block: Block) -> Outcome:
         """Return the outcome of a block that has no rows."""
@@ -149,12 +167,9 @@ class Plan:
     def pool(self, block: Block) -> tuple[Pool, Outcome]:
         """Return a block's rows summed by source, and the rows themselves with their problems."""
         rows = Rows(self.layout, block, self.analysis.strict)
-        figures = self.analysis.compute(rows, self.setup)
-        verdict = rows.verdict()
-        keys = tuple(rows.key(place) for place in self.layout.names)
-        agree = (np.zeros(len(block), bool),) * len(block.columns)
-        pool = Pool(block, keys, figures, np.ones(len(block)), verdict.status, verdict.note, rows.causes(), agree)
-        return pool.merged(), Outcome(block, {}, verdict, is_log=True)
+        assert isinstance(self.analysis, Pooling)
+        pool = self.analysis.pool(rows, self.setup)
+        return pool, Outcome(block, {}, rows.verdict(), is_log=True, clues=self._clues(rows))
 
     def _pooled(self, blocks: Iterable[Block]) -> Iterator[Outcome]:
         pools: list[Pool] = []
@@ -169,23 +184,26 @@ class Plan:
             if pooled:
                 yield from held
                 held.clear()
-        whole = combine(pools)
+        whole = self.by_source(combine(pools))
         if whole.pooled:
             yield from held
             held.clear()
-        yield self.conclude(whole, [log.verdict.faults for log in held])
+        seen: ByInput = reduce(added, [log.clues for log in held], {})
+        yield replace(self.conclude(whole, [log.verdict.faults for log in held]), clues=seen)
+
+    @np.errstate(all="ignore")
+    def by_source(self, pool: Pool) -> Pool:
+        assert isinstance(self.analysis, Pooling)
+        return self.analysis.by_source(pool, self.layout, self.setup)
 
     @np.errstate(all="ignore")
     def conclude(self, pool: Pool, problems: Sequence[pa.Table]) -> Outcome:
         """Return the results of a whole table's pool, with those problems of its rows beside its own."""
         assert isinstance(self.analysis, Pooling)
-        findings = Findings(self.layout, pool.block)
-        findings.status[:] = pool.status
+        findings = pool.findings(self.layout)
         values = self.analysis.conclude(pool, findings, self.setup)
-        late = findings.verdict()
-        both = to_mask(late.note.is_valid()) & to_mask(pool.note.is_valid())
-        note = text.where(both, text.join(late.note, pool.note, separator=" "), late.note.fill_null(pool.note))
-        verdict = Verdict(late.status, note, in_row_order([*problems, late.faults]))
+        pool = pool.noting(findings)
+        verdict = Verdict(pool.status, pool.note, in_row_order([*problems, *pool.problems]))
 
         bindings = self.layout.bindings.values()
         summed = [b.place for b in bindings if b.column.kind is Kind.COUNT or b.column.scale is Scale.SHARE]

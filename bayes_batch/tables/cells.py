@@ -149,6 +149,7 @@ class Showing:
     after: str = ""
     digits: int = 0
     percent: bool = False
+    unit: str = ""  # any other text beside the number, which is not understood
 
 
 def as_shown(column: pa.Array, rows: Integers, showing: Showing) -> pa.Array:
@@ -205,3 +206,15 @@ def whole_if_possible(numbers: pa.Array) -> pa.Array:
         return numbers.cast(pa.int64())
     except pa.ArrowInvalid:
         return numbers
+
+
+def to_series(column: pa.Array) -> "pd.Series[Any]":
+    if column.type != MIXED:
+        exact = (
+            {column.type: pd.ArrowDtype(column.type)} if pa.types.is_integer(column.type) and column.null_count else {}
+        )
+        return column.to_pandas(date_as_object=False, types_mapper=exact.get)
+    texts, numbers, shown = unpack(column)
+    if ((shown == Shown.DATE) | (shown == Shown.DATETIME) | is_empty(column)).all():
+        return pd.to_datetime(texts.to_pandas(), format="ISO8601")
+    return texts.to_pandas().astype(object).mask(shown == Shown.NUMBER, numbers)

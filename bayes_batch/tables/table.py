@@ -15,6 +15,7 @@ from bayes_batch.tables.arrays import Integers, Mask, select, to_mask
 
 HEAD_ROWS = 100_000  # what is settled for a whole table is settled from these
 BLOCK_ROWS = 50_000  # enough to hide the cost of a call, and few enough to stay in the cache
+REACH = 100_000  # how many rows above a block are at hand, to tell a total by
 Index: TypeAlias = "pd.Index[Any]"
 
 
@@ -28,6 +29,11 @@ class Mark(Enum):
     PARTNER = auto()  # the row of the second table that it was joined with
     MATCHES = auto()  # how many rows of the second table have its key
     MERGED = auto()  # per column: the cell is merged with the one above
+    MERGED_ACROSS = auto()  # per column: the cell is merged with one beside it
+    HEADER_AGAIN = auto()
+    OTHER_HEADER = auto()  # the row of the second, different header that this row is under
+    TOTAL = auto()  # which kind of total the row is
+    PARTNER_ALONE = auto()  # the row is one of the second table's, with none of the first's
     FILLED = auto()  # per column: the cell, or the last one above it that is not empty
 
 
@@ -72,9 +78,12 @@ class Block:
         marks = {(mark, moved[place]): values for (mark, place), values in self.marks.items() if place in moved}
         return replace(self, columns=tuple(self.columns[place] for place in places), marks=marks)
 
+    def flagged(self, mark: Mark, column: int | None = None) -> Mask:
+        flags = self.mark(mark, column)
+        return np.zeros(len(self), bool) if flags is None else to_mask(flags)
+
     def merged(self, column: int) -> Mask:
-        mark = self.mark(Mark.MERGED, column)
-        return np.zeros(len(self), bool) if mark is None else to_mask(mark)
+        return self.flagged(Mark.MERGED, column)
 
     def split(self, rows: int) -> Iterator["Block"]:
         if len(self) <= rows:
@@ -96,6 +105,16 @@ def concat(blocks: Sequence[Block]) -> Block:
             for key, kind in types.items()
         },
     )
+
+
+def within_reach(blocks: Sequence[Block]) -> list[Block]:
+    """Return the last `REACH` rows of some blocks."""
+    kept, rows = [], 0
+    for block in reversed(blocks):
+        if len(block) and rows < REACH:
+            kept.append(block[max(rows + len(block) - REACH, 0) :] if rows + len(block) > REACH else block)
+            rows += len(block)
+    return kept[::-1]
 
 
 def numbered(blocks: Iterable[Block], start: int = 0) -> Iterator[Block]:
@@ -130,6 +149,7 @@ class Origin:
     separator: str | None = None
     formats: Formats = Formats.KNOWN
     titles: tuple[str, ...] = ()  # the texts above the header
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -139,6 +159,7 @@ class Table:
     letters: tuple[str, ...] | None  # each column's letter in the file
     head: Block
     blocks: Iterable[Block]  # all the rows, the head's too; it may be read only once
+    format_units: Mapping[int, str] = field(default_factory=dict)  # by column, a format's text that is not understood
 
 
 def distinct_names(headers: Sequence[str], taken: Iterable[str] = ()) -> list[str]:

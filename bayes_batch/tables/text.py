@@ -115,6 +115,11 @@ def listed(names: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def quoted(name: str) -> str:
+    """Return a header or a name for a message: on one line, not too long, and in quotes."""
+    return '"' + " ".join(name.split())[:80] + '"'
+
+
 def counted(count: int, noun: str) -> str:
     """Return "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,7 +8,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from bayes_batch.analyses.analysis import Analysis
-from bayes_batch.inputs import headers
+from bayes_batch.inputs import headers, naming
 from bayes_batch.inputs.columns import Column, Kind
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import looks
@@ -41,7 +41,7 @@ def _data(sheet: Worksheet, kind: type[Analysis]) -> None:
     sheet.freeze_panes = "A2"
     for place, (header, *examples) in enumerate(zip(*rows, strict=True), 1):
         letter, top = column_letter(place - 1), sheet.cell(1, place, header)
-        column = next((c for c in kind.columns().values() if headers.names(headers.read(header), c)), None)
+        column = next((c for c in kind.columns().values() if naming.naming(headers.read(header), c)), None)
         looks.apply(top, Format(look="header"))
         # A probability's cell is text, or Excel would make a date of 1/25 and a time of 1:10.
         numeric = column is not None and column.kind in (Kind.COUNT, Kind.NUMBER, Kind.SPREAD, Kind.STEP)

@@ -153,11 +153,11 @@ def test_without_defects_there_is_no_posterior_and_the_note_says_why(rows):
 
 
 def test_several_columns_that_could_be_the_source_are_asked_about():
-    content = "machine,shift,output,defects\nA,1,10,1\nB,1,10,3\nA,2,10,1"
+    content = "machine,line,output,defects\nA,1,10,1\nB,1,10,3\nA,2,10,1"
     with pytest.raises(UnusableInput, match="--map source=HEADER"):
         split(content)
-    assert list(split(content, map={"source": "shift"}).posterior) == approx([0.8, 0.2])
-    assert list(split(content, by="shift").posterior) == approx([0.25, 0.75, 1])
+    assert list(split(content, map={"source": "line"}).posterior) == approx([0.8, 0.2])
+    assert list(split(content, by="line").posterior) == approx([0.25, 0.75, 1])
 
 
 def test_a_log_gives_the_same_result_in_many_blocks_as_in_one(request):

@@ -111,7 +111,7 @@ def test_a_published_interval_is_never_taken_for_the_input(interval):
 
 def test_an_inputs_own_name_wins_with_a_notice_and_otherwise_the_user_is_asked():
     with pytest.warns(Notice, match='"sensitivity" is used'):
-        assert row("diagnostic", SE=0.01, sensitivity=0.9, specificity=0.8, prevalence=0.05).ppv == approx(DRUG_PPV)
+        assert row("diagnostic", SE=0.5, sensitivity=0.9, specificity=0.8, prevalence=0.05).ppv == approx(DRUG_PPV)
     table = frame("Sens,Recall,specificity,prevalence\n0.5,0.9,0.8,0.05")
     with pytest.raises(UnusableInput, match="--map sensitivity=HEADER"):
         table.bayes.diagnostic()
@@ -172,7 +172,7 @@ def test_run_tells_of_an_option_that_the_chosen_analysis_does_not_use():
     ],
 )
 def test_only_a_unit_in_a_header_scales_its_column(header, per):
-    assert row("diagnostic", sensitivity=0.9, specificity=0.8, **{header: 0.5}).prevalence_used == 0.5 / per
+    assert row("diagnostic", sensitivity=0.9, specificity=0.8, **{header: per / 2}).prevalence_used == 0.5
 
 
 @pytest.mark.parametrize("lines", ["Prior (1 in),lr", "Prior (×10⁻³),lr", "Prevalence per 1000 population\nprior,lr"])

@@ -85,12 +85,6 @@ def test_an_excel_cell_shown_as_a_percentage_is_read_by_what_it_shows():
     assert list(run.text["Prevalence (%)"]) == ["5%", "5", "0.5", "0.5%", "5%"]
 
 
-def test_units_are_settled_from_the_head_whatever_comes_later(monkeypatch, small_blocks):
-    monkeypatch.setattr("bayes_batch.tables.table.HEAD_ROWS", 50)
-    got = piped(HEAD + "0.9,0.8,0.05\n" * 50 + "90,80,5\n" * 200).table
-    assert list(got.status) == ["ok"] * 50 + ["error"] * 200
-
-
 @pytest.mark.parametrize(("value", "shown"), [(5, '0.0"‰"'), (5, '0" per 1000"'), (200, '"1 in "0')])
 def test_a_unit_in_a_cells_format_counts(value, shown):
     sheet("in.xlsx", [["prior", "lr", "id"], [value, 1, 7]], {"A2": shown, "C2": "000"})

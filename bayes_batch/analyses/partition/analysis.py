@@ -1,7 +1,8 @@
-"""Which source it came from."""
+"""Each source's posterior, from the sums of its rows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -9,72 +10,24 @@ import pyarrow as pa
 
 from bayes_batch.analyses import words
 from bayes_batch.analyses.analysis import GROUP, Chart, Estimating, Grouping, Result, Setup, Style, Values, columns_of
-from bayes_batch.analyses.pooling import Pool, Pooling
-from bayes_batch.analyses.production import DEFECT_NAMES, DEFECTS, GOOD, OUTPUT
-from bayes_batch.errors import UnusableInput
-from bayes_batch.formulas.arithmetic import complement, divide, magnified
+from bayes_batch.analyses.partition import inputs, summands
+from bayes_batch.analyses.partition.runs import Runs, SecondTable, runs_of
+from bayes_batch.analyses.pooling import Keys, Pool, Pooling
+from bayes_batch.errors import Question
+from bayes_batch.formulas.arithmetic import divide, magnified
 from bayes_batch.formulas.intervals import around, wilson
-from bayes_batch.inputs import asides, keys, rules
-from bayes_batch.inputs.columns import Column, Factors, Form, Kind, Need, Numbers, Scale, at_most
+from bayes_batch.inputs import keys, rules
+from bayes_batch.inputs.columns import Form
 from bayes_batch.inputs.findings import Findings, figure, of_rows
-from bayes_batch.inputs.forms import meet
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.request import Grouped
 from bayes_batch.inputs.rows import Rows
 from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.options import Option, Texts, several
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, rounding
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Block
-
-SOURCE = Column(
-    "source",
-    Kind.KEY,
-    "The machine, supplier or hypothesis.",
-    "machine,line,production line,supplier,vendor,shift,hypothesis,hypotheses,cause,operator,station,"
-    "maschine,lieferant,máquina",
-)
-PLANT = Column("group", Kind.KEY, "Which partition the row belongs to.", "factory,plant,site,scenario")
-SHARE = Column(
-    "share",
-    Kind.PROBABILITY,
-    "The source's share of all output, or the hypothesis's prior.",
-    "prior,prior probability,prior prob,output share,production share,share of output,share of production,anteil",
-    "output,production,of output,of production,of total,volume",
-    scale=Scale.SHARE,
-)
-DEFECT_RATE = Column(
-    "defect_rate",
-    Kind.PROBABILITY,
-    "The source's defect rate, or the chance of the evidence under the hypothesis.",
-    "likelihood,defective rate,reject rate,rejection rate,rej rate,scrap rate,failure rate,error rate,"
-    "conditional,conditional probability,ausschussquote,fehlerquote",
-    DEFECT_NAMES,
-    scale=Scale.RATE,
-    factors=Factors.ALL,
-    telltales="likelihood",
-)
-
-
-def _counted(defects: Floats, output: Floats) -> Numbers:
-    return {"rate": defects / output, "good rate": (output - defects) / output, "defects": defects}
-
-
-PRIOR = Need("prior", (Form((SHARE,)), Form((OUTPUT,)), Form((GOOD, DEFECTS))))
-LIKELIHOOD = Need(
-    "likelihood",
-    (
-        Form((DEFECTS, OUTPUT), lambda n: _counted(n["defects"], n["output"]), (at_most(DEFECTS, OUTPUT),)),
-        Form((GOOD, OUTPUT), lambda n: _counted(n["output"] - n["good"], n["output"]), (at_most(GOOD, OUTPUT),)),
-        Form(
-            (GOOD, DEFECTS),
-            lambda n: _counted(n["defects"], n["good"] + n["defects"]),
-            unless=lambda n: n["output"] >= 0,
-        ),
-        Form((DEFECT_RATE,), lambda n: {"rate": n["defect_rate"], "good rate": complement(n["defect_rate"])}),
-    ),
-    Kind.PROBABILITY,
-)
 
 POSTERIOR = Result("posterior", Style.PROBABILITY, "The chance that a defective part came from this source.")
 USUAL = (
@@ -110,10 +63,10 @@ MIXED_PRIORS = Rule(
     "Some rows of a group give only a share, and others only an output.",
     "{cell} has no share, and another row of its group has no output. Give every row the one or the other.",
 )
-NO_OUTPUT = Rule(
-    "no-output",
-    "A source has a share, but no output to take its defect rate from.",
-    "{cell} is 0, which gives no defect rate, although the row has a share.",
+NOT_INSPECTED = Rule(
+    "not-inspected",
+    "A source has output, but none of it was inspected.",
+    '{cell} holds "{value}", of whose output nothing was inspected, so it has no defect rate.',
 )
 NO_FIGURES = Rule(
     "no-figures",
@@ -130,14 +83,20 @@ LOOKS_LIKE_TOTAL = Rule(
 _ONE_POINT = 0.01 + 1e-12
 
 
+@dataclass(frozen=True)
+class _Setup(Setup):
+    runs: Runs | SecondTable | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Partition(Pooling, Estimating, Grouped):
     """Which source it came from: the posterior of each machine, supplier or hypothesis."""
 
     name = "partition"
-    needs = (PRIOR, LIKELIHOOD)
-    source = SOURCE
-    grouping = PLANT
+    needs = (inputs.PRIOR, inputs.LIKELIHOOD, inputs.TYPE)
+    source = inputs.SOURCE
+    grouping = inputs.GROUP
+    further_evidence = inputs.EVIDENCE
     example = """\
 machine;output;defects
 A;200;10
@@ -152,46 +111,57 @@ C;500;5"""
         "Several pieces of evidence in a row are taken as independent, given the source.",
     )
 
+    output_per: Annotated[
+        Texts, Option("Rows that agree in this column share one output; `row` gives each row its own.", "HEADER")
+    ] = ()
+
+    def overrules(self, form: Form, inputs: Collection[str]) -> bool:
+        if form.names[1:] == ["output"] and "inspected" in inputs:
+            return True
+        # The good parts beside one type of defect are not the output less those defects.
+        return form.names == ["good", "output"] and {"defect_type", "defects"} <= set(inputs) and "good" not in self.map
+
+    def counts_second_table(self, inputs: Collection[str]) -> bool:
+        return set(inputs) == {"output"}
+
     def claims(self, inputs: Collection[str]) -> bool:
         return True
 
     def setup(self, layout: Layout, head: Block) -> Setup:
         headers = [f'"{layout.places[place].header}"' for place in layout.rival_keys]
         if len(headers) > 1:
-            raise UnusableInput(f"{text.listed(headers)} could each name a group. Pass --by HEADER or --ungrouped.")
+            by = ({"by": [layout.places[place].header]} for place in layout.rival_keys)
+            message = f"{text.listed(headers)} could each name a group. Pass --by HEADER or --ungrouped."
+            raise Question(message, *by, {"ungrouped": True})
         notices = [
             f"Each {header} is a partition of its own. --by {header} or --ungrouped settles it." for header in headers
         ]
-        counted = COUNTED if "defects" in layout.bindings or "good" in layout.bindings else ()
-        return Setup((*USUAL, *counted, ROWS_POOLED), tuple(notices), _hint(layout, head))
+        counted: tuple[Result, ...] = COUNTED if "defects" in layout.bindings or "good" in layout.bindings else ()
+        if not layout.counted:  # kilograms may have fractions
+            counted = tuple(
+                replace(each, style=Style.AMOUNT) if each.style is Style.WHOLE else each for each in counted
+            )
+        runs = runs_of(layout, several(self.output_per))
+        return _Setup((*USUAL, *counted, ROWS_POOLED), tuple(notices), _hint(layout, head), runs)
 
     def compute(self, rows: Rows, setup: Setup) -> Values:
-        asides.skip_totals(rows)
-        for place in rows.layout.names:
-            rows.add(rules.EMPTY_KEY, asides.unnamed(rows.layout, rows.block, place), place)
-        idle = _idle(rows)
-        meet(rows, PRIOR, excused=idle)
-        likelihood = meet(rows, LIKELIHOOD, excused=idle)
-        rows.add(NO_OUTPUT, rows.sound & ~idle & np.isnan(likelihood["rate"]), rows.place("output"))
-        active = rows.sound & ~idle
-        rates = {name: likelihood[name] for name in ("rate", "good rate")}
-        figures: Values = {"active": active, "defects": likelihood["defects"], **rates}
-        weights = {name: rows.numbers[name] for name in ("share", "output") if name in rows.numbers}
-        if "good" in rows.numbers and "defects" in rows.numbers:
-            summed = rows.numbers["good"] + rows.numbers["defects"]
-            weights["output"] = np.where(np.isnan(weights.get("output", np.nan)), summed, weights.get("output", np.nan))
-        for name, weight in weights.items():
-            figures |= {name: weight, f"no {name}": np.isnan(weight)}
-            figures |= {f"{name} x {rate}": weight * values for rate, values in rates.items()}
-        figures["no defects"] = np.isnan(likelihood["defects"])
-        return {name: np.where(active & (values > 0), values, 0.0) for name, values in figures.items()}
+        return summands.of_rows(rows)
+
+    def further_keys(self, rows: Rows, setup: Setup) -> Keys:
+        return setup.runs.keys(rows) if isinstance(setup, _Setup) and setup.runs else {}
+
+    def by_source(self, pool: Pool, layout: Layout, setup: Setup) -> Pool:
+        return setup.runs.closed(pool, layout).merged("name") if isinstance(setup, _Setup) and setup.runs else pool
 
     def conclude(self, pool: Pool, findings: Findings, setup: Setup) -> Values:
         layout, sums = findings.layout, pool.sums
-        groups = Groups.of(pool.keys[:-1], len(pool), alone=findings.skipped)
-        for place, twins in zip(layout.names, keys.case_twins(pool.keys), strict=True):
+        groups = Groups.of(pool.keys["name"][:-1], len(pool), alone=findings.skipped)
+        for place, twins in zip(layout.names, keys.case_twins(pool.keys["name"]), strict=True):
             findings.add(rules.KEY_CASE, twins, place)
-        _void(findings, groups, pool.cause)
+        if "inspected" in layout.bindings:
+            uninspected = (sums["size"] == 0) & (sums["no defects"] == 0) & (sums["active"] > 0)
+            findings.add(NOT_INSPECTED, uninspected & findings.sound, layout.source)
+        _void(findings, groups, pool.cause.fill_null(findings.causes()))
         findings.hush(~findings.sound)
         findings.add(NO_FIGURES, sums["active"] == 0, layout.source)
 
@@ -249,6 +219,7 @@ C;500;5"""
         all_defects = groups.total(defects)
         # The interval is of the source's part of the defects, which a share unlike the output is not.
         fitting = ~groups.any(np.abs(defects / all_defects - values["posterior"]) > 0.01)
+        fitting &= findings.layout.counted
         low, high = around(
             values["posterior"], wilson(np.where(fitting, defects, np.nan), all_defects, self.confidence)
         )
@@ -290,26 +261,14 @@ def _theorem(prior: Floats, likelihood: Floats, good_rate: Floats, groups: Group
 
 
 def _pooled_rate(sums: dict[str, Floats], rate: str) -> Floats:
-    """Return each source's rate, weighted by output where all its rows give one, and else by share."""
+    """Return each source's rate, from its counts, or else weighted by output, or else by share."""
     pooled = sums[rate] / sums["active"]  # which for a single row has all its digits, even at a weight of 0
     for weight in ("share", "output"):
         if weight in sums:
             weighted = (sums["active"] > 1) & (sums[weight] > 0) & (sums[f"no {weight}"] == 0)
             pooled = np.where(weighted, sums[f"{weight} x {rate}"] / sums[weight], pooled)
-    return pooled
-
-
-def _idle(rows: Rows) -> Mask:
-    """Return the rows in which nothing was made: they give no share, and no count above 0."""
-    idle = np.ones(len(rows), bool)
-    for name, numbers in rows.numbers.items():
-        if name in ("output", "defects", "good"):
-            idle &= rows.absent[name] | (numbers == 0)
-        elif name == "share":
-            idle &= rows.absent[name] | ((numbers == 0) & rows.absent.get("defect_rate", np.True_))
-        else:  # a rate is of nothing only where the output says so
-            idle &= rows.absent[name] | (rows.numbers.get("output", np.nan) == 0)
-    return idle | rows.blank
+    part = sums["defects"] if rate == "rate" else sums["size"] - sums["defects"]
+    return np.where((sums["no defects"] == 0) & (sums["size"] > 0), part / sums["size"], pooled)
 
 
 def _void(findings: Findings, groups: Groups, causes: pa.Array) -> None:
@@ -323,7 +282,6 @@ def _hint(layout: Layout, head: Block) -> str:
     """Say what to do about shares that do not sum to 100%: is there a column that splits them rightly?"""
     if "share" in layout.bindings and not layout.partner:
         rows = Rows(layout, next(layout.prepared([head])))
-        asides.skip_totals(rows)
         shares = np.nan_to_num(np.where(rows.skipped, 0, rows.numbers["share"]))
         names = [rows.key(place) for place in layout.keys]
         taken = {*layout.names, *(binding.place for binding in layout.bindings.values())}

@@ -1,0 +1,76 @@
+"""The columns that partition takes."""
+
+from bayes_batch.analyses.production import DEFECTS, GOOD, OUTPUT
+from bayes_batch.formulas.arithmetic import complement
+from bayes_batch.inputs.columns import Column, Form, Kind, Need, Numbers, Scale, Several, at_most
+from bayes_batch.tables.arrays import Floats
+
+SOURCE = Column("source", Kind.KEY, "The machine, supplier or hypothesis.")
+GROUP = Column("group", Kind.KEY, "Which partition the row belongs to.")
+DEFECT_TYPE = Column("defect_type", Kind.KEY, "The kind of defect that the row counts.", several=Several.TOGETHER)
+SHARE = Column(
+    "share",
+    Kind.PROBABILITY,
+    "The source's share of all output, or the hypothesis's prior.",
+    entries_with_unit=("part of the whole",),
+    scale=Scale.SHARE,
+)
+INSPECTED = Column("inspected", Kind.COUNT, "The units that were inspected, where that is not all.", alters=True)
+DEFECT_RATE = Column(
+    "defect_rate",
+    Kind.PROBABILITY,
+    "The source's defect rate, or the chance of the evidence under the hypothesis.",
+    entries_with_unit=("defects",),
+    scale=Scale.RATE,
+    several=Several.PRODUCT,
+)
+YIELD = Column(
+    "yield",
+    Kind.PROBABILITY,
+    "The share that is good: 1 - the defect rate.",
+    entries_with_unit=("good",),
+    scale=Scale.ACCURACY,
+)
+EVIDENCE = Column(
+    "further evidence",
+    Kind.PROBABILITY,
+    "The columns that --evidence names: the chance of each finding under the hypothesis.",
+    scale=Scale.RATE,
+    several=Several.PRODUCT,
+)
+
+
+def counted(defects: Floats, size: Floats) -> Numbers:
+    return {"rate": defects / size, "good rate": (size - defects) / size, "defects": defects, "size": size}
+
+
+def _among(whole: Column) -> tuple[Form, Form]:
+    return (
+        Form((DEFECTS, whole), lambda n: counted(n["defects"], n[whole.name]), (at_most(DEFECTS, whole),)),
+        Form((GOOD, whole), lambda n: counted(n[whole.name] - n["good"], n[whole.name]), (at_most(GOOD, whole),)),
+    )
+
+
+_RATES = (
+    Form((DEFECT_RATE,), lambda n: {"rate": n["defect_rate"], "good rate": complement(n["defect_rate"])}),
+    Form((YIELD,), lambda n: {"rate": complement(n["yield"]), "good rate": n["yield"]}),
+)
+PRIOR = Need("prior", (Form((SHARE,)), Form((OUTPUT,)), Form((GOOD, DEFECTS))))
+LIKELIHOOD = Need(
+    "likelihood",
+    (
+        *_among(INSPECTED),
+        *_among(OUTPUT),
+        Form(
+            (GOOD, DEFECTS),
+            lambda n: counted(n["defects"], n["good"] + n["defects"]),
+            unless=lambda n: n["output"] >= 0,
+        ),
+        *_RATES,
+    ),
+    Kind.PROBABILITY,
+    multiplied=True,
+)
+# What a row of a log gives where its output stands in a second table.
+LOGGED = Need("likelihood", (*_among(INSPECTED), Form((DEFECTS,)), Form((GOOD,)), *_RATES))
+TYPE = Need.of(DEFECT_TYPE, optional=True)

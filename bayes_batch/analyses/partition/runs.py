@@ -1,0 +1,181 @@
+"""Rows that share one output, such as those of a shift's several defect types, made one before they are summed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.analyses.partition.inputs import counted
+from bayes_batch.analyses.partition.summands import summands
+from bayes_batch.analyses.pooling import Keys, Pool
+from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.inputs import headers, keys, naming
+from bayes_batch.inputs.columns import Column, Kind
+from bayes_batch.inputs.findings import figure
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.inputs.matching import require
+from bayes_batch.inputs.rows import Rows
+from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.tables.arrays import Floats, Mask, to_mask
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.table import Mark
+from bayes_batch.tables.text import quoted
+
+EACH_ROW = "row"
+_WHEN, _SHIFT = Column("date", Kind.KEY, "", also=("lot",)), Column("shift", Kind.KEY, "")
+
+TOO_MANY = Rule(
+    "too-many-defects",
+    "Rows that share one output have more defects together than that output.",
+    "{cell} and the rows that share its output have {defects} defects in an output of {output}. Check them.",
+)
+OUTPUT_DIFFERS = Rule(
+    "output-differs",
+    "Rows that --output-per gives one output have different ones.",
+    "{cell} holds {value}, but a row with which it shares its output holds another figure. Check --output-per.",
+)
+NOT_LOGGED = Rule(
+    "not-logged",
+    "A row of the second table gives an output, and the first table does not say enough of it.",
+    "{cell} gives an output, but no row of the first table gives its {what}. Add such a row, or remove this one.",
+)
+
+
+def runs_of(layout: Layout, output_per: Sequence[str]) -> "Runs | SecondTable | None":
+    """Return how the rows of a table share their output, if they may."""
+    if layout.partner and layout.partner.counts_once:
+        return SecondTable()
+    amounts = [name for name in ("output", "inspected") if name in layout.bindings] or ["good"]
+    if tuple(output_per) == (EACH_ROW,) or amounts[0] not in layout.bindings:
+        return None
+    written = [place.header for place in layout.places]
+    if output_per:
+        return Runs(tuple(amounts), tuple(require("--output-per", header, written) for header in output_per), (), True)
+    if "defect_type" not in layout.named or layout.bindings.keys().isdisjoint(("defects", "defect_rate")):
+        return None
+    taken = {*layout.ignored, *layout.named["defect_type"], *(each.place for each in layout.bindings.values())}
+    when, shifts = (
+        tuple(
+            place
+            for place, header in enumerate(written)
+            if place not in taken and naming.naming(headers.read(header), column)
+        )
+        for column in (_WHEN, _SHIFT)
+    )
+    return Runs(tuple(amounts), when, shifts, False)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A run is the rows of one source that agree in their output, date, lot, shift and file."""
+
+    amounts: tuple[str, ...]  # the inputs that a run has once
+    when: tuple[int, ...]  # the columns of dates and lots, or those of --output-per
+    shifts: tuple[int, ...]
+    stated: bool  # whether --output-per says so
+
+    def keys(self, rows: Rows) -> Keys:
+        parts = rows.block.mark(Mark.PART)
+        return {
+            "when": [rows.key(place) for place in self.when],
+            "shift": [*map(rows.key, self.shifts), *([] if parts is None else [keys.encode(parts)])],
+            "amount": [pa.array(np.nan_to_num(rows.numbers[name])).dictionary_encode() for name in self.amounts],
+            "type": [rows.key(place) for place in rows.layout.named.get("defect_type", ())],
+        }
+
+    def closed(self, pool: Pool, layout: Layout) -> Pool:
+        """Return one entry for each run, with its output once and its defects summed."""
+        typed = pool.has("type")
+        if self.stated:
+            findings, runs = pool.findings(layout), pool.groups("name", "when", "shift")
+            amounts = pool.groups("name", "when", "shift", "amount").codes
+            differs = runs.any(amounts != amounts[runs.firsts][runs.codes]) & findings.sound
+            findings.add(OUTPUT_DIFFERS, differs, layout.bindings[self.amounts[0]].place)
+            pool = pool.noting(findings).merged("name", "when", "shift")
+            shared = pool.sums["active"] > 1
+        else:
+            runs = pool.groups("name", "when", "shift", "amount")
+            self._require_clear(pool, layout, runs, typed)
+            shared = runs.sums(pool.sums["active"] > 0) > 1
+            pool = pool.merged("name", "when", "shift", "amount")
+        sums, rows = pool.sums, pool.sums["active"]
+        defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
+        output = (sums["output"] - defects) / rows + defects if self.amounts == ("good",) else sums["output"] / rows
+        size = sums["size"] / rows if "inspected" in self.amounts else output
+        seen = {"output": output} | (
+            {"share": np.where(sums["no share"] > 0, np.nan, sums["share"] / rows)} if "share" in sums else {}
+        )
+        return _with_figures(pool, layout, seen, defects, size, sums["rate"], shared)
+
+    def _require_clear(self, pool: Pool, layout: Layout, runs: Groups, typed: Mask) -> None:
+        active = pool.sums["active"] > 0
+        recurs = (pool.sums["active"] > 1) & (typed | (runs.total(active) > 1))
+        alike, kinds = pool.groups("name", "shift", "amount"), pool.groups("name", "shift", "amount", "type")
+        undated = active & ~pool.has("when") & (alike.sums(active & _is_first(kinds))[alike.codes] > 1)
+        if not (doubtful := (recurs | undated) & (pool.status < Status.ERROR)).any():
+            return
+        row = int(doubtful.argmax())
+        why = (
+            "no date or lot tells whether they are of one run" if undated[row] else "a defect type comes twice in them"
+        )
+        per = [layout.places[place].header for place in (*self.when, *self.shifts) or (layout.names[-1],)]
+        options = " ".join(f"--output-per {quoted(header)}" for header in per)
+        raise Question(
+            f"Row {pool.block.lines[row]} and others of its source have the same output, and {why}. "
+            f"Pass {options} if they share that output, or --output-per row if each has its own.",
+            {"output_per": per},
+            {"output_per": [EACH_ROW]},
+        )
+
+
+def _is_first(groups: Groups) -> Mask:
+    return groups.firsts[groups.codes] == np.arange(len(groups.codes))
+
+
+@dataclass(frozen=True)
+class SecondTable:
+    """A run is the rows of both tables that have one key: the second gives its output, and the first its defects."""
+
+    def keys(self, rows: Rows) -> Keys:
+        return {"key": [rows.key(place) for place in (rows.layout.partner.on if rows.layout.partner else ())]}
+
+    def closed(self, pool: Pool, layout: Layout) -> Pool:
+        runs = pool.groups("key")
+        for own, key in zip(layout.names, pool.keys["name"], strict=True):
+            codes, named = key.indices.fill_null(-1).to_numpy(), to_mask(key.is_valid())
+            if (named & (codes != codes[runs.first_where(named)][runs.codes])).any():
+                header = quoted(layout.places[own].header)
+                raise UnusableInput(
+                    f"One output of the second table is for rows that differ in {header}, and cannot be divided "
+                    f"among them. Give the second table that column too, and pass --on {header}."
+                )
+        pool = pool.merged("key")
+        sums, findings = pool.sums, pool.findings(layout)
+        made, place = (sums["output"] > 0) & findings.sound, layout.bindings["output"].place
+        for own, key in zip(layout.names, pool.keys["name"], strict=True):
+            findings.add(NOT_LOGGED, made & ~to_mask(key.is_valid()), place, what=quoted(layout.places[own].header))
+        size = sums["size"] if "inspected" in layout.bindings else sums["output"]
+        defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
+        if "defects" not in layout.bindings:
+            findings.add(NOT_LOGGED, made & (sums["logged"] == 0), place, what="defect rate")
+            if "good" in layout.bindings and "inspected" not in layout.bindings:
+                defects = size - sums["good"]
+        rate = sums["rate"] if "defect_type" in layout.named else sums["rate"] / sums["logged"]
+        everywhere = np.ones(len(pool), bool)
+        return _with_figures(pool.noting(findings), layout, {"output": sums["output"]}, defects, size, rate, everywhere)
+
+
+def _with_figures(
+    pool: Pool, layout: Layout, seen: dict[str, Floats], defects: Floats, size: Floats, rate: Floats, runs: Mask
+) -> Pool:
+    """Give the entries that are runs the figures of a single row, from its counts or else its rate."""
+    findings, figures = pool.findings(layout), dict(counted(defects, size))
+    figures |= {"rate": np.where(np.isnan(defects), rate, figures["rate"])}
+    figures |= {"good rate": np.where(np.isnan(defects), 1 - rate, figures["good rate"])}
+    excess = runs & findings.sound & ((figures["rate"] > 1 + 1e-9) | (defects < 0))
+    findings.add(
+        TOO_MANY, excess, defects=figure(np.where(np.isnan(defects), rate * size, defects)), output=figure(size)
+    )
+    once = summands(seen | figures, (pool.sums["active"] > 0) & findings.sound)
+    return replace(pool.noting(findings), sums={name: np.where(runs, once[name], pool.sums[name]) for name in once})

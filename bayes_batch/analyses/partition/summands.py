@@ -1,0 +1,76 @@
+"""What each row of a log adds to the sums of its source."""
+
+from typing import Any
+
+import numpy as np
+
+from bayes_batch.analyses.partition.inputs import EVIDENCE, LIKELIHOOD, LOGGED, PRIOR
+from bayes_batch.analyses.production import OUTPUT
+from bayes_batch.inputs import asides, rules
+from bayes_batch.inputs.columns import Need, Numbers
+from bayes_batch.inputs.forms import Given, meet, times_evidence
+from bayes_batch.inputs.rows import Rows
+from bayes_batch.inputs.rules import Rule
+from bayes_batch.tables.arrays import Floats, Mask
+from bayes_batch.tables.table import Mark
+
+NO_OUTPUT = Rule(
+    "no-output",
+    "A source has a share, but no output to take its defect rate from.",
+    "{cell} is 0, which gives no defect rate, although the row has a share.",
+)
+
+
+def of_rows(rows: Rows) -> dict[str, Floats]:
+    layout = rows.layout
+    second = rows.block.flagged(Mark.PARTNER_ALONE)
+    for place in layout.names:
+        rows.add(rules.EMPTY_KEY, asides.unnamed(layout, rows.block, place) & ~(second & (place < layout.width)), place)
+    idle = _idle(rows)
+    if layout.partner and layout.partner.counts_once:
+        return _beside_a_second_table(rows, idle, second)
+    meet(rows, PRIOR, excused=idle)
+    seen = dict(times_evidence(rows, LIKELIHOOD, "rate", EVIDENCE, excused=idle))
+    seen.setdefault("good rate", 1 - seen["rate"])
+    if "inspected" not in rows.numbers:
+        rows.add(NO_OUTPUT, rows.sound & ~idle & np.isnan(seen["rate"]), rows.place("output"))
+    seen |= {name: rows.numbers[name] for name in ("share", "output") if name in rows.numbers}
+    if "good" in rows.numbers and "defects" in rows.numbers:
+        output = seen.get("output", np.nan)
+        seen["output"] = np.where(np.isnan(output), rows.numbers["good"] + rows.numbers["defects"], output)
+    return summands(seen, rows.sound & ~idle)
+
+
+def _beside_a_second_table(rows: Rows, idle: Mask, second: Mask) -> dict[str, Floats]:
+    """Take the output from the second table's own rows, and all else from the first table's."""
+    output = meet(rows, Need.of(OUTPUT), excused=idle | ~second)["output"]
+    logged = meet(rows, LOGGED, excused=idle | second)
+    active = rows.sound & ~idle
+    seen = {name: np.where(second, 0, logged[name]) for name in ("rate", "good rate", "defects", "size")}
+    others = {"logged": active & ~second, "good": np.where(active & ~second, np.nan_to_num(logged["good"]), 0)}
+    return summands(seen | {"output": np.where(second, output, 0)}, active) | others
+
+
+def summands(seen: Numbers, active: Mask) -> dict[str, Floats]:
+    """Return the figures to be summed, from each row's share or output, its rates, and any counts behind them."""
+    given = Given(seen, len(active))
+    rates = {name: given[name] for name in ("rate", "good rate")}
+    figures: dict[str, Any] = {"active": active, "defects": given["defects"], "size": given["size"], **rates}
+    figures["no defects"] = np.isnan(given["defects"])
+    for name in seen.keys() & {"share", "output"}:
+        figures |= {name: seen[name], f"no {name}": np.isnan(seen[name])}
+        figures |= {f"{name} x {rate}": seen[name] * values for rate, values in rates.items()}
+    return {name: np.where(active & (values > 0), values, 0.0) for name, values in figures.items()}
+
+
+def _idle(rows: Rows) -> Mask:
+    """Return the rows in which nothing was made: they give no share, and no count above 0."""
+    idle = np.ones(len(rows), bool)
+    for name, numbers in rows.numbers.items():
+        if name in ("output", "defects", "good", "inspected"):
+            idle &= rows.absent[name] | (numbers == 0)
+        elif name == "share":
+            idle &= rows.absent[name] | ((numbers == 0) & rows.absent.get("defect_rate", np.True_))
+        elif not name.startswith("defects"):  # a rate is of nothing only where the output says so
+            idle &= rows.absent[name] | (rows.numbers.get("output", np.nan) == 0)
+    return idle | rows.blank

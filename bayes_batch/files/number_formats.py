@@ -1,0 +1,95 @@
+"""What a spreadsheet's number format says of its number."""
+
+import operator
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayes_batch.tables.arrays import Floats, Integers
+from bayes_batch.tables.cells import Showing
+
+_TOKEN = re.compile(r'"[^"]*"?|\\.|[_*].|\[[^]]*]|general|e[+-]0+|.', re.IGNORECASE | re.DOTALL)
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) ?(-?[\d.]*\d(?:e[+-]?\d+)?)]", re.IGNORECASE)
+_COMPARISONS = {
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+_KNOWN_UNIT = re.compile(r" ?(%|‰|ppm|per [\d, ]+)")
+
+
+@dataclass(frozen=True)
+class _Section:
+    condition: tuple[str, float] | None
+    showing: Showing | None  # None where it shows no digit of the number, as "<1%" does not
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    sections: tuple[_Section, ...]
+
+    @classmethod
+    def of(cls, code: str) -> "NumberFormat | None":
+        """Return the format, if it says more of a number than the number does.
+
+        >>> [each.percent for each in NumberFormat.of('[<0.01]"<1%";0%').showings]
+        [True, True]
+        """
+        parts: list[list[str]] = [[]]
+        for token in _TOKEN.findall(code):
+            if token == ";":
+                parts.append([])
+            else:
+                parts[-1].append(token)
+        sections = tuple(map(_section, parts[:3]))
+        if not any(section.condition for section in sections):
+            sections = sections[:1]  # the others are for numbers below zero, and for zero
+        found = cls(sections)
+        return found if any(showing != Showing() for showing in found.showings) else None
+
+    @property
+    def showings(self) -> list[Showing]:
+        """Return how each section shows a number. One without digits stands for a number like the others'."""
+        usual = next((section.showing for section in self.sections if section.showing), Showing())
+        return [section.showing or usual for section in self.sections]
+
+    def sections_of(self, numbers: Floats) -> Integers:
+        """Return which section applies to each number: the first whose condition holds, or else the last."""
+        chosen = np.full(len(numbers), len(self.sections) - 1)
+        for number, section in reversed(list(enumerate(self.sections))):
+            if section.condition:
+                chosen[_COMPARISONS[section.condition[0]](numbers, section.condition[1])] = number
+        return chosen
+
+
+def _section(tokens: list[str]) -> _Section:
+    found = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
+    condition = (found[1], float(found[2])) if found else None
+    digits = [
+        at
+        for at, token in enumerate(tokens)
+        if token.lower() in ("0", "#", "?", "general") or token[:2].lower() in ("e+", "e-")
+    ]
+    if not digits:
+        return _Section(condition, None)
+    if "%" in tokens:
+        return _Section(condition, Showing(percent=True))
+    before, after = _literal(tokens[: digits[0]]), _literal(tokens[digits[-1] + 1 :])
+    if before in ("1 in ", "1:") or _KNOWN_UNIT.fullmatch(after):
+        return _Section(condition, Showing(before if before.startswith("1") else "", after))
+    if tokens[digits[-1] + 1 :][:1] == [","]:  # which shows the number in thousands
+        return _Section(condition, Showing(unit=after.strip(", ") or ","))
+    if unit := (before + after).strip(" +-()*<>~."):
+        return _Section(condition, Showing(unit=unit))
+    code = "".join(tokens[digits[0] : digits[-1] + 1])
+    return _Section(condition, Showing(digits=len(code) if re.fullmatch("00+", code) else 0))
+
+
+def _literal(tokens: list[str]) -> str:
+    """Return the text that some tokens show."""
+    shown = (re.sub(r"^[_*].$|^\[(\$([^]-]*))?.*]$", r"\2", token, flags=re.DOTALL) for token in tokens)
+    return "".join(token.strip('"').removeprefix("\\") for token in shown)
