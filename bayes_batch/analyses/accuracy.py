@@ -1,32 +1,29 @@
-"""The ways to give a test's accuracy, which several analyses share."""
+"""A test's accuracy, which several analyses share: the ways to give it, and the limits of its ratios."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from bayes_batch.formulas.arithmetic import complement
-from bayes_batch.inputs.columns import Column, Form, Kind, Need, Numbers, Scale, at_most
+from bayes_batch.analyses.proportions import Proportion, counted, stated
+from bayes_batch.formulas import intervals
+from bayes_batch.formulas.mover import Term
+from bayes_batch.inputs.columns import Column, Form, Fractions, Kind, Need, Numbers, Scale, at_most
 from bayes_batch.inputs.forms import meet
 from bayes_batch.inputs.rows import Rows
 from bayes_batch.inputs.rules import Rule, Status
-from bayes_batch.tables.arrays import Floats
+from bayes_batch.tables.arrays import Floats, Integers
 
-SENSITIVITY = Column(
-    "sensitivity",
-    Kind.PROBABILITY,
-    "The chance of a positive result in those with the condition.",
-    scale=Scale.ACCURACY,
-    published=True,
-)
-SPECIFICITY = Column(
-    "specificity",
-    Kind.PROBABILITY,
-    "The chance of a negative result in those without the condition.",
-    scale=Scale.ACCURACY,
-    published=True,
-)
-FNR = Column("fnr", Kind.PROBABILITY, "The false negative rate, 1 - sensitivity.", entries_with_unit=("fn",))
-FPR = Column("fpr", Kind.PROBABILITY, "The false positive rate, 1 - specificity.", entries_with_unit=("fp",))
+
+def _rate(name: str, what: str, scale: Scale = Scale.ANY, count: tuple[str, ...] = ()) -> Column:
+    return Column(
+        name, Kind.PROBABILITY, what, entries_with_unit=count, scale=scale, published=True, fractions=Fractions.COUNTS
+    )
+
+
+SENSITIVITY = _rate("sensitivity", "The chance of a positive result in those with the condition.", Scale.ACCURACY)
+SPECIFICITY = _rate("specificity", "The chance of a negative result in those without the condition.", Scale.ACCURACY)
+FNR = _rate("fnr", "The false negative rate, 1 - sensitivity.", count=("fn",))
+FPR = _rate("fpr", "The false positive rate, 1 - specificity.", count=("fp",))
 TP = Column("tp", Kind.COUNT, "True positives: with the condition, test positive.")
 FP = Column("fp", Kind.COUNT, "False positives: without the condition, test positive.")
 FN = Column("fn", Kind.COUNT, "False negatives: with the condition, test negative.")
@@ -41,54 +38,68 @@ SWAPPED = Rule(
     "Are positive and negative swapped?",
     Status.WARNING,
 )
+OVERCONFIDENT = Rule(
+    "overconfident",
+    "A sensitivity or specificity of exactly 100%, with no counts or interval, makes a result certain.",
+    "{cell} gives a {name} of exactly 100% without counts, so {claim} is overconfident. "
+    "Give the counts, as in 80/80, to get an interval.",
+    Status.WARNING,
+)
 
 
-@dataclass(frozen=True)
-class Proportion:
-    """A sensitivity or a specificity, with NaN for whatever a row does not give."""
-
-    right: Floats
-    wrong: Floats  # 1 - right, with all its digits
-    hits: Floats
-    total: Floats
-    low: Floats  # the published interval
-    high: Floats
-    level: Floats
-    weight: Floats  # its side's part of the study: the total, or a share where the cells are no counts
-
-    @classmethod
-    def of(cls, rows: Rows, need: Need) -> "Proportion":
-        figures = meet(rows, need)
-        hits, total = (figures[name if rows.layout.counted else "unknown"] for name in ("hits", "total"))
-        low, high, level = (figures[name] for name in ("low", "high", "level"))
-        return cls(figures["right"], figures["wrong"], hits, total, low, high, level, figures["total"])
-
-
-def _counted(hits: Floats, total: Floats) -> Numbers:
-    return {"right": hits / total, "wrong": (total - hits) / total, "hits": hits, "total": total}
-
-
-def _stated(given: Numbers, name: str, wrong: bool) -> Numbers:
-    rate = given[name]
-    figures = {"right": complement(rate), "wrong": rate} if wrong else {"right": rate, "wrong": complement(rate)}
-    if f"{name}.hits" in given:
-        hits, total = given[f"{name}.hits"], given[f"{name}.total"]
-        counted = _counted(total - hits if wrong else hits, total)
-        figures = {key: np.where(np.isnan(hits), figures.get(key, np.nan), counted[key]) for key in counted}
-    if f"{name}.low" in given and not wrong:
-        figures |= {part: given[f"{name}.{part}"] for part in ("low", "high", "level")}
+def _among_its_total(given: Numbers, name: str, total: Column, flipped: bool) -> Numbers:
+    """Return a rate's figures. Beside both totals, one that has no counts or interval of its own is of its total."""
+    figures = dict(stated(given, name, flipped))
+    if DISEASED.name in given and HEALTHY.name in given:
+        bare = np.isnan(figures.get("total", np.nan)) & ~(figures.get("level", np.nan) > np.zeros(1))
+        among = bare & (given[DISEASED.name] > 0) & (given[HEALTHY.name] > 0)
+        for key, values in (("hits", figures["value"] * given[total.name]), ("total", given[total.name])):
+            figures[key] = np.where(among, values, figures.get(key, np.nan))
     return figures
 
 
 def _need(rate: Column, opposite: Column, hit: Column, miss: Column, total: Column) -> Need:
+    totals = (DISEASED, HEALTHY)
     forms = (
-        Form((hit, miss), lambda n: _counted(n[hit.name], n[hit.name] + n[miss.name])),
-        Form((hit, total), lambda n: _counted(n[hit.name], n[total.name]), (at_most(hit, total),)),
-        Form((miss, total), lambda n: _counted(n[total.name] - n[miss.name], n[total.name]), (at_most(miss, total),)),
-        Form((rate,), lambda n: _stated(n, rate.name, wrong=False)),
-        Form((opposite,), lambda n: _stated(n, opposite.name, wrong=True)),
+        Form((hit, miss), lambda n: counted(n[hit.name], n[hit.name] + n[miss.name])),
+        Form((hit, total), lambda n: counted(n[hit.name], n[total.name]), (at_most(hit, total),)),
+        Form((miss, total), lambda n: counted(n[total.name] - n[miss.name], n[total.name]), (at_most(miss, total),)),
+        Form((rate,), lambda n: _among_its_total(n, rate.name, total, flipped=False), consults=totals),
+        Form((opposite,), lambda n: _among_its_total(n, opposite.name, total, flipped=True), consults=totals),
     )
     return Need(rate.name, forms, Kind.PROBABILITY)
 
 
 ACCURACY = (_need(SENSITIVITY, FNR, TP, FN, DISEASED), _need(SPECIFICITY, FPR, TN, FP, HEALTHY))
+
+
+def read(rows: Rows, need: Need) -> tuple[Proportion, Floats]:
+    """Return a sensitivity or a specificity, and the part of its study that it is of: a count, or else a share."""
+    figures = meet(rows, need)
+    known = {name: values for name, values in figures.items() if rows.layout.counted or name not in ("hits", "total")}
+    return Proportion.of(figures.like(known)), figures["total"]
+
+
+METHODS = (None, "limits", "score", "logit")
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The log of a likelihood ratio, and how each row's limits were found."""
+
+    log: Term
+    method: Integers  # among `METHODS`
+
+    @classmethod
+    def of(cls, above: Proportion, below: Proportion, level: float, method: str = "score") -> "Ratio":
+        """Return the ratio of two proportions that have their limits at that level."""
+        low, high = above.low / below.high, above.high / below.low
+        used = np.where(np.isnan(low + high) | (above.is_exact & below.is_exact), 0, METHODS.index("limits"))
+        both = above.is_counted & below.is_counted
+        for name in {"score": ["score"], "logit": ["score", "logit"]}.get(method, []) if both.any() else []:
+            formula = intervals.koopman if name == "score" else intervals.log_ratio
+            limits = formula(above.hits, above.total, below.hits, below.total, level)
+            found = both & ~np.isnan(limits[0])
+            low, high = np.where(found, limits, (low, high))
+            used[found] = METHODS.index(name)
+        return cls(Term.of_log(low, above.centre / below.centre, high), used)

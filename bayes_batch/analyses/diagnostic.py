@@ -2,25 +2,25 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayes_batch.analyses import words
-from bayes_batch.analyses.accuracy import ACCURACY, SWAPPED, Proportion
+from bayes_batch.analyses import accuracy, proportions, words
+from bayes_batch.analyses.accuracy import ACCURACY, OVERCONFIDENT, SWAPPED
 from bayes_batch.analyses.analysis import Chart, Estimating, Grouping, Result, Setup, Style, Values
 from bayes_batch.analyses.diagnostic_intervals import diagnostic_intervals
 from bayes_batch.analyses.diagnostic_pictures import diagnostic_charts, natural_frequencies
+from bayes_batch.analyses.proportions import Proportion
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas import posterior
 from bayes_batch.formulas.arithmetic import Numeric, complement, divide
-from bayes_batch.inputs import rules
+from bayes_batch.inputs import rules, totals
 from bayes_batch.inputs.binding import FROM_THE_ROW
-from bayes_batch.inputs.columns import Column, Kind, Need
-from bayes_batch.inputs.findings import figure
+from bayes_batch.inputs.columns import Column, Fractions, Kind, Need
 from bayes_batch.inputs.forms import meet
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.parsing import option_number
@@ -31,7 +31,15 @@ from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.table import Block
 
-PREVALENCE = Need.of(Column("prevalence", Kind.PROBABILITY, "The share of those tested who have the condition."))
+PREVALENCE = Need.of(
+    Column(
+        "prevalence",
+        Kind.PROBABILITY,
+        "The share of those tested who have the condition.",
+        published=True,
+        fractions=Fractions.BY_SIZE,
+    )
+)
 
 USED = (
     Result("sensitivity_used", Style.PROBABILITY, "The sensitivity as it was read, or from the counts."),
@@ -75,7 +83,13 @@ INTERVALS = (
         for result in USUAL[3:7]
         for limit in result.limits(result.name, "By interval_method: Koopman, the log method, or the test's limits")
     ),
-    Result("interval_method", Style.TEXT, "How the limits of the ratios were found: score, logit or limits."),
+    *(limit for result in USUAL[9:] for limit in result.limits(result.name, "MOVER, on the logs of its two factors")),
+    Result(
+        "interval_method",
+        Style.TEXT,
+        "How the limits of the ratios were found (score, logit or limits), and then those of PPV and NPV if the "
+        "prevalence is uncertain (mover) or the study's own (wilson or exact).",
+    ),
 )
 _OF_THE_TEST = {"lr_positive", "lr_negative", "diagnostic_odds_ratio", "youden_j", *(each.name for each in TARGETS)}
 UNDEFINED_BECAUSE = {
@@ -88,17 +102,10 @@ UNDEFINED_BECAUSE = {
     "specificity_needed": "no specificity reaches the target",
 }
 
-OVERCONFIDENT = Rule(
-    "overconfident",
-    "Specificity is exactly 100%, with no counts to say how sure that is.",
-    "{cell} gives a specificity of exactly 100% without counts, so a PPV of 100% is overconfident. "
-    "Give the counts, as in 80/80, to get an interval.",
-    Status.WARNING,
-)
-OTHER_LEVEL = Rule(
-    "other-level",
-    "A published interval has another level than the one asked for.",
-    "{cell} has a {published} interval, which cannot serve at another level. Pass --level {published} to use it.",
+SUMMED = Rule(
+    "summed-studies",
+    "A total row sums the counts of other rows.",
+    "{cell} is a total. Summing the 2x2 tables of several studies is no meta-analysis, and its limits are too narrow.",
     Status.WARNING,
 )
 NO_COUNTS = Rule(
@@ -135,7 +142,8 @@ Screening test;99%;99.9%;1 in 10000"""
     live = tuple(result.name for result in USED)
     assumptions = (
         "Sensitivity and specificity are the same in the people tested as in the study that measured them.",
-        "The prevalence is taken as known: the intervals carry only the uncertainty of the test's accuracy.",
+        "An input with counts or an interval passes its error to the results, and a bare number is taken as exact.",
+        "The prevalence was found in other people than the test's accuracy was, unless it is the study's own.",
         "No correction is added to a zero cell.",
     )
 
@@ -188,8 +196,7 @@ Screening test;99%;99.9%;1 in 10000"""
         return super().lacks([*inputs, "prevalence"] if counted else inputs)
 
     def setup(self, layout: Layout, head: Block) -> Setup:
-        counted = any(each.column.kind is Kind.COUNT or not each.counted for each in layout.bindings.values())
-        intervals = INTERVALS if (counted or layout.has_intervals) and self.interval != "none" else ()
+        intervals = INTERVALS if self._has_limits(layout) and self.interval != "none" else ()
         results = (*USUAL, *(FURTHER if "all" in self.picked else ()), *intervals)
         if self.picked and "all" not in self.picked:
             by_name = {result.name: result for result in self.catalogue}
@@ -202,53 +209,69 @@ Screening test;99%;99.9%;1 in 10000"""
         return Setup(results, (notice,) * ("prevalence" not in layout.bindings))
 
     def compute(self, rows: Rows, setup: Setup) -> Values:
-        sensitivity, specificity = (Proportion.of(rows, need) for need in ACCURACY)
-        prevalence, study = self._prevalence(rows, sensitivity, specificity)
+        (sensitivity, ill), (specificity, well) = (accuracy.read(rows, need) for need in ACCURACY)
+        prevalence, study = self._prevalence(rows, ill, well)
         values = {
-            "sensitivity_used": sensitivity.right,
-            "specificity_used": specificity.right,
-            "prevalence_used": prevalence,
+            "sensitivity_used": sensitivity.value,
+            "specificity_used": specificity.value,
+            "prevalence_used": prevalence.value,
         }
-        rates = sensitivity.right, sensitivity.wrong, specificity.right, specificity.wrong
-        chances = _Chances(*rates, prevalence, complement(prevalence))
+        rates = sensitivity.value, sensitivity.opposite, specificity.value, specificity.opposite
+        chances = _Chances(*rates, prevalence.value, prevalence.opposite)
         values |= self._theorem(chances, further=setup.wants(*(result.name for result in FURTHER)))
-        nobody = (sensitivity.weight == 0) | (specificity.weight == 0)
+        nobody = (ill == 0) | (well == 0)
         if nobody.any():
             values |= self._without_a_rate(rows, chances)
         if self.target:
-            values["prevalence_needed"][sensitivity.right == 0] = np.nan
-            values["specificity_needed"][sensitivity.right * prevalence == 0] = np.nan
-        if setup.wants(*(result.name for result in INTERVALS)):
-            methods = {"method": self.interval, "proportion_method": self.proportion_interval}
-            values |= diagnostic_intervals(sensitivity, specificity, values, study, level=self.confidence, **methods)
-            for name, given in (("sensitivity", sensitivity), ("specificity", specificity)):
-                other = np.isnan(given.total) & (np.abs(given.level - self.confidence) > 1e-9)
-                rows.add(OTHER_LEVEL, other, rows.place(name), published=figure(given.level, percent=True))
+            values["prevalence_needed"][sensitivity.value == 0] = np.nan
+            values["specificity_needed"][sensitivity.value * prevalence.value == 0] = np.nan
+        wanted = setup.wants(*(result.name for result in INTERVALS))
+        if wanted or (self.explain and self._has_limits(rows.layout)):
+            method = "score" if self.interval == "none" else self.interval
+            options: dict[str, Any] = {
+                "per": self.population,
+                "method": method,
+                "proportion_method": self.proportion_interval,
+            }
+            values |= diagnostic_intervals(
+                sensitivity, specificity, prevalence, values, study, level=self.confidence, **options
+            )
+            proportions.warn_of_other_levels(rows, self.confidence)
+            if self.interval == "none" and not wanted:  # the sentence still needs them for a PPV of 0 or 1
+                values["ppv_low"] = np.where(values["ppv"] % 1 == 0, values["ppv_low"], np.nan)
 
         sound = rows.sound & ~nobody
-        rows.add(SWAPPED, sound & (sensitivity.right < specificity.wrong))
-        perfect = sound & (specificity.wrong == 0)
-        if perfect.any():
-            rows.add(OVERCONFIDENT, perfect & np.isnan(specificity.total), rows.place("specificity"))
+        rows.add(SWAPPED, sound & (sensitivity.value < specificity.opposite))
+        if (perfect := sound & (specificity.opposite == 0)).any():
+            bare = perfect & ~specificity.is_counted & ~(specificity.level > 0)
+            rows.add(OVERCONFIDENT, bare, rows.place("specificity"), name="specificity", claim="a PPV of 100%")
+        if (counts := sound & sensitivity.is_counted & specificity.is_counted).any():
+            rows.add(SUMMED, counts & totals.by_label(rows.block, rows.layout.labels) & (rows.block.origins > 0))
         for name, reason in UNDEFINED_BECAUSE.items():
             if name in values:
                 rows.add(rules.UNDEFINED, sound & np.isnan(values[name]), result=name, reason=reason)
         return values
 
-    def _prevalence(self, rows: Rows, sensitivity: Proportion, specificity: Proportion) -> tuple[Floats, Mask]:
+    @staticmethod
+    def _has_limits(layout: Layout) -> bool:
+        counted = any(each.column.kind is Kind.COUNT or not each.counted for each in layout.bindings.values())
+        return counted or layout.has_intervals
+
+    def _prevalence(self, rows: Rows, ill: Floats, well: Floats) -> tuple[Proportion, Mask]:
         """Return each row's prevalence, and where that is its study's own."""
         study = np.full(len(rows), "prevalence" not in rows.numbers)
         if self.fixed():
             study = rows.absent["prevalence"]
-        given = meet(rows, PREVALENCE, excused=study)["prevalence"]
+        meet(rows, PREVALENCE, excused=study)
+        given = proportions.in_column(rows, "prevalence")
         if not study.any():
             return given, study
-        everyone = sensitivity.weight + specificity.weight
-        own = sensitivity.weight / everyone
+        own = ill / (ill + well)
         if not rows.layout.counted:  # shares tell the prevalence only if they are of all who were tested
-            own[np.abs(everyone - 1) > 0.03] = np.nan
+            own[np.abs(ill + well - 1) > 0.03] = np.nan
         rows.add(NO_COUNTS, study & np.isnan(own) & rows.sound)
-        return np.where(study, own, given), study
+        value = np.where(study, own, given.value)
+        return replace(given, value=value, opposite=complement(value)), study
 
     def _without_a_rate(self, rows: Rows, chances: _Chances) -> Values:
         """Return the results that stand although a study had nobody with the condition, or nobody without."""
@@ -301,10 +324,7 @@ Screening test;99%;99.9%;1 in 10000"""
 
     def sentence(self, values: Values) -> pa.Array:
         tested, positive, found = natural_frequencies(values["expected_tp"], values["expected_fp"], self.population)
-        interval: text.Piece = ""
-        if "ppv_low" in values:
-            low, high = (words.chance(values[f"ppv_{end}"]) for end in ("low", "high"))
-            interval = words.optional(values["ppv_low"], f"; {self.percent} interval ", low, " to ", high)
+        interval = words.interval(values, "ppv", f"; {self.percent} interval ")
         sentence = text.fill(
             "Of {tested} people tested, {positive} {test} positive, "
             "and {found} of those {have} the condition ({ppv}{interval}).",
@@ -317,7 +337,13 @@ Screening test;99%;99.9%;1 in 10000"""
             interval=interval,
         )
         nobody = values["p_positive"] == 0
-        return text.where(nobody, "Nobody is expected to test positive.", sentence) if nobody.any() else sentence
+        if not nobody.any():
+            return sentence
+        uncertain = (
+            np.nan_to_num(values.get("expected_fp_high", 0)) + np.nan_to_num(values.get("expected_tp_high", 0)) > 0
+        )
+        options = ["Nobody is expected to test positive.", "The counts hold no positive result, so the PPV is unknown."]
+        return text.where(nobody, text.pick(options, nobody & uncertain), sentence)
 
     def charts(self, sample: pd.DataFrame) -> list[Chart]:
         return diagnostic_charts(sample, self.population)

@@ -13,9 +13,11 @@ from bayes_batch.formulas import normal
 from bayes_batch.formulas.intervals import z_score
 from bayes_batch.inputs import headers, rules
 from bayes_batch.inputs.columns import Column, Kind, Need
+from bayes_batch.inputs.findings import figure
 from bayes_batch.inputs.forms import meet
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.rows import Rows
+from bayes_batch.inputs.rules import Rule, Status
 from bayes_batch.tables import text
 from bayes_batch.tables.table import Block
 
@@ -31,6 +33,13 @@ PRIOR = Need.of(
 LIMITS = (
     Need.of(Column("lower_limit", Kind.NUMBER, "The least acceptable value."), optional=True),
     Need.of(Column("upper_limit", Kind.NUMBER, "The greatest acceptable value."), optional=True),
+)
+SURPRISING = Rule(
+    "surprising",
+    "A reading is more than three combined standard deviations from its prior's mean.",
+    "{cell} holds {value}, which is {distance} combined standard deviations from the prior's mean. "
+    "The prior may not hold for this part, and the result leans on it.",
+    Status.WARNING,
 )
 MEAN = Result(
     "posterior_mean",
@@ -95,6 +104,9 @@ Part 3;13.8;0.2;;;8;14"""
 
         mean, sd = reading["value"], reading["uncertainty"]
         if prior:
+            distance = np.abs(mean - prior["prior_mean"]) / np.hypot(sd, prior["prior_sd"])
+            told = {"value": rows.shown("value"), "distance": figure(distance)}
+            rows.add(SURPRISING, rows.sound & (distance > 3), rows.place("value"), None, **told)
             combined = normal.combine(prior["prior_mean"], prior["prior_sd"], mean, sd)
             mean, sd = np.where(np.isnan(prior["prior_sd"]), (mean, sd), combined)
         within = np.fmin(lower, upper)

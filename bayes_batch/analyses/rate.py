@@ -1,20 +1,22 @@
 """The true rate behind counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayes_batch.analyses import words
-from bayes_batch.analyses.accuracy import ACCURACY, DISEASED, HEALTHY, Proportion
+from bayes_batch.analyses import accuracy, words
+from bayes_batch.analyses.accuracy import ACCURACY, DISEASED, HEALTHY
 from bayes_batch.analyses.analysis import Chart, Estimating, Result, Setup, Style, Values, columns_of
 from bayes_batch.analyses.production import GOOD
 from bayes_batch.errors import UnusableInput, UsageError
-from bayes_batch.formulas.intervals import Limits, around, beta_quantile
-from bayes_batch.formulas.rates import fit_beta_prior, lang_reiczigel, rogan_gladen
+from bayes_batch.formulas.beta import Beta
+from bayes_batch.formulas.empirical_prior import EmpiricalPrior
+from bayes_batch.formulas.intervals import Limits, around, z_score
+from bayes_batch.formulas.rates import lang_reiczigel, rogan_gladen
 from bayes_batch.inputs import asides, rules
 from bayes_batch.inputs.columns import Column, Form, Kind, Need, Several, at_most
 from bayes_batch.inputs.findings import figure
@@ -50,7 +52,11 @@ COUNTS = Need(
     Kind.COUNT,
 )
 TEST = tuple(
-    replace(need, forms=tuple(f for f in need.forms if not {DISEASED, HEALTHY} & set(f.columns)), optional=True)
+    replace(
+        need,
+        forms=tuple(replace(f, consults=()) for f in need.forms if not {DISEASED, HEALTHY} & set(f.columns)),
+        optional=True,
+    )
     for need in ACCURACY
 )
 
@@ -74,13 +80,14 @@ USUAL = (
 ABOVE = Result(
     "p_above_limit",
     Style.PROBABILITY,
-    "The chance that the rate is above the limit.",
-    "The upper tail of the Beta posterior",
+    "The chance that the rate is above the limit: the true rate, where the test's accuracy is given.",
+    "The upper tail of the Beta posterior, or of the normal distribution behind the true rate's limits",
 )
 CORRECTED = (
     TRUE_RATE,
     *TRUE_RATE.limits(
-        "true_rate", "Lang-Reiczigel where the test's counts are known, else the posterior's limit corrected likewise"
+        "true_rate",
+        "Lang-Reiczigel where the test has counts or intervals, else the posterior's limit corrected likewise",
     ),
 )
 PRIORS = {"jeffreys": (0.5, 0.5), "uniform": (1.0, 1.0)}
@@ -111,14 +118,15 @@ West;0;40"""
     assumptions = (
         "The trials of a row are independent, and share one rate.",
         "The rate has a Beta prior: Jeffreys' unless the options say otherwise.",
-        "The posterior, and the chance of being above a limit, are of the rate that the test shows. "
-        "Only true_rate allows for the test's errors.",
+        "The posterior is of the rate that the test shows. The true rate, and then the chance of being above a "
+        "limit, allow for the test's errors.",
     )
 
     beta_prior: Annotated[
         str | Sequence[float], Option("jeffreys, uniform, A,B, or empirical to fit it to the table.", "PRIOR")
     ] = "jeffreys"
     limit: Annotated[Value | None, Option("Add the chance that the rate is above this.", "VALUE")] = None
+    fitted: EmpiricalPrior | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -156,55 +164,71 @@ West;0;40"""
                 f"--beta-prior empirical takes {FEWEST_ROWS} or more valid rows, and the table has {len(trials)}. "
                 "Use jeffreys, uniform or A,B."
             )
-        alpha, beta = fit_beta_prior(events, trials)
-        notice = (
-            "The rows agree as closely as chance allows, so the fitted prior is capped at the table's trials: "
-            f"--beta-prior {alpha:.6g},{beta:.6g}."
-        )
-        return replace(self, beta_prior=(alpha, beta)), [notice] * bool(np.isclose(alpha + beta, trials.sum()))
+        return replace(self, fitted=EmpiricalPrior.fit(events, trials)), []
 
     def compute(self, rows: Rows, setup: Setup) -> Values:
         counts = meet(rows, COUNTS)
         events, trials = counts["events"], counts["trials"]
         if not setup.wants("posterior_mean"):
             return {"observed": events / trials}
-        alpha, beta = self.shapes[0] + events, self.shapes[1] + (trials - events)
+        if self.fitted:
+            posterior = self.fitted.posterior(events, trials)
+        else:
+            posterior = Beta.single(self.shapes[0] + events, self.shapes[1] + (trials - events))
         tail = (1 - self.confidence) / 2
-        mean = alpha / (alpha + beta)
-        limits = beta_quantile(alpha, beta, tail), beta_quantile(alpha, beta, 1 - tail)
-        values = {"observed": events / trials, "posterior_mean": mean}
-        values["posterior_low"], values["posterior_high"] = limits
+        values = {
+            "observed": events / trials,
+            "posterior_mean": posterior.mean,
+            "posterior_low": np.where(events == 0, 0, posterior.quantile(tail)),
+            "posterior_high": np.where(events == trials, 1, posterior.quantile(1 - tail)),
+        }
         if self.limit is not None:
-            from scipy.special import betainc
-
-            values["p_above_limit"] = betainc(beta, alpha, 1 - option_number("--limit", self.limit))
+            values["p_above_limit"] = posterior.above(option_number("--limit", self.limit))
         if setup.wants("true_rate"):
-            values |= self._corrected(rows, events, trials, limits)
+            values |= self._corrected(rows, (events, trials), posterior, values)
         reason = "it has no trials, so its posterior is the prior"
         rows.add(rules.UNDEFINED, rows.sound & (trials == 0), result="observed rate", reason=reason)
         return values
 
-    def _corrected(self, rows: Rows, events: Floats, trials: Floats, limits: Limits) -> Values:
-        sensitivity, specificity = (Proportion.of(rows, need) for need in TEST)
-        best, fpr = sensitivity.right, specificity.wrong
+    def _corrected(self, rows: Rows, counts: Limits, posterior: Beta, values: Values) -> Values:
+        sensitivity, specificity = (accuracy.read(rows, need)[0] for need in TEST)
+        best, fpr = sensitivity.value, specificity.opposite
         for name, own, other in (("sensitivity", best, fpr), ("specificity", fpr, best)):
             advice = f"The true rate needs a {name} too."
             rows.add(rules.MISSING, rows.sound & np.isnan(own) & ~np.isnan(other), rows.place(name), advice=advice)
         useless = best <= fpr
         reason = "its sensitivity and specificity sum to 100% or less"
         rows.add(rules.UNDEFINED, rows.sound & useless, result="true_rate", reason=reason)
-        rate = np.where(useless, np.nan, rogan_gladen(events / trials, best, fpr))
+        rate = np.where(useless, np.nan, rogan_gladen(values["observed"], best, fpr))
         outside = rows.sound & (np.abs(rate - 0.5) > 0.5 + 1e-12)
         rows.add(OUT_OF_REACH, outside, least=figure(fpr, percent=True), most=figure(best, percent=True))
 
-        counts = sensitivity.hits, sensitivity.total, specificity.hits, specificity.total
-        low, high = (
-            np.where(np.isnan(counted), rogan_gladen(apparent, best, fpr).clip(0, 1), counted)
-            for counted, apparent in zip(lang_reiczigel(events, trials, *counts, self.confidence), limits, strict=True)
+        exact, z = sensitivity.is_exact & specificity.is_exact, z_score(self.confidence)
+        centre, error = lang_reiczigel(
+            *counts, best, sensitivity.size, specificity.value, specificity.size, self.confidence
         )
-        rate = rate.clip(0, 1)
-        low, high = around(rate, (low, high))
-        return {"true_rate": rate, "true_rate_low": low, "true_rate_high": high}
+        low = np.where(exact, rogan_gladen(values["posterior_low"], best, fpr), centre - z * error)
+        high = np.where(exact, rogan_gladen(values["posterior_high"], best, fpr), centre + z * error)
+        # An estimate beyond 0 or 1 is moved there with its interval, which would else shrink to nothing.
+        lost = ~exact & ((high <= 0) | (low >= 1))
+        moved = np.where(lost, centre.clip(0, 1) - centre, rate.clip(0, 1) - rate)
+        low, high = around(
+            rate.clip(0, 1), ((low + np.minimum(moved, 0)).clip(0, 1), (high + np.maximum(moved, 0)).clip(0, 1))
+        )
+        found = {
+            "true_rate": rate.clip(0, 1),
+            "true_rate_low": np.where((counts[0] == 0) & (rate <= 0), 0, low),
+            "true_rate_high": high,
+        }
+        if self.limit is not None:
+            from scipy.special import ndtr
+
+            limit = option_number("--limit", self.limit)
+            above = np.where(
+                exact, posterior.above(fpr + (limit - moved) * (best - fpr)), ndtr((centre + moved - limit) / error)
+            )
+            found["p_above_limit"] = np.select([np.isnan(best), useless], [values["p_above_limit"], np.nan], above)
+        return found
 
     def sentence(self, values: Values) -> pa.Array:
         def worded(*names: str) -> list[pa.Array]:

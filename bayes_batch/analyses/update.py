@@ -1,19 +1,19 @@
 """Prior odds x likelihood ratio = posterior odds."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayes_batch.analyses import accuracy, words
+from bayes_batch.analyses import accuracy, proportions, words
 from bayes_batch.analyses.analysis import (
     GROUP,
     PREVIOUS,
-    Analysis,
     Chart,
+    Estimating,
     Grouping,
     Result,
     Setup,
@@ -22,8 +22,10 @@ from bayes_batch.analyses.analysis import (
     columns_of,
 )
 from bayes_batch.analyses.chains import STEP, Chains, would_chain
+from bayes_batch.analyses.update_intervals import posterior_limits
 from bayes_batch.formulas import normal, to_odds, to_probability
 from bayes_batch.formulas.arithmetic import complement
+from bayes_batch.formulas.intervals import around
 from bayes_batch.inputs.columns import Column, Constraint, Form, Kind, Need, Numbers, Several
 from bayes_batch.inputs.findings import figure
 from bayes_batch.inputs.forms import meet, times_evidence
@@ -43,23 +45,29 @@ PRIOR = Column(
     Kind.PROBABILITY,
     "The probability before the evidence.",
     also=("prevalence",),
+    published=True,
     if_missing="If the row continues a chain, name the column of its case with --by HEADER.",
 )
-PRIOR_ODDS = Column("prior_odds", Kind.ODDS, "The odds in favour before the evidence.")
-LR = Column("lr", Kind.RATIO, "The likelihood ratio of what was seen.", several=Several.PRODUCT_OF_GIVEN)
+PRIOR_ODDS = Column("prior_odds", Kind.ODDS, "The odds in favour before the evidence.", published=True)
+LR = Column(
+    "lr", Kind.RATIO, "The likelihood ratio of what was seen.", several=Several.PRODUCT_OF_GIVEN, published=True
+)
 FURTHER = Column(
     "further evidence",
     Kind.RATIO,
     "The columns that --evidence names: the likelihood ratio of each finding.",
     several=Several.PRODUCT_OF_GIVEN,
+    published=True,
     mistaken_for_flags=True,
 )
 RESULT = Column("result", Kind.RESULT, "The test's result: positive or negative.")
-SENSITIVITY, SPECIFICITY = (replace(c, published=False) for c in (accuracy.SENSITIVITY, accuracy.SPECIFICITY))
-LR_POSITIVE = Column("lr_positive", Kind.RATIO, "The ratio of a positive result.")
-LR_NEGATIVE = Column("lr_negative", Kind.RATIO, "The ratio of a negative result.")
-LIKELIHOOD = Column("likelihood", Kind.PROBABILITY, "The chance of what was seen, if the hypothesis holds.")
-IF_NOT = Column("likelihood_if_not", Kind.PROBABILITY, "The chance of what was seen, if it does not.")
+SENSITIVITY, SPECIFICITY = accuracy.SENSITIVITY, accuracy.SPECIFICITY
+LR_POSITIVE = Column("lr_positive", Kind.RATIO, "The ratio of a positive result.", published=True)
+LR_NEGATIVE = Column("lr_negative", Kind.RATIO, "The ratio of a negative result.", published=True)
+LIKELIHOOD = Column(
+    "likelihood", Kind.PROBABILITY, "The chance of what was seen, if the hypothesis holds.", published=True
+)
+IF_NOT = Column("likelihood_if_not", Kind.PROBABILITY, "The chance of what was seen, if it does not.", published=True)
 EVIDENCE = Column("evidence", Kind.PROBABILITY, "The overall chance of what was seen, P(B).")
 VALUE = Column("value", Kind.NUMBER, "A measured value.")
 MEAN = Column("mean", Kind.NUMBER, "The value's mean if the hypothesis holds.")
@@ -150,8 +158,12 @@ FINDING = Need(
 )
 
 
+POSTERIOR = Result("posterior", Style.PROBABILITY, "The probability after this evidence.")
+LIMITS = POSTERIOR.limits("posterior", "MOVER, on the log odds of the prior and the log of each ratio")
+
+
 @dataclass(frozen=True, kw_only=True)
-class Update(Analysis, Grouped):
+class Update(Estimating, Grouped):
     """Prior odds x likelihood ratio = posterior odds, for one result or a chain of them."""
 
     name = "update"
@@ -171,14 +183,16 @@ Case 2;2;;negative;90%;91%"""
         Result("prior_odds_used", Style.RATIO, "The prior as odds in favour."),
         Result("lr_used", Style.RATIO, "The likelihood ratio: what this evidence multiplies the odds by."),
         Result("posterior_odds", Style.RATIO, "The odds in favour after this evidence."),
-        Result("posterior", Style.PROBABILITY, "The probability after this evidence."),
+        POSTERIOR,
+        *LIMITS,
     )
-    headline = ("posterior", "prior_used", "lr_used")
+    headline = ("posterior", "posterior_low", "posterior_high", "prior_used", "lr_used")
     live = ("prior_used", "lr_used")
     assumptions = (
         "Ratios that are multiplied, in a row or along a chain, are taken as independent evidence, both when "
         "the hypothesis holds and when it does not. A repeat of the same test seldom is.",
-        "Priors and likelihood ratios are taken as exact.",
+        "An input with counts or an interval passes its error to the posterior, and a bare number is taken as exact.",
+        "Steps that repeat one test's figures share its error, which adds up and does not average out.",
     )
 
     prior: Annotated[Value | None, Option("The prior for every row or chain.", "VALUE")] = None
@@ -198,11 +212,12 @@ Case 2;2;;negative;90%;91%"""
         return bool(layout.keys)
 
     def setup(self, layout: Layout, head: Block) -> Setup:
+        results = tuple(each for each in self.catalogue if layout.has_intervals or each not in LIMITS)
         if not would_chain(layout, head):
-            return Setup(self.catalogue)
+            return Setup(results)
         header = layout.places[layout.keys[0]].header
         notice = f'The rows of each "{header}" form a chain. --by "{header}" or --ungrouped settles it.'
-        return Setup(self.catalogue, (notice,))
+        return Setup(results, (notice,))
 
     def compute(self, rows: Rows, setup: Setup) -> Values:
         chains = Chains.of(rows)
@@ -234,6 +249,16 @@ Case 2;2;;negative;90%;91%"""
             odds = np.where(later, values["posterior_odds"][chains.previous], odds)
             prior = np.where(later, values["posterior"][chains.previous], prior)
 
+        if setup.wants("posterior_low"):
+            limits = posterior_limits(rows, belief, finding, log_lr, chains, self.confidence)
+            values["posterior_low"], values["posterior_high"] = around(values["posterior"], limits)
+            proportions.warn_of_other_levels(rows, self.confidence)
+        if (certain := np.isinf(log_after) & np.isfinite(log_before) & finding.taken_from("sensitivity")).any():
+            for name, result, claim in (("specificity", 1, "100%"), ("sensitivity", 0, "0%")):
+                test = proportions.in_column(rows, name)
+                bare = certain & (rows.numbers["result"] == result) & (test.value == 1) & test.is_exact
+                rows.add(accuracy.OVERCONFIDENT, bare, rows.place(name), name=name, claim=f"a posterior of {claim}")
+
         impossible = np.isnan(log_after) & ~np.isnan(log_before) & rows.sound
         if impossible.any():
             self._blame_evidence(rows, impossible & ~chains.after_failure() if chains else impossible, prior)
@@ -262,7 +287,8 @@ Case 2;2;;negative;90%;91%"""
 
     def sentence(self, values: Values) -> pa.Array:
         return text.fill(
-            "This evidence multiplies the odds by {lr}, so the probability goes from {prior} to {posterior}.",
+            "This evidence multiplies the odds by {lr}, so the probability goes from {prior} to {posterior}{interval}.",
+            interval=words.interval(values, "posterior", f" ({self.percent} interval ", ")"),
             lr=words.ratio(values["lr_used"]),
             prior=words.chance(values["prior_used"], to_probability(1 / values["prior_odds_used"])),
             posterior=words.chance(values["posterior"], to_probability(1 / values["posterior_odds"])),

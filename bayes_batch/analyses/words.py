@@ -1,6 +1,6 @@
 """Numbers put into words, a column at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 
 import numpy as np
@@ -96,3 +96,12 @@ def either(singular: Mask, one: str, many: str) -> pa.Array:
 def optional(values: Floats, *pieces: text.Piece) -> pa.Array:
     """Return a clause for the rows where those values are known, and nothing for the others."""
     return text.where(np.isnan(values), "", text.join(*pieces))
+
+
+def interval(values: Mapping[str, Floats], stem: str, before: str, after: str = "") -> text.Piece:
+    """Return a clause with a probability's limits, for the rows that have them."""
+    if f"{stem}_low" not in values:
+        return ""
+    return optional(
+        values[f"{stem}_low"], before, chance(values[f"{stem}_low"]), " to ", chance(values[f"{stem}_high"]), after
+    )

@@ -28,6 +28,17 @@ def wilson(hits: Floats, total: Floats, level: float) -> Limits:
     return hits**2 / (total * far), np.where((hits == total) & (total > 0), 1, far / (total + z**2))
 
 
+def size_behind(low: Floats, high: Floats, level: Floats) -> Floats:
+    """Return the total that would give those limits by Wilson's method, or NaN at a level of 0.
+
+    >>> size_behind(*wilson(np.array([27.0]), np.array([30.0]), 0.95), np.array([0.95])).round(9).item()
+    30.0
+    """
+    levels, places = np.unique(level, return_inverse=True)
+    z = np.array([z_score(each) if each > 0 else np.nan for each in levels])[places]
+    return z**2 / ((np.sqrt(low * high) + np.sqrt((1 - low) * (1 - high))) ** -2 - 1)
+
+
 def clopper_pearson(hits: Floats, total: Floats, level: float) -> Limits:
     """Return the exact limits of a proportion (Clopper and Pearson 1934)."""
     misses = total - hits

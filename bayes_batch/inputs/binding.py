@@ -51,7 +51,9 @@ def bind(
     if request.on and second is None:
         raise UsageError("--on needs a second table from --with.")
     match = match_of(request, first, second)
-    layout = _layout(match, _chosen(match), _places(first, second, several(request.on), match.written))
+    layout = _layout(
+        match, _chosen(match, len(first.headers)), _places(first, second, several(request.on), match.written)
+    )
     layout = replace(layout, labels=_labels(layout, match.cells or ()))
     if second:
         layout = replace(layout, partner=_partner(layout, request, first, second))
@@ -62,7 +64,7 @@ def bind(
     return replace(settling.settle(layout, found, final=whole or bool(clues)), clues=None if whole else found)
 
 
-def _chosen(match: Match) -> dict[str, list[int]]:
+def _chosen(match: Match, width: int) -> dict[str, list[int]]:
     """Return the columns of the inputs that are used. Raise where one is missing or in doubt."""
     request = match.request
     for header in several(request.ignore):
@@ -78,6 +80,10 @@ def _chosen(match: Match) -> dict[str, list[int]]:
         name: match.candidates[name].places for name in request.columns() if name in usable and name in match.candidates
     }
     advice.require_no_near_miss(match, chosen)
+    # A rate is of the totals in its own table only. Those of a table of regions are another matter.
+    for rate, total in (("sensitivity", "diseased"), ("specificity", "healthy")):
+        if rate in chosen and total in chosen and (chosen[rate][0] < width) != (chosen[total][0] < width):
+            del chosen[total]
     return chosen
 
 
@@ -127,17 +133,19 @@ def _bindings(match: Match, places: dict[str, list[int]]) -> dict[str, Binding]:
         for row, value in enumerate(values):
             if value != FROM_THE_ROW:
                 constant.put(np.array([row]), option_reading(flag(name), value, columns[name].kind))
-        bindings[name] = Binding(columns[name], constant=constant)
+        bindings[name] = Binding(columns[name], constant=Binding(columns[name]).narrowed(constant))
     for name in match.usable().intersection(request.default).difference(bindings):
         default = option_reading(f"--default {name}", str(request.default[name]), columns[name].kind)
-        bindings[name] = Binding(columns[name], constant=default)
+        bindings[name] = Binding(columns[name], constant=Binding(columns[name]).narrowed(default))
     for name, pieces in places.items():
         if name in request.fixed():
             continue
         unplaced = bindings.get(name, Binding(columns[name]))
         for number, place in enumerate(pieces, 1):
             said = headers.read(match.written[place])
-            binding = replace(unplaced, place=place, level=said.level)
+            binding = replace(
+                unplaced, place=place, level=said.level, ranges=not headers.listed("spread").isdisjoint(said.remark)
+            )
             if name in FOUR_CELLS and said.per:  # a share of all who were tested
                 binding = replace(binding, column=replace(binding.column, kind=Kind.PROBABILITY), counted=False)
             bindings[name if number == 1 else f"{name} {number}"] = binding

@@ -106,9 +106,7 @@ def _typed(column: pa.Array) -> pa.Array:
 def of_values(column: Column, written: pa.Array, reading: Reading, lines: Index, silent: Mask | None) -> Clues:
     """Return what an input's cells show once they are read. The rows in `silent` have no say in its unit."""
     numbers = reading.numbers
-    shown: dict[Clue, object] = {
-        Clue.UNCERTAIN: column.published and not reading.details.keys().isdisjoint(("hits", "low"))
-    }
+    shown: dict[Clue, object] = {Clue.UNCERTAIN: column.published and reading.is_uncertain}
     if column.kind is Kind.RESULT:
         words = spellings.tidy(pc.unique(cells.to_text(written)))
         shown[Clue.REACTIVE] = to_mask(pc.is_in(words, pa.array(vocabulary.CELLS["reactive"], text.TEXT))).any()

@@ -54,6 +54,14 @@ class Several(Enum):
     TOGETHER = auto()  # names that say the same, such as a code and its description
 
 
+class Fractions(Enum):
+    """What a cell such as 3/40 says. Written as "3 of 40" or "7.5% (3/40)", it is always counts."""
+
+    EXACT = auto()
+    COUNTS = auto()
+    BY_SIZE = auto()  # exact if it is 1 over anything, or over less than 20 or a power of ten
+
+
 @dataclass(frozen=True)
 class Column:
     name: str
@@ -65,7 +73,8 @@ class Column:
     scale: Scale = Scale.ANY
     several: Several = Several.NEVER
     if_missing: str = ""  # further advice for an empty cell
-    published: bool = False  # whether further columns may hold its interval
+    published: bool = False  # whether it may come with counts or an interval, which further columns may hold
+    fractions: Fractions = Fractions.EXACT
     whole: bool = True  # whether a count must be a whole number
     alters: bool = False  # whether a table that could do without it gives another result with it
     mistaken_for_flags: bool = False  # whether a column of 0 and 1 is refused

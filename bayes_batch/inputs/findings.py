@@ -95,7 +95,7 @@ class Findings:
     ) -> None:
         """Record that the rows in the mask break a rule, in one column or as a whole."""
         if mask.any() and len(rows := np.flatnonzero(mask & ~self._closed)):
-            severity = severity or rule.severity
+            severity = rule.severity if severity is None else severity
             self.status[rows] = np.maximum(self.status[rows], severity)
             self._found.append(_Finding(rule, severity, rows, WHOLE_ROW if place is None else place, fields))
 

@@ -1,6 +1,5 @@
 """Each row's inputs, taken from the first form that is complete and valid."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 
@@ -9,29 +8,11 @@ import numpy as np
 from bayes_batch.inputs import combining, rules, schema
 from bayes_batch.inputs.columns import Column, Form, Kind, Need, Numbers, Several
 from bayes_batch.inputs.findings import figure
+from bayes_batch.inputs.given import Given
 from bayes_batch.inputs.rows import Fault, Rows
 from bayes_batch.inputs.rules import Status
 from bayes_batch.tables.arrays import Floats, Mask, rounding
 from bayes_batch.tables.text import listed
-
-
-class Given(Mapping[str, Floats]):
-    """Numbers by name, where a name that nothing gave is NaN in every row."""
-
-    def __init__(self, known: Numbers, length: int) -> None:
-        self._known, self._length = known, length
-
-    def __getitem__(self, name: str) -> Floats:
-        return self._known[name] if name in self._known else np.broadcast_to(np.nan, self._length)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._known
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._known)
-
-    def __len__(self) -> int:
-        return len(self._known)
 
 
 @dataclass(frozen=True)
@@ -51,10 +32,9 @@ class _Offer:
 def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
     """Return the need's figures, NaN where a row has none, and record what is wrong.
 
-    A row in `excused` may leave the need empty. The details of a cell are given as `sensitivity.hits`.
+    A row in `excused` may leave the need empty.
     """
-    details = {f"{n}.{key}": values for n, r in rows.readings.items() for key, values in r.details.items()}
-    given = Given(rows.numbers | details, len(rows))
+    given = rows.given
     allowed = [form for form in need.forms if tuple(form.names) not in rows.layout.overruled]
     forms = [form for form in allowed if all(name in rows.numbers for name in form.names)]
     if need.optional:
@@ -65,16 +45,18 @@ def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
 
     met = reduce(np.logical_or, [offer.usable for offer in offers])
     if len(offers) == 1 and met.all():
-        return Given(offers[0].figures, len(rows))
+        return Given(offers[0].figures, len(rows), {offers[0].form.names[0]: met})
     if need.optional:
         excused = reduce(np.logical_and, [_absent(rows, name) for form in forms for name in form.names])
     _report_unmet(rows, offers, ~met, excused)
     taken = np.zeros(len(rows), bool)
     figures: dict[str, Floats] = {}
+    by_lead: dict[str, Mask] = {}
     disagreeing: dict[str, Mask] = {}
     for number, offer in enumerate(offers):
         chosen = offer.usable & ~taken
         taken |= chosen
+        by_lead[offer.form.names[0]] = chosen | by_lead.get(offer.form.names[0], False)
         for name, values in offer.figures.items():
             figures[name] = np.where(chosen, values, figures.get(name, np.nan))
         for other in offers[number + 1 :] if need.kind else ():
@@ -85,7 +67,7 @@ def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
             told = {"value": rows.shown(blamed), "name": need.name, "used": used, "source": listed(offer.form.names)}
             rows.add(rules.DISAGREES, beyond, rows.place(blamed), None, **told)
     _report_incomplete(rows, offers, met)
-    return Given(figures, len(rows))
+    return Given(figures, len(rows), by_lead)
 
 
 def times_evidence(rows: Rows, need: Need, name: str, further: Column, excused: Mask | None = None) -> Given:
@@ -101,7 +83,7 @@ def times_evidence(rows: Rows, need: Need, name: str, further: Column, excused: 
     second = meet(rows, Need.of(further), absent[1] if either else excused)
     product = combining.combine([first[name], second[further.name]], absent, further.several)
     rows.add(rules.NO_PRODUCT, product.lost)
-    return Given({name: product.numbers} | {key: first[key] for key in first.keys() & {"joint", "evidence"}}, len(rows))
+    return first.like({name: product.numbers} | {key: first[key] for key in first.keys() & {"joint", "evidence"}})
 
 
 def _figures(form: Form, given: Given) -> Numbers:
@@ -190,7 +172,7 @@ def _slack(form: Form, sample: dict[str, Floats], length: int) -> Floats:
         if column.kind not in (Kind.COUNT, Kind.RESULT):
             values, kind = sample[column.name], column.kind
             half = rounding(values, 2 if kind is Kind.PROBABILITY else 0)
-            half[~np.isnan(Given(sample, length)[f"{column.name}.hits"])] = 0
+            half[~np.isnan(Given(sample, length)[f"{column.name}.slash"])] = 0
             moved = [first({column.name: (values + step).clip(kind.least, kind.greatest)}) for step in (-half, half)]
             slack += np.nan_to_num(np.fmax(*np.abs(np.array(moved) - centre)), posinf=np.inf)
     return slack

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 
 from bayes_batch import limits
+from bayes_batch.inputs import rules
 from bayes_batch.inputs.clues import Clues
-from bayes_batch.inputs.columns import Column, Kind
+from bayes_batch.inputs.columns import Column, Fractions, Kind
 from bayes_batch.inputs.filling import Filling
 from bayes_batch.inputs.later_headers import LaterHeaders
+from bayes_batch.inputs.parsing import parse
 from bayes_batch.inputs.partner import Partner, copied
 from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.request import UNITS
@@ -48,6 +51,23 @@ class Binding:
     counted: bool = True  # False for amounts that are no counts of things, such as kilograms
     uncertain: bool = False  # whether any cell gives counts or an interval
     reactive: bool = False  # whether any result is R, so that NR is a negative one
+    ranges: bool = False  # whether its header says that what follows each number is a range, and no interval
+
+    def read(self, written: pa.Array, decimal: str | None) -> Reading:
+        return self.narrowed(parse(written, self.column.kind, decimal, self.reactive))
+
+    def narrowed(self, reading: Reading) -> Reading:
+        """Return a reading without the counts and limits that, for this input, say nothing of its error."""
+        details, faults = dict(reading.details), dict(reading.faults)
+        if self.ranges or not self.column.published:
+            details = {name: values for name, values in details.items() if name not in ("low", "high", "level")}
+            faults.pop(rules.INTERVAL_DROPPED, None)
+        if "hits" in details and self.column.fractions is not Fractions.COUNTS:
+            hits, total, exact = details["hits"], details["total"], details["slash"] == 1
+            if self.column.fractions is Fractions.BY_SIZE:
+                exact &= (hits == 1) | (total < 20) | np.isin(total, 10.0 ** np.arange(16))
+            details |= {"hits": np.where(exact, np.nan, hits), "total": np.where(exact, np.nan, total)}
+        return Reading(reading.numbers, details, faults)
 
     @property
     def unit(self) -> str:
@@ -84,7 +104,26 @@ class Layout:
 
     @property
     def has_intervals(self) -> bool:
-        return any(each.uncertain or each.column.kind is Kind.INTERVAL for each in self.bindings.values())
+        return any(self.is_uncertain(name) for name in self.bindings)
+
+    def is_uncertain(self, name: str) -> bool:
+        """Tell whether any value of an input comes with counts or an interval."""
+        binding = self.bindings[name]
+        beside = any(f"{name}_{part}" in self.bindings for part in ("ci", "low"))
+        return binding.uncertain or beside or bool(binding.constant and binding.constant.is_uncertain)
+
+    def certainty(self, name: str) -> str | None:
+        """Say whether an input's error is carried to the results."""
+        kind = self.bindings[name].column.kind if name in self.bindings else Kind.KEY
+        if kind is Kind.COUNT and self.counted:
+            return "counts, whose error is carried"
+        if not kind.is_numeric or kind in (Kind.NUMBER, Kind.SPREAD):
+            return None
+        if self.is_uncertain(name):
+            return "its counts or interval are carried; a bare number is taken as exact"
+        if name in ("sensitivity", "specificity", "fnr", "fpr") and {"diseased", "healthy"} <= set(self.bindings):
+            return "taken as found among its total, whose error is carried"
+        return "taken as exact"
 
     @property
     def counted(self) -> bool:

@@ -230,5 +230,8 @@ class Match:
         used += [
             column for need in request.needs for form in self.forms(need) for column in form.columns + form.consults
         ]
+        if not {"diseased", "healthy"} <= self.inputs:  # one total alone tells nothing of a rate
+            counts = {name for need in request.needs for form in self.forms(need) for name in form.names}
+            used = [each for each in used if each.name in counts or each.name not in ("diseased", "healthy")]
         used += [part for column in used for part in interval_columns(column).values()]
         return {column.name for column in used} & self.inputs

@@ -41,7 +41,9 @@ def attach(name: str, reading: Reading, layout: Layout, block: Block) -> Iterato
             reading.note("level", fits, np.where(np.isnan(stated), level or USUAL_LEVEL, stated))
         given = ~np.isnan(offer.detail("low")) | ~np.isnan(offer.detail("high"))
         given |= offer.faults.get(rules.INTERVAL_DROPPED, False)
-        yield place, given & ~sound & ~np.isnan(estimate)
+        dropped = given & ~sound & ~np.isnan(estimate)
+        reading.note("level", dropped & np.isnan(reading.details["level"]), 0)  # its error is unknown, and not none
+        yield place, dropped
 
 
 def _scaled(offer: Reading, part: str, unit: Floats | float) -> Floats:
@@ -64,7 +66,7 @@ def _offers(
     if low and high and low.place is not None and high.place is not None:
         offer = Reading.empty(len(block))
         for part, place in (("low", low.place), ("high", high.place)):
-            limit = parse(block.cells(place), Kind.PROBABILITY, layout.places[place].decimal)
+            limit = parse(block.cells(place), layout.bindings[name].column.kind, layout.places[place].decimal)
             offer.details.update({part: limit.numbers, f"{part} per": limit.detail("per")})
             offer.fault(rules.INTERVAL_DROPPED, np.flatnonzero(limit.refused))
         yield low.place, low.level, offer

@@ -13,7 +13,8 @@ class Reading:
     """Each cell's number, or NaN.
 
     `details` has only the keys that some cell gives, and is NaN for the other cells:
-    `per` (the unit that the cell shows, already applied), `hits` and `total`, `low`, `high` and `level`
+    `per` (the unit that the cell shows, already applied), `hits` and `total`, `slash` (1 if those are a bare a/b),
+    `low`, `high` and `level`
     (an interval as written), and `fraction` (odds of a:b taken as a/b).
     """
 
@@ -47,6 +48,11 @@ class Reading:
             self.note(name, rows, values)
         for rule, mask in other.faults.items():
             self.fault(rule, rows[mask])
+
+    @property
+    def is_uncertain(self) -> bool:
+        """Tell whether any cell gives counts or an interval."""
+        return any(not np.isnan(self.details[name]).all() for name in self.details.keys() & {"hits", "low"})
 
     @property
     def refused(self) -> Mask:

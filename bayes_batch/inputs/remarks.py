@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayes_batch import vocabulary
 from bayes_batch.inputs import rules, spellings
 from bayes_batch.inputs.columns import Kind
 from bayes_batch.inputs.numerals import NUMERAL
@@ -15,6 +16,7 @@ _UNIT = rf"(?:%|‰|ppm|per ?(?:cent|mille|thousand|million|{NUMERAL}))"
 _LATE_UNIT = rf"^({NUMERAL}) ?(\([^)]*\)|\[[^\]]*\])? ?[(\[]?({_UNIT})[a-z ]*[)\]]?$"
 _BOUND = r"\d+(?:[.,]\d*)?(?:e-?\d+)?|\.\d+"
 _LEVEL = r"(?P<{}>[5-9]\d(?:\.\d+)?) ?"
+_SPREAD = rf"\b({'|'.join(vocabulary.HEADERS['spread'])})\b"
 _INTERVAL = (
     rf"^[(\[ ;,]*(?:{_LEVEL.format('before')}%?[ -]?(?:ci|ki|ic|cri|ui)|ci(?: {_LEVEL.format('after')}%)?)?[ :=,(\[]*"
     rf"(?P<low>{_BOUND}) ?[%x×]? ?(?:-+|to|bis|~|;|,) ?(?P<high>{_BOUND}) ?[%x×]? ?(?:[)\]]\D*|\(\d+ ?%? ?ci\))?$"
@@ -35,11 +37,12 @@ def read(texts: pa.Array, kind: Kind, decimal: str | None) -> Reading:
     if kind is Kind.COUNT:
         return reading
     telling = text.matches(remarks, r"\d|‰|ppm") & ~text.matches(remarks, r"^[(\[] ?n ?= ?\d+ ?[)\]]$")
+    telling &= ~text.matches(remarks, _SPREAD) | text.matches(remarks, r"\d ?/ ?\d")
     rows = np.flatnonzero(telling & ~np.isnan(reading.numbers))
     remarks = remarks.take(rows)
     if kind is Kind.PROBABILITY:
         remarks = _restatements(reading, rows, remarks, decimal)
-    left = text.matches(remarks, r"\d") & ~reading.refused[rows]
+    left = text.matches(remarks, r"\d") & ~text.matches(remarks, _SPREAD) & ~reading.refused[rows]
     rows, remarks = rows[left], remarks.filter(left)
     intervals, numbers = read_intervals(remarks), reading.numbers[rows]
     if kind is Kind.PROBABILITY and (bare := np.isnan(reading.detail("per")[rows])).any():
@@ -73,6 +76,7 @@ def _restatements(reading: Reading, rows: Integers, remarks: pa.Array, decimal: 
     agrees = near(ones, ones) | near(np.where(bare, 100, ones), np.where(other_bare, 100, ones))
     better = restates & (bare | (other_exact & ~exact))
     reading.put(rows[better], other.take(np.flatnonzero(better)))
+    reading.note("slash", rows[restates & (exact | other_exact)], 0)
     reading.fault(rules.INCONSISTENT, rows[restates & ~agrees])
     reading.fault(rules.COUNT_FIRST, rows[count_first])
     return text.where(restates, parts.field("rest"), remarks)

@@ -8,8 +8,8 @@ import pyarrow as pa
 from bayes_batch.inputs import asides, combining, keys, published, rules, schema
 from bayes_batch.inputs.columns import Kind, Scale
 from bayes_batch.inputs.findings import Field, Findings, Verdict, figure
+from bayes_batch.inputs.given import Given
 from bayes_batch.inputs.layout import Binding, Layout
-from bayes_batch.inputs.parsing import parse
 from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.rules import Rule, Status
 from bayes_batch.tables import text
@@ -47,11 +47,23 @@ class Rows(Findings):
         asides.set_aside(self, self.blank, strict)
         self.numbers = {name: self._checked(name, reading).numbers for name, reading in self.readings.items()}
         for name in self.bindings:
-            if len(pieces := [key for key, each in self.bindings.items() if each.column.name == name]) > 1:
+            if len(pieces := self.pieces(name)) > 1:
                 self._combine(name, pieces)
 
     def __len__(self) -> int:
         return len(self.block)
+
+    @property
+    def given(self) -> Given:
+        """Return the numbers, and the details of their cells under names such as `sensitivity.hits`."""
+        details = {
+            f"{name}.{key}": values for name, each in self.readings.items() for key, values in each.details.items()
+        }
+        return Given(self.numbers | details, len(self))
+
+    def pieces(self, name: str) -> list[str]:
+        """Return the names of an input's columns: `lr`, `lr 2` and so on."""
+        return [key for key, each in self.bindings.items() if each.column.name == name]
 
     def place(self, name: str) -> int | None:
         return self.bindings[name].place if name in self.bindings else None
@@ -79,7 +91,7 @@ class Rows(Findings):
     def _parsed(self, binding: Binding) -> Reading:
         if (place := binding.place) is None:
             return Reading.empty(len(self))
-        return parse(self.block.cells(place), binding.column.kind, self.layout.places[place].decimal, binding.reactive)
+        return binding.read(self.block.cells(place), self.layout.places[place].decimal)
 
     def _read(self, binding: Binding, reading: Reading) -> Reading:
         """Return what an input's cells say, as proportions where they are probabilities."""

@@ -11,7 +11,6 @@ from bayes_batch.inputs import clues, headers, keys, naming, numerals, totals, u
 from bayes_batch.inputs.clues import MARK_CLUES, Clue, Clues
 from bayes_batch.inputs.columns import Kind, Scale
 from bayes_batch.inputs.layout import Binding, Layout, Place
-from bayes_batch.inputs.parsing import parse
 from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.request import UNITS
 from bayes_batch.tables.arrays import Floats, Mask, to_mask
@@ -41,9 +40,7 @@ def from_rows(layout: Layout, rows: Block, second: bool = False) -> dict[str, Cl
     inputs = _inputs(layout, second)
     marks = {name: clues.of_marks(rows.cells(place), rows.lines) for name, place in _numeric(layout, inputs).items()}
     decimal = layout.decimal or _decimal_mark(layout, marks, second)[0]
-    readings = {
-        name: parse(rows.cells(place), layout.bindings[name].column.kind, decimal) for name, place in inputs.items()
-    }
+    readings = {name: layout.bindings[name].read(rows.cells(place), decimal) for name, place in inputs.items()}
     silent = _silent(layout, rows, readings)
     found = clues.added(marks, _of_values(layout, rows, readings, silent))
     for name, reading in readings.items():

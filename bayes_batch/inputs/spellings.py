@@ -118,6 +118,7 @@ def _value(parts: pa.StructArray, spelling: Spelling, kind: Kind, decimal: str |
             whole = (a == np.rint(a)) & (b == np.rint(b))
             reading.note("hits", whole, a[whole])
             reading.note("total", whole, b[whole])
+            reading.note("slash", whole, "/" in spelling.pattern)
     reading.fault(rules.UNREADABLE, every[np.isnan(reading.numbers) & ~ambiguous])
     reading.fault(rules.AMBIGUOUS, every[ambiguous])
     if kind not in spelling.kinds:

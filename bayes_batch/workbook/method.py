@@ -31,9 +31,9 @@ def _reading(pen: Pen, tally: Tally, formulas: bool) -> None:
     settled = {name: value for name, value in chosen(plan.analysis).items() if plan.options.get(name, value) != value}
     if settled:
         pen.line("Fitted to the table", " ".join(as_command(settled)))
-    pen.line("Input", "Read from", "Unit of bare numbers", look="header")
+    pen.line("Input", "Read from", "Unit of bare numbers, and error", look="header")
     for name, header, unit in plan.layout.readings():
-        pen.line(name, header or "an option", unit)
+        pen.line(name, header or "an option", "; ".join(filter(None, [unit, plan.layout.certainty(name)])))
     for notice in tally.notices:
         pen.line("Notice", notice)
 

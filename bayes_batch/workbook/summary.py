@@ -83,5 +83,7 @@ def _findings(pen: Pen, tally: Tally, heading: str) -> None:
             pen.line(shortened(label, 70), sentence or "A result is undefined: see the row's note.")
     if len(sample) < tally.computed:
         pen.line(f"These are {len(sample)} of {counted(tally.computed, 'computed row')}.", look="aside")
+    if "dispersion" in sample and sample["dispersion"].isna().all():
+        pen.line("Each source has one row, so the limits allow for chance alone.", look="aside")
     for notice in (*tally.notices, analysis.assumptions[0]):
         pen.line(notice, look="aside")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.support import reference
+from tests.support import reference, row
 
 COUNTS = ["tp", "fp", "fn", "tn"]
 THEIRS = {"sens": "sensitivity", "spec": "specificity", "dor": "diagnostic_odds_ratio"}
@@ -63,7 +63,28 @@ def test_true_rates_agree_with_asht():
     )
 
 
-def test_the_empirical_prior_agrees_with_vgam():
+def test_on_a_large_table_the_empirical_prior_is_vgams_best_fit():
     vgam = reference("empirical_prior")
-    ours = vgam[["machine", "defects", "n"]].bayes.rate(beta_prior="empirical")
-    assert_allclose(ours[["posterior_mean", "posterior_low", "posterior_high"]], vgam[["shrunk", "low", "high"]], 1e-5)
+    ours = pd.concat([vgam[["defects", "n"]]] * 5000).bayes.rate(beta_prior="empirical")[: len(vgam)]
+    assert_allclose(ours[["posterior_mean", "posterior_high"]], vgam[["shrunk", "high"]], 2e-3)
+
+
+def test_an_uncertain_prevalence_widens_the_predictive_values():
+    for case in reference("prevalence_intervals").itertuples():
+        counts = np.isnan(case.prevalence) and f"{case.cases:.0f} of {case.surveyed:.0f}"
+        prevalence = counts or f"{case.prevalence} ({case.prevalence_low}-{case.prevalence_high})"
+        test = {"sensitivity": f"{case.tp}/{case.diseased}", "specificity": f"{case.healthy - case.fp}/{case.healthy}"}
+        limits = ["ppv_low", "ppv_high", "npv_low", "npv_high"]
+        expected = [getattr(case, name) for name in limits]
+        assert_allclose(list(row("diagnostic", prevalence=prevalence, **test)[limits]), expected, 1e-7)
+        assert_allclose(list(row("diagnostic", {"prevalence": prevalence}, **test)[limits]), expected, 1e-7)
+        if case.fp or case.cases:  # no prior of 0 can meet a ratio of infinity
+            updated = row("update", prior=prevalence, result="positive", **test)
+            assert_allclose([updated.posterior_low, updated.posterior_high], expected[:2], 1e-7)
+
+
+def test_dispersion_agrees_with_a_quasibinomial_fit():
+    ours = reference("quality_logs").bayes.partition(by="set")
+    glm = ours[["set", "source"]].merge(reference("quality_worse"))
+    for name in ("dispersion", "posterior_low", "posterior_high"):
+        assert_allclose(ours[name], glm[name], 1e-7, 1e-12, err_msg=name)

@@ -10,12 +10,11 @@ import pyarrow as pa
 
 from bayes_batch.analyses import words
 from bayes_batch.analyses.analysis import GROUP, Chart, Estimating, Grouping, Result, Setup, Style, Values, columns_of
-from bayes_batch.analyses.partition import inputs, summands
+from bayes_batch.analyses.partition import inputs, intervals, summands
 from bayes_batch.analyses.partition.runs import Runs, SecondTable, runs_of
 from bayes_batch.analyses.pooling import Keys, Pool, Pooling
 from bayes_batch.errors import Question
 from bayes_batch.formulas.arithmetic import divide, magnified
-from bayes_batch.formulas.intervals import around, wilson
 from bayes_batch.inputs import keys, rules
 from bayes_batch.inputs.columns import Form
 from bayes_batch.inputs.findings import Findings, figure, of_rows
@@ -43,7 +42,16 @@ USUAL = (
 COUNTED = (
     Result("output_total", Style.WHOLE, "The source's output over all its rows."),
     Result("defects_total", Style.WHOLE, "The source's defects over all its rows."),
-    *POSTERIOR.limits("posterior", "Wilson, on the source's part of the defects"),
+)
+LIMITS = (
+    *POSTERIOR.limits("posterior", "Wilson, on the source's part of the defects, widened by the dispersion"),
+    *USUAL[1].limits("rate", "Wilson, on the source's counts, widened by the dispersion"),
+    Result(
+        "dispersion",
+        Style.RATIO,
+        "How much the rows of each source vary, where chance alone gives 1. Empty with one row for each source.",
+        "Pearson's statistic over its degrees of freedom",
+    ),
 )
 ROWS_POOLED = Result("rows_pooled", Style.WHOLE, "How many rows of the input make up this one.")
 
@@ -102,13 +110,15 @@ machine;output;defects
 A;200;10
 B;300;9
 C;500;5"""
-    catalogue = (*USUAL, *COUNTED, ROWS_POOLED)
-    headline = ("posterior", "prior_used", "likelihood_used")
+    catalogue = (*USUAL, *COUNTED, *LIMITS, ROWS_POOLED)
+    headline = ("posterior", "posterior_low", "posterior_high", "prior_used", "likelihood_used")
     live = ("prior_used", "likelihood_used")
     assumptions = (
         "The sources of a group exclude each other, and none is left out.",
         "The rows of one source are pooled: counts are summed, and rates are weighted by output or share.",
         "Several pieces of evidence in a row are taken as independent, given the source.",
+        "Limits are widened by how much the rows of each source differ. With one row for each source, they allow "
+        "for chance alone.",
     )
 
     output_per: Annotated[
@@ -142,7 +152,12 @@ C;500;5"""
                 replace(each, style=Style.AMOUNT) if each.style is Style.WHOLE else each for each in counted
             )
         runs = runs_of(layout, several(self.output_per))
-        return _Setup((*USUAL, *counted, ROWS_POOLED), tuple(notices), _hint(layout, head), runs)
+        return _Setup(
+            (*USUAL, *counted, *(LIMITS if counted or layout.has_intervals else ()), ROWS_POOLED),
+            tuple(notices),
+            _hint(layout, head),
+            runs,
+        )
 
     def compute(self, rows: Rows, setup: Setup) -> Values:
         return summands.of_rows(rows)
@@ -182,7 +197,9 @@ C;500;5"""
         for name, reason in undefined.items():
             findings.add(rules.UNDEFINED, findings.sound & np.isnan(values[name]), result=name, reason=reason)
         if setup.wants("output_total"):
-            values |= self._counts(findings, groups, sums, values)
+            values |= self._counts(findings, groups, sums)
+        if setup.wants("posterior_low"):
+            values |= intervals.limits(sums, values, groups, findings, self.confidence)
         return values
 
     def _check_shares(
@@ -206,7 +223,7 @@ C;500;5"""
             source = "the output, which serves since another row has no share"
             findings.add(rules.DISAGREES, differs & ~by_share, place, name="prior", used=own, source=source)
 
-    def _counts(self, findings: Findings, groups: Groups, sums: dict[str, Floats], values: Values) -> Values:
+    def _counts(self, findings: Findings, groups: Groups, sums: dict[str, Floats]) -> Values:
         output = np.where(sums["no output"] > 0, np.nan, sums["output"])
         defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
         above = [groups.running_sum(np.nan_to_num(figures)) - figures for figures in (output, defects)]
@@ -216,23 +233,17 @@ C;500;5"""
             third & (output > 0) & (above[0] == output) & (above[1] == defects),
             findings.layout.source,
         )
-        all_defects = groups.total(defects)
-        # The interval is of the source's part of the defects, which a share unlike the output is not.
-        fitting = ~groups.any(np.abs(defects / all_defects - values["posterior"]) > 0.01)
-        fitting &= findings.layout.counted
-        low, high = around(
-            values["posterior"], wilson(np.where(fitting, defects, np.nan), all_defects, self.confidence)
-        )
-        return {"output_total": output, "defects_total": defects, "posterior_low": low, "posterior_high": high}
+        return {"output_total": output, "defects_total": defects}
 
     def estimates(self, used: Values, groups: Grouping) -> Values:
         return _theorem(used["prior_used"], used["likelihood_used"], 1 - used["likelihood_used"], groups)
 
     def sentence(self, values: Values) -> pa.Array:
-        counted = "this source makes {prior} of the output and {posterior} of the defects."
-        stated = "given the evidence, the chance that this is the source goes from {prior} to {posterior}."
+        counted = "this source makes {prior} of the output and {posterior} of the defects{interval}."
+        stated = "given the evidence, the chance that this is the source goes from {prior} to {posterior}{interval}."
         return text.fill(
             (counted if "output_total" in values else stated).capitalize(),
+            interval=words.interval(values, "posterior", f" ({self.percent} interval ", ")"),
             prior=words.chance(values["prior_used"]),
             posterior=words.chance(values["posterior"]),
         )

@@ -14,6 +14,7 @@ SHARE = Column(
     "The source's share of all output, or the hypothesis's prior.",
     entries_with_unit=("part of the whole",),
     scale=Scale.SHARE,
+    published=True,
 )
 INSPECTED = Column("inspected", Kind.COUNT, "The units that were inspected, where that is not all.", alters=True)
 DEFECT_RATE = Column(
@@ -23,6 +24,7 @@ DEFECT_RATE = Column(
     entries_with_unit=("defects",),
     scale=Scale.RATE,
     several=Several.PRODUCT,
+    published=True,
 )
 YIELD = Column(
     "yield",
@@ -30,6 +32,7 @@ YIELD = Column(
     "The share that is good: 1 - the defect rate.",
     entries_with_unit=("good",),
     scale=Scale.ACCURACY,
+    published=True,
 )
 EVIDENCE = Column(
     "further evidence",
@@ -37,6 +40,7 @@ EVIDENCE = Column(
     "The columns that --evidence names: the chance of each finding under the hypothesis.",
     scale=Scale.RATE,
     several=Several.PRODUCT,
+    published=True,
 )
 
 

@@ -178,4 +178,5 @@ def _with_figures(
         TOO_MANY, excess, defects=figure(np.where(np.isnan(defects), rate * size, defects)), output=figure(size)
     )
     once = summands(seen | figures, (pool.sums["active"] > 0) & findings.sound)
-    return replace(pool.noting(findings), sums={name: np.where(runs, once[name], pool.sums[name]) for name in once})
+    sums = pool.sums | {name: np.where(runs, once[name], pool.sums[name]) for name in once}
+    return replace(pool.noting(findings), sums=sums)

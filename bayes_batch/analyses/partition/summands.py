@@ -1,14 +1,17 @@
 """What each row of a log adds to the sums of its source."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bayes_batch.analyses.partition.inputs import EVIDENCE, LIKELIHOOD, LOGGED, PRIOR
 from bayes_batch.analyses.production import OUTPUT
+from bayes_batch.analyses.proportions import in_column
 from bayes_batch.inputs import asides, rules
 from bayes_batch.inputs.columns import Need, Numbers
-from bayes_batch.inputs.forms import Given, meet, times_evidence
+from bayes_batch.inputs.forms import meet, times_evidence
+from bayes_batch.inputs.given import Given
 from bayes_batch.inputs.rows import Rows
 from bayes_batch.inputs.rules import Rule
 from bayes_batch.tables.arrays import Floats, Mask
@@ -38,7 +41,24 @@ def of_rows(rows: Rows) -> dict[str, Floats]:
     if "good" in rows.numbers and "defects" in rows.numbers:
         output = seen.get("output", np.nan)
         seen["output"] = np.where(np.isnan(output), rows.numbers["good"] + rows.numbers["defects"], output)
-    return summands(seen, rows.sound & ~idle)
+    active = rows.sound & ~idle
+    return summands(seen, active) | (_errors(rows, seen, active) if layout.has_intervals else {})
+
+
+def _errors(rows: Rows, seen: Numbers, active: Mask) -> dict[str, Floats]:
+    """Return what tells the error of a source's share and rate, where cells give their own counts or intervals."""
+    product, relative_variance = np.ones(len(rows)), np.zeros(len(rows))
+    rates = [*rows.pieces("defect_rate"), *rows.pieces(EVIDENCE.name)]
+    for name in rates or rows.pieces("yield"):
+        factor = in_column(rows, name) if rates else in_column(rows, name).flipped()
+        factor = replace(factor, value=rows.readings[name].numbers) if rates else factor
+        product *= factor.centre
+        relative_variance += np.where(factor.is_exact, 0, (1 - factor.centre) / (factor.centre * factor.size))
+    weight = np.nan_to_num(seen.get("output", seen.get("share", np.nan)), nan=1)
+    per_trial = np.where(relative_variance == 0, 0, relative_variance * product / (1 - product))
+    figures = {"rate weight": weight, "rate error": weight**2 * per_trial, "share weight": np.ones(len(rows))}
+    figures["share error"] = 1 / in_column(rows, "share").size
+    return {name: np.where(active, np.nan_to_num(values, nan=np.inf), 0) for name, values in figures.items()}
 
 
 def _beside_a_second_table(rows: Rows, idle: Mask, second: Mask) -> dict[str, Floats]:
@@ -56,6 +76,7 @@ def summands(seen: Numbers, active: Mask) -> dict[str, Floats]:
     given = Given(seen, len(active))
     rates = {name: given[name] for name in ("rate", "good rate")}
     figures: dict[str, Any] = {"active": active, "defects": given["defects"], "size": given["size"], **rates}
+    figures |= {"samples": given["size"] > 0, "squares": given["defects"] ** 2 / given["size"]}
     figures["no defects"] = np.isnan(given["defects"])
     for name in seen.keys() & {"share", "output"}:
         figures |= {name: seen[name], f"no {name}": np.isnan(seen[name])}

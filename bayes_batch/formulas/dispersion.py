@@ -1,0 +1,29 @@
+"""How much more the rows of a log differ than chance would make them."""
+
+import numpy as np
+
+from bayes_batch.formulas.arithmetic import Floats
+from bayes_batch.formulas.intervals import z_score
+
+
+def pearson(events: Floats, trials: Floats, squares: Floats) -> Floats:
+    """Return Pearson's statistic of some rows around their own rate, from their sums.
+
+    `squares` is the sum of events² / trials. Divided by its degrees of freedom, this is the dispersion.
+
+    >>> pearson(np.array([40.0]), np.array([100.0]), np.array([10**2 / 50 + 30**2 / 50])).round(3).item()
+    16.667
+    """
+    rate = events / trials
+    return np.where((rate > 0) & (rate < 1), (squares - events * rate).clip(0) / (rate * (1 - rate)), 0)
+
+
+def divisor(dispersion: Floats, freedom: Floats, level: float) -> Floats:
+    """Return what to divide counts by, so that limits for chance alone allow for the dispersion and its own error."""
+    if not (freedom > 0).any():
+        return np.ones(len(freedom))
+    from scipy.special import stdtrit
+
+    distinct, places = np.unique(freedom, return_inverse=True)
+    t = stdtrit(distinct, (1 + level) / 2)[places]
+    return np.fmax(1, dispersion * (t / z_score(level)) ** 2)
