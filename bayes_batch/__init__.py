@@ -8,6 +8,9 @@
 
 from typing import TYPE_CHECKING
 
+from bayes_batch import startup  # noqa: F401
+
+# isort: split
 from bayes_batch import accessor, analyses, formulas
 from bayes_batch.errors import BayesBatchError, InvalidRows, Notice, UnusableInput, UnwritableOutput, UsageError
 from bayes_batch.frames.reading import read

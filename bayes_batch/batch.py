@@ -8,9 +8,10 @@ from typing import Any, Protocol
 
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.files import readers
+from bayes_batch.files.input_file import STANDARD
 from bayes_batch.jobs import outputs, problem_log, sources
 from bayes_batch.jobs.job import Check, Job
-from bayes_batch.jobs.outputs import STANDARD, Output
+from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.processing import Processor
 from bayes_batch.jobs.report import FileReport, Report
 from bayes_batch.limits import SECOND_ROWS
@@ -27,13 +28,16 @@ class Audience(Protocol):
 
     def progress(self, outcome: Outcome, share_read: float | None) -> None: ...
 
+    def passed_over(self, names: list[str]) -> None: ...
+
     def finished(self, file: FileReport, among: int) -> None: ...
 
 
 def run(job: Check, analysis: str | None, options: Mapping[str, Any], audience: Audience, report: Report) -> None:
     """Do the job, adding each file to the report. One bad file does not stop the rest."""
     choice = Choice.of(analysis, {**options, "strict": job.strict})
-    inputs = sources.expand(job)
+    inputs, passed_over = sources.expand(job)
+    audience.passed_over(passed_over)
     placed = _outputs(job, inputs)
     if job.with_:
         try:
@@ -49,7 +53,9 @@ def run(job: Check, analysis: str | None, options: Mapping[str, Any], audience: 
             stack.enter_context(cluster.connected(job.scheduler))
         log = None
         if job.problems:
-            log = stack.enter_context(problem_log.written_to(Path(job.problems), job.force, job.raw_text))
+            log = stack.enter_context(
+                problem_log.written_to(Path(job.problems), job.force, job.raw_text, [*inputs, Path(job.with_ or "")])
+            )
         tasks = list(zip(inputs, placed, strict=True))
         small = all(os.path.isfile(path) and path.stat().st_size < _SMALL for path in inputs)
         if small and len(tasks) >= _MANY and not job.lists_problems and not job.scheduler:
@@ -75,12 +81,12 @@ def _outputs(job: Check, inputs: list[Path]) -> list[Output | None]:
         paths.append(Path(job.problems))
     if job.json and STANDARD in paths:
         raise UsageError("--json and the result cannot both go to standard output. Pass -o FILE.")
-    parts = [part for path in inputs if os.path.isdir(path) for part in sources.listing(path)]
+    parts = [part for path in inputs if os.path.isdir(path) for part in sources.listing(path, job)[0]]
     outputs.protect([*inputs, *parts, *([Path(job.with_)] if job.with_ else [])], paths)
     if isinstance(job, Job):
         if job.formulas and any(output.format != "xlsx" for output in placed):
             raise UsageError("--formulas needs a workbook as the output.")
         if job.output and job.output.endswith(("/", "\\")):
             with suppress(OSError):  # which is told of when the first output is written
-                Path(job.output).mkdir(exist_ok=True)
+                Path(job.output.rstrip("\\")).mkdir(exist_ok=True)
     return [*placed] or [None] * len(inputs)

@@ -129,8 +129,7 @@ def _head(parts: Sequence[Delayed]) -> Iterator[pd.DataFrame]:
 
 def _below(plan: Plan, above: list[Block], part: pd.DataFrame) -> list[Block]:
     """Return the rows that stand above the next partition."""
-    rows = table.within_reach([*above, plan.layout.marked(analysing.to_block(part), above)])
-    return rows if plan.layout.totals else [block[np.arange(len(block))[-1:]] for block in rows[-1:]]
+    return plan.layout.reach([*above, plan.layout.marked(analysing.to_block(part), above)])
 
 
 def _block(plan: Plan, part: pd.DataFrame, number: int, above: list[Block], last: bool = False) -> Block:

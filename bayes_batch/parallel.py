@@ -2,12 +2,13 @@
 
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from itertools import chain, islice
 from multiprocessing import parent_process
@@ -19,6 +20,8 @@ Done = TypeVar("Done")
 
 # More threads than this mostly wait for the interpreter lock, and each holds a block in memory.
 THREADS = min(os.cpu_count() or 1, 4)
+
+STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 _cluster: ContextVar[tuple[Executor, int] | None] = ContextVar("cluster", default=None)
 
@@ -43,11 +46,21 @@ def in_order(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Do
     executor, workers = _cluster.get() or (_threads(os.getpid()), THREADS)
     ahead: deque[Future[Done]] = deque()
     for item in chain(first, items):
-        ahead.append(executor.submit(work, item))
+        ahead.append(meanwhile(work, item, executor))
         if len(ahead) > workers:
             yield ahead.popleft().result()
     while ahead:
         yield ahead.popleft().result()
+
+
+def meanwhile(work: Callable[[Item], Done], item: Item, executor: Executor | None = None) -> Future[Done]:
+    """Start some work on another thread. Once the main thread has ended no other can start, and it is done here."""
+    try:
+        return (executor or _threads(os.getpid())).submit(work, item)
+    except RuntimeError:
+        done: Future[Done] = Future()
+        done.set_result(work(item))
+        return done
 
 
 @cache
@@ -59,18 +72,31 @@ def _threads(process: int) -> Executor:
 @contextmanager
 def importing(modules: Sequence[str]) -> Iterator[None]:
     """Import modules on another thread meanwhile."""
-    with ThreadPoolExecutor(1) as beside:
-        beside.map(import_module, modules)
-        yield
+    imported = meanwhile(list, map(import_module, modules))
+    yield
+    imported.result()
 
 
 def in_processes(work: Callable[[Item], Done], items: Sequence[Item]) -> Generator[Done, None, None]:
     """Like `map`, on a process for each core: for work that holds the interpreter lock throughout."""
     processes = ProcessPoolExecutor(THREADS, initializer=_leave_with_parent)
+    done = 0
     try:
-        yield from processes.map(work, items)
+        for result in processes.map(partial(_or_leave, work), items):
+            done += 1
+            yield result
+    except BrokenExecutor:  # a process was killed, so the rest is done in this one
+        processes.shutdown()
+        yield from map(work, items[done:])
     finally:
         processes.shutdown(cancel_futures=True)
+
+
+def _or_leave(work: Callable[[Item], Done], item: Item) -> Done:
+    try:
+        return work(item)
+    except SystemExit:  # which has removed the temporary files on its way here
+        os._exit(1)
 
 
 def _leave_with_parent() -> None:
@@ -81,6 +107,7 @@ def _leave_with_parent() -> None:
             parent.join()
             os._exit(1)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOPPING:
         signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # by which a pool ends the rest once one is killed
     Thread(target=watch, daemon=True).start()

@@ -6,7 +6,7 @@ import pandera.pandas as pandera
 
 from bayes_batch.analyses import ANALYSES
 from bayes_batch.inputs.columns import Kind
-from bayes_batch.inputs.schema import column_schema
+from bayes_batch.inputs.schema import range_checks
 
 FOLDER = Path(__file__).parent
 
@@ -19,7 +19,7 @@ def pages() -> dict[Path, str]:
                 columns = {
                     column.name: pandera.Column(nullable=True, description=column.help)
                     if column.kind in (Kind.RESULT, Kind.STEP)
-                    else column_schema(column)
+                    else pandera.Column(float, range_checks(column), nullable=True, description=column.help)
                     for column in form.columns
                 }
                 title = f"The {need.name} of {analysis.name}"

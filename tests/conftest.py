@@ -1,8 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bayes_batch.workbook.package import sealed_as
-from tests.excel import check_workbook
+from tests.excel import check_workbook, is_ours
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -16,7 +15,7 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     for path in tmp_path.rglob("*.xlsx"):
-        if path.is_file() and sealed_as(path):
+        if path.is_file() and path.name != "released.xlsx" and is_ours(path):
             check_workbook(path)
 
 

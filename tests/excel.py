@@ -15,9 +15,14 @@ from openpyxl.utils.cell import coordinate_to_tuple
 
 SHEET_ORDER = """sheetPr dimension sheetViews sheetFormatPr cols sheetData sheetProtection autoFilter mergeCells
     conditionalFormatting dataValidations hyperlinks printOptions pageMargins pageSetup headerFooter rowBreaks
-    colBreaks drawing legacyDrawing tableParts extLst"""
+    colBreaks ignoredErrors drawing legacyDrawing tableParts extLst"""
 
 needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice (soffice) is not installed")
+
+
+def is_ours(path):
+    """Whether the product was the last to save the file, as its zip comment tells."""
+    return b"bayes-batch" in path.read_bytes()[-80:]
 
 
 def check_workbook(path):
@@ -38,6 +43,10 @@ def check_workbook(path):
             root = ElementTree.fromstring(archive.read(name))  # which refuses control characters
             for text in root.iterfind(".//{*}t"):
                 assert len(unescaped(text.text or "").encode("utf-16-le")) <= 2 * 32_767
+            for kind in ("num", "str"):
+                assert all(each.find(f"{{*}}{kind}Cache") is not None for each in root.iterfind(f".//{{*}}{kind}Ref"))
+            for axis in root.iterfind(".//{*}valAx"):
+                assert None not in (axis.find("{*}crossBetween"), axis.find("{*}tickLblPos"))
             for bars in root.iterfind(".//{*}errBars"):
                 assert list(bars).index(bars.find("{*}plus")) < list(bars).index(bars.find("{*}minus"))
             if name.startswith("xl/worksheets/sheet"):
@@ -56,6 +65,7 @@ def _check_sheet(root, styles, sheet_names):
             assert int(cell.get("s", 0)) < styles
             if cell.get("t", "n") == "n" and (value := cell.find("{*}v")) is not None:
                 assert math.isfinite(float(value.text))
+                assert len(value.text) < 60
     assert places == sorted(set(places))
     links = root.findall("{*}hyperlinks/*")
     assert len(links) <= 65_530

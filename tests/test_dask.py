@@ -70,7 +70,12 @@ def assert_equals_pandas(lazy, table, analysis, options):
     expected = getattr(table.bayes, analysis)(errors="flag", **options)
     assert set(expected.status) > {"error"}
     assert list(lazy.columns) == list(expected.columns)
-    pd.testing.assert_frame_equal(lazy.compute(), expected, rtol=1e-12, check_dtype=False, check_index_type=False)
+    # Before pandas 3, Dask turns a frame's text into a type with another mark for a gap.
+    got, expected = (
+        each.astype(dict.fromkeys(each.select_dtypes(exclude="number"), "string"))
+        for each in (lazy.compute(), expected)
+    )
+    pd.testing.assert_frame_equal(got, expected, rtol=1e-12, check_dtype=False, check_index_type=False)
 
 
 @pytest.mark.parametrize(("analysis", "columns", "options"), CASES)

@@ -4,6 +4,7 @@ import doctest
 import re
 import runpy
 import shutil
+from importlib.metadata import version
 
 import pytest
 
@@ -12,6 +13,14 @@ from tests.support import ROOT, command, write
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "schemas" / "README.md"]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+OLD_PANDERA = tuple(map(int, version("pandera").split(".")[:2])) < (0, 37)
+
+
+def skip_if_of_schemas(path):
+    if OLD_PANDERA and path.parent.name == "schemas":
+        pytest.skip("the exported schemas are in the format of pandera 0.37")
 
 
 def rounded(text):
@@ -25,6 +34,7 @@ def rounded(text):
     ids=lambda page: page.name,
 )
 def test_the_examples_print_what_the_page_shows(page):
+    skip_if_of_schemas(page)
     for folder in ("sample_data", "schemas"):
         shutil.copytree(ROOT / folder, folder)
     names = {}
@@ -54,6 +64,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("script", ["docs/generate.py", "schemas/export.py"])
 def test_generated_files_are_current(script):
+    skip_if_of_schemas(ROOT / script)
     pages = runpy.run_path(str(ROOT / script))["pages"]()
     assert {path: path.read_text("utf-8") for path in pages} == pages, f"run: python {script}"
     assert set((ROOT / script).parent.glob("*/*.yaml")) <= set(pages)

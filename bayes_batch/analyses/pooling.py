@@ -122,7 +122,7 @@ def combine(pools: Sequence[Pool]) -> Pool:
 
 
 def _unequal(column: pa.Array, others: Integers) -> Mask:
-    comparable = column if pa.types.is_primitive(column.type) else cells.to_text(column)
+    comparable = column if cells.is_number(column) else cells.to_text(column)
     empty = cells.is_empty(column)
     return ~to_mask(pc.equal(comparable, comparable.take(others))) & ~(empty & empty[others])
 

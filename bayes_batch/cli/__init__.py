@@ -7,14 +7,24 @@ import sys
 from contextlib import suppress
 
 from bayes_batch.cli.app import app
+from bayes_batch.parallel import STOPPING
+
+
+def _stop(number: int, _: object) -> None:
+    """Leave by an exception, so that temporary files are removed, and let no second signal cut that short."""
+    for each in STOPPING:
+        signal.signal(each, signal.SIG_IGN)
+    sys.exit(128 + number)
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
     gc.freeze()
     gc.set_threshold(1_000_000)  # a sheet's cells are millions of objects, and none of them is in a cycle
     try:
-        app(prog_name="bayes-batch")
+        for number in STOPPING:
+            if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+                signal.signal(number, _stop)
+        app(prog_name="bayes-batch", windows_expand_args=False)  # which would take d[1].csv for d1.csv
     except SystemExit as leaving:
         if "distributed" in sys.modules:  # which has processes to stop
             raise

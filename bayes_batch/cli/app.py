@@ -1,6 +1,7 @@
 """The commands, each made from the options that it takes."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from inspect import Parameter, Signature
@@ -14,6 +15,7 @@ from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.cli import config
 from bayes_batch.errors import BayesBatchError, UsageError
+from bayes_batch.files.atomic import explained, send
 from bayes_batch.jobs import outputs
 from bayes_batch.jobs.job import Check, Job
 from bayes_batch.jobs.report import Report
@@ -84,8 +86,12 @@ def _command(
             report.codes.add(error.exit_code)
             Terminal.fail(report.error)
         if settings.get("json"):
-            with suppress(BrokenPipeError):
-                typer.echo(json.dumps(report.as_json()))
+            try:
+                with explained("The JSON report"), suppress(BrokenPipeError):
+                    send(f"{json.dumps(report.as_json())}\n".encode())
+            except BayesBatchError as error:
+                report.codes.add(error.exit_code)
+                Terminal.fail(str(error))
         raise typer.Exit(report.exit_code)
 
     argument = typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.", show_default=False)
@@ -113,7 +119,7 @@ def template(
     from bayes_batch.cli.terminal import Terminal
     from bayes_batch.workbook.template import write
 
-    path = output / f"{analysis}.xlsx" if output and output.is_dir() else output or Path(f"{analysis}.xlsx")
+    path = output / f"{analysis}.xlsx" if output and os.path.isdir(output) else output or Path(f"{analysis}.xlsx")
     try:
         if path.suffix.lower() != ".xlsx":
             raise UsageError("A template's name ends in .xlsx.")

@@ -1,5 +1,6 @@
 """The options of the command line, laid over those of a config file."""
 
+import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
@@ -77,7 +78,8 @@ def _read(path: Path, options: Sequence[Declared]) -> dict[str, Any]:
         found[option.name] = _checked(option, value, f'"{key}" in {path}')
 
     def anchored(name: str) -> str:
-        return name if name == "-" else str(path.parent / Path(name).expanduser()) + "/" * name.endswith("/")
+        place = path.parent / os.path.expanduser(name.rstrip("\\"))  # noqa: PTH111 (pathlib raises for a name like ~$a.xlsx)
+        return name if name == "-" else f"{place}/" if name.endswith(("/", "\\")) else str(place)
 
     for name in set(_PATHS) & set(found):
         found[name] = list(map(anchored, found[name])) if name == "inputs" else anchored(found[name])

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -33,8 +33,17 @@ def visible(words: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), words)
 
 
+class _Console(Console):
+    def print(self, *things: Any, **settings: Any) -> None:
+        with suppress(OSError):  # nobody is listening, which is no reason to stop
+            super().print(*things, **settings)
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+
+
 def _console() -> Console:
-    return Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=not sys.stderr.isatty())
+    return _Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=not sys.stderr.isatty())
 
 
 class Terminal:
@@ -75,6 +84,10 @@ class Terminal:
                 completed=share_read,
             )
 
+    def passed_over(self, names: list[str]) -> None:
+        if names:
+            self._line(f"Passed over: {listed(names)}")
+
     def _stop_bar(self) -> None:
         if self._bar:
             self._bar.stop()
@@ -82,18 +95,17 @@ class Terminal:
 
     def finished(self, file: FileReport, among: int) -> None:
         self._stop_bar()
-        with suppress(OSError):  # nobody is listening, which is no reason to stop
-            for problems in file.problems if file.problems and self._all_problems else ():
-                self._problems(problems)
-            for tally in file.tables:
-                self._table(file, tally, brief=isinstance(self._job, Job) and among * len(file.tables) > 5)
-            if file.error:
-                first, *rest = file.error.split("\n")
-                _tell(self._console, "error", [f"{file.input}: {first}", *rest])
-            if file.passed_over and file.tables:
-                self._line(f"Passed over: {listed(file.passed_over)}")
-            if file.output and file.output != "-":
-                self._line(f"Wrote {file.output}", "green")
+        for problems in file.problems if file.problems and self._all_problems else ():
+            self._problems(problems)
+        for tally in file.tables:
+            self._table(file, tally, brief=isinstance(self._job, Job) and among * len(file.tables) > 5)
+        if file.error:
+            first, *rest = file.error.split("\n")
+            _tell(self._console, "error", [f"{file.input}: {first}", *rest])
+        if file.tables:
+            self.passed_over(file.passed_over)
+        if file.output and file.output != "-":
+            self._line(f"Wrote {file.output}", "green")
 
     def _line(self, words: str, style: str = "") -> None:
         if not self._job.quiet:

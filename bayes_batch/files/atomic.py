@@ -3,10 +3,9 @@
 import io
 import os
 import secrets
-import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,7 +35,7 @@ class _WrittenBehind(io.FileIO):
 
 
 @contextmanager
-def _explained(name: object) -> Iterator[None]:
+def explained(name: object) -> Iterator[None]:
     try:
         yield
     except BayesBatchError:
@@ -46,13 +45,23 @@ def _explained(name: object) -> Iterator[None]:
         raise UnwritableOutput(f"{name} cannot be written: {error.strerror or error}.{advice}") from None
 
 
+def permissions(private_as: Iterable[os.stat_result | None]) -> int:
+    """Return the mode of a file that is no more open to others than any of those."""
+    mode = 0o666
+    for stat in filter(None, private_as):
+        own_group = not hasattr(os, "getegid") or stat.st_gid == os.getegid()
+        others = stat.st_mode & 0o7
+        mode &= 0o600 | (stat.st_mode & 0o70 if own_group else others << 3) | others
+    return mode
+
+
 @contextmanager
-def replacing(path: Path, check: Callable[[], None]) -> Iterator[Target]:
+def replacing(path: Path, check: Callable[[], None], mode: int = 0o666) -> Iterator[Target]:
     """Write to a temporary file beside `path`, and rename it only once all is on the disk.
 
     `check` raises if the file must not be replaced. It runs first, and again at the last moment.
     """
-    with _explained(path):
+    with explained(path):
         real = Path(os.path.realpath(path))
         if not real.parent.is_dir():
             raise UnwritableOutput(f"{path} cannot be written: the folder {path.parent} does not exist.")
@@ -61,9 +70,10 @@ def replacing(path: Path, check: Callable[[], None]) -> Iterator[Target]:
         check()
         temporary = real.with_name(f".{real.name[:40]}.{secrets.token_hex(6)}.tmp")
         try:
-            with io.BufferedWriter(_WrittenBehind(temporary, "x")) as stream:
+            raw = _WrittenBehind(temporary, "x", opener=lambda name, flags: os.open(name, flags, mode))
+            with io.BufferedWriter(raw) as stream:
                 with suppress(FileNotFoundError, PermissionError):  # a result that was private stays so
-                    shutil.copymode(real, temporary)
+                    temporary.chmod(real.stat().st_mode & mode)
                 yield Target(stream, real.parent)
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -76,8 +86,16 @@ def replacing(path: Path, check: Callable[[], None]) -> Iterator[Target]:
 @contextmanager
 def standard_output() -> Iterator[Target]:
     """Hold the output back until it is whole, so that the next program never gets half a table."""
-    with _explained("Standard output"), tempfile.TemporaryFile() as held:
+    with explained("Standard output"), tempfile.TemporaryFile() as held:
         yield Target(held, None)
         held.seek(0)
-        shutil.copyfileobj(held, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        while data := held.read(2**20):
+            send(data)
+
+
+def send(data: bytes) -> None:
+    """Write all of some bytes to standard output, which takes only a part at a time where it has no buffer."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
+    sys.stdout.buffer.flush()

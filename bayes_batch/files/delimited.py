@@ -25,19 +25,21 @@ from bayes_batch.tables.table import BLOCK_ROWS, Block, Mark, Origin
 
 SEPARATORS = "\t;,|"
 _CHUNK = 1_500_000  # characters
-_SEARCHED = 131_072  # the longest field that the csv module takes
+_SEARCHED = 131_072  # characters, in which the header is looked for
 _STILL_OPEN = re.compile(r'"(?:[^"]++|"")*+\Z')
 
 
-def read(stream: TextIO, file: str, test: HeaderTest) -> Found:
+def read(stream: TextIO, origin: Origin, test: HeaderTest) -> Found:
     """Find the table in a text stream, under whichever separator gives it the best header."""
     start = _more(stream, _SEARCHED).removeprefix("\ufeff")
     if start[:100].count("\0") > 10:
         raise UnicodeError("UTF-16 without a byte-order mark")
-    sample = start[:_SEARCHED]
+    while start.count("\n") <= SEARCHED_ROWS and len(start) < _CHUNK and (further := _more(stream, len(start))):
+        start += further  # the lines are long
+    csv.field_size_limit(max(csv.field_size_limit(), len(start)))
     tried = []
-    for separator in [each for each in SEPARATORS if each in sample] or ["\t"]:
-        reader = csv.reader(io.StringIO(_mended(sample, separator), newline=""), delimiter=separator)
+    for separator in [each for each in SEPARATORS if each in start] or ["\t"]:
+        reader = csv.reader(io.StringIO(_mended(start, separator), newline=""), delimiter=separator)
         rows, lines = [], [0]
         for row in islice(reader, SEARCHED_ROWS + 1):
             rows.append(row)
@@ -48,7 +50,7 @@ def read(stream: TextIO, file: str, test: HeaderTest) -> Found:
         separator = "\t"
     below = "".join(islice(io.StringIO(start, newline=""), lines[found.end], None))
     parser = _Parser(separator, len(found.names), _fewest_fields(found, rows[found.end :]))
-    origin = Origin(file, separator=separator)
+    origin = replace(origin, separator=separator)
     return header.table_under(found, origin, parser.blocks(below, stream, found.end + 1) if found.names else [])
 
 

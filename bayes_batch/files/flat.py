@@ -1,5 +1,6 @@
 """Tables written as CSV, TSV, JSON Lines or Parquet."""
 
+import codecs
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -22,13 +23,16 @@ _RUNS = np.isin(np.arange(256), list(b"=+-@\t\r"))
 _HARMLESS = r"^[+-]$|^[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)? ?%?$"
 
 
-def write(stream: BinaryIO, kind: str, names: Sequence[str], batches: Iterable[Columns], raw_text: bool) -> None:
+def write(
+    stream: BinaryIO, kind: str, names: Sequence[str], batches: Iterable[Columns], raw_text: bool, bom: bool = False
+) -> None:
     if kind == "parquet":
         _write_parquet(stream, names, batches)
         return
     render: Callable[[Columns], pa.Array] = partial(_json_lines, names)
     if kind != "jsonl":
         render = partial(_delimited, "\t" if kind == "tsv" else ",", raw_text)
+        stream.write(codecs.BOM_UTF8 if bom else b"")  # without which Excel garbles what is not ASCII
         stream.write(text.utf8(render([pa.array([name], text.TEXT) for name in names])))
     for pieces in in_order(partial(_in_pieces, render), batches):
         stream.writelines(pieces)

@@ -1,7 +1,7 @@
 """Where a table starts among the first rows of a file."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from bayes_batch import limits
 from bayes_batch.tables import cells
-from bayes_batch.tables.table import HEAD_ROWS, Block, Origin, Table, column_letter, numbered, peek
+from bayes_batch.tables.table import Block, Origin, Table, column_letter, numbered, peek
 
 SEARCHED_ROWS = 50
 _NUMBER = re.compile(r"(?!(19|20)\d\d$)-?\d[\d.,]* ?%?")  # but not a year
@@ -78,22 +78,31 @@ def _with_units(names: Sequence[str], units: Sequence[str]) -> tuple[str, ...]:
 
 
 def table_under(
-    header: Header, origin: Origin, blocks: Iterable[Block], lettered: bool = True, format_units: Mapping[int, str] = {}
+    header: Header,
+    origin: Origin,
+    blocks: Iterable[Block],
+    lettered: bool = True,
+    format_units: Mapping[int, str] = {},
+    hidden: Collection[int] = (),
 ) -> Found:
     """Return the table without its empty rows, and without the columns that have no header and no cell."""
     origin = replace(origin, titles=header.titles)
-    head, rows = peek(numbered(filter(len, map(_without_empty_rows, blocks))))
+    head, is_whole, rows = peek(numbered(filter(len, map(_without_empty_rows, blocks))))
     if head is None:
         return Found(origin, header, None)
     kept = list(range(len(header.names)))
-    if len(head) < HEAD_ROWS:  # else a column may yet turn out to hold something
+    if is_whole:  # else a column may yet turn out to hold something
         kept = [p for p in kept if header.names[p].strip() or not cells.is_empty(head.columns[p]).all()]
     if len(kept) < len(header.names):
         head = head.keeping(kept)
         rows = _keeping(rows, kept)
     letters = tuple(map(column_letter, kept)) if lettered else None
     units = {new: format_units[old] for new, old in enumerate(kept) if old in format_units}
-    return Found(origin, header, Table(origin, tuple(header.names[p] for p in kept), letters, head, rows, units))
+    names, unseen = (
+        tuple(header.names[p] for p in kept),
+        frozenset(new for new, old in enumerate(kept) if old in hidden),
+    )
+    return Found(origin, header, Table(origin, names, letters, head, rows, is_whole, unseen, units))
 
 
 def _keeping(blocks: Iterable[Block], places: Sequence[int]) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """Any input file read as tables, by the reader that its name calls for."""
 
+import codecs
 import gzip
 import io
 import os
@@ -16,13 +17,15 @@ import pyarrow as pa
 from bayes_batch.errors import BayesBatchError, UnusableInput, UsageError
 from bayes_batch.files import delimited, header
 from bayes_batch.files.header import Found, HeaderTest
+from bayes_batch.files.input_file import opened
 from bayes_batch.limits import Limit
 from bayes_batch.tables import cells, table
-from bayes_batch.tables.table import BLOCK_ROWS, Block, Formats, Origin, Table
+from bayes_batch.tables.table import Block, Formats, Origin, Table, rows_at_once
 
 TEXT = (".csv", ".tsv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SUFFIXES = (*TEXT, *(f"{suffix}.gz" for suffix in TEXT), *WORKBOOKS, ".parquet")
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SIGNATURES = {
     b"PK\3\4": ("a workbook", WORKBOOKS),
     b"\xd0\xcf\x11\xe0": ("an old or a password-protected workbook", WORKBOOKS),
@@ -49,14 +52,6 @@ def stem_of(path: Path) -> str:
 def shown(path: Path) -> str:
     """Return a path as text that any file can hold, whatever bytes its name has."""
     return os.fsencode(path).decode(errors="replace")
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
-    with _explained():
-        stream = path.open("rb")
-    with stream:
-        yield stream
 
 
 @contextmanager
@@ -94,7 +89,10 @@ def read(stream: BinaryIO, path: Path, test: HeaderTest, sheet: str | None, enco
     except (LookupError, UnicodeError):
         raise UsageError(f'There is no encoding "{encoding}". Try cp1252, latin-1 or utf-16.') from None
     with _explained(encoding):
-        _check_signature(stream, suffix)
+        stream.seek(0)
+        start = stream.read(4)
+        stream.seek(0)
+        _check_signature(start, suffix)
         if suffix in WORKBOOKS:
             from bayes_batch.files import spreadsheets
 
@@ -103,15 +101,15 @@ def read(stream: BinaryIO, path: Path, test: HeaderTest, sheet: str | None, enco
             found = _parquet(stream, file, test)
         else:
             data = gzip.GzipFile(fileobj=stream) if suffix.endswith(".gz") else stream
-            found = delimited.read(_Text(data, encoding or "utf-8", newline=""), file, test)
+            origin = Origin(file, has_bom=data.read(3).startswith(_BYTE_ORDER_MARKS))
+            data.seek(0)
+            found = delimited.read(_Text(data, encoding or "utf-8", newline=""), origin, test)
     if found.table:
         found = replace(found, table=replace(found.table, blocks=_guarded(found.table.blocks, encoding)))
     return Contents([found], [])
 
 
-def _check_signature(stream: BinaryIO, suffix: str) -> None:
-    start = stream.read(4)
-    stream.seek(0)
+def _check_signature(start: bytes, suffix: str) -> None:
     if not start:
         raise UnusableInput("The file is empty.")
     what, suffixes = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), ("text", TEXT))
@@ -122,12 +120,14 @@ def _check_signature(stream: BinaryIO, suffix: str) -> None:
 def _parquet(stream: BinaryIO, file: str, test: HeaderTest) -> Found:
     import pyarrow.parquet
 
+    pa.array(pd.PeriodIndex([], freq="D").array)  # which has pandas teach Arrow its periods and intervals
     source = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
     found = header.find([source.schema_arrow.names], test)
 
     def blocks() -> Iterator[Block]:
         line = 1
-        for batch in source.iter_batches(BLOCK_ROWS, use_threads=False):
+        some = next(source.iter_batches(100, use_threads=False), None)
+        for batch in source.iter_batches(rows_at_once(some.nbytes / len(some) if some else 1), use_threads=False):
             lines = pd.RangeIndex(line, line + len(batch))
             yield Block(tuple(map(cells.normalized, batch.columns)), lines, lines)
             line += len(batch)
@@ -139,7 +139,8 @@ def one_table(
     path: Path, test: HeaderTest, sheet: str | None, encoding: str | None, limit: Limit | None = None
 ) -> Table:
     """Read into memory the one table of a file that the test likes best."""
-    with opened(path) as stream:
+    with opened(path) as file:
+        stream = file.stream
         tables = [
             (each.header.fit, each.table) for each in read(stream, path, test, sheet, encoding).found if each.table
         ]
@@ -151,4 +152,5 @@ def one_table(
             raise UnusableInput(
                 f"Several sheets hold a table: {', '.join(str(t.origin.sheet) for t in best)}. Name one."
             )
-        return replace(best[0], blocks=[table.concat(limit.holding(best[0].blocks) if limit else list(best[0].blocks))])
+        rows = table.concat(limit.holding(best[0].blocks) if limit else list(best[0].blocks))
+        return replace(best[0], blocks=[rows], origin=replace(best[0].origin, sha256=file.sha256()))

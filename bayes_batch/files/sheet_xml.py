@@ -29,6 +29,7 @@ class Extras:
     merges: list[Span] = field(default_factory=list)
     arrays: list[tuple[Span, str]] = field(default_factory=list)  # likewise, the cells and text of array formulas
     hidden_rows: list[int] = field(default_factory=list)
+    hidden_columns: set[int] = field(default_factory=set)
     addressed: bool = True  # whether cells carry their address, without which they cannot be placed
 
 
@@ -94,7 +95,7 @@ class Package:
             return
         height = width = 0  # a declared size counts cells that are only formatted, so look at the others
         for prefix, xml in self._chunks(sheet):
-            rows, columns = positions(re.findall(rb"<%bc\b%b[^>/]*>" % (prefix, _ADDRESS), xml))
+            rows, columns = positions(re.findall(rb"<%bc\b%b[^>/]*>(?!\s*</)" % (prefix, _ADDRESS), xml))
             height, width = max(height, rows.max(initial=-1) + 1), max(width, columns.max(initial=-1) + 1)
             limits.SHEET_CELLS.enforce(height * width)
 
@@ -119,6 +120,10 @@ class Package:
             if b"hidden" in xml:
                 rows = re.findall(rb"""<%brow\b(?=[^>]*\shidden=["'](?:1|true))[^>]*?\sr=["'](\d+)""" % prefix, xml)
                 extras.hidden_rows += map(int, rows)
+            for attributes in re.findall(rb"<%bcol\s([^>]*)>" % prefix, xml[: 2**21]):
+                column = {name: value for name, _, value in re.findall(rb"""(\w+)=(["'])(.*?)\2""", attributes)}
+                if column.get(b"hidden") in (b"1", b"true") or column.get(b"width") == b"0":
+                    extras.hidden_columns.update(range(int(column[b"min"]) - 1, min(int(column[b"max"]), 16_384)))
             if b"mergeCell" in xml:
                 extras.merges += _spans(rb"mergeCell ref", xml)
         return extras

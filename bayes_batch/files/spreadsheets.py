@@ -1,7 +1,7 @@
 """The sheets of a workbook read as tables."""
 
+import io
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from typing import Any, BinaryIO
@@ -19,6 +19,7 @@ from bayes_batch.errors import UnusableInput
 from bayes_batch.files import extent, header
 from bayes_batch.files.header import SEARCHED_ROWS, Found, HeaderTest
 from bayes_batch.files.sheet_xml import WORKBOOK, Extras, Package, Span, positions
+from bayes_batch.parallel import meanwhile
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.table import BLOCK_ROWS, Block, Formats, Mark, Origin
@@ -29,6 +30,9 @@ _DAMAGE = (calamine.CalamineError, BadZipFile, DeflateError, ParseError, KeyErro
 
 def read(stream: BinaryIO, file: str, test: HeaderTest, only: str | None) -> tuple[list[Found], list[str]]:
     """Return what each visible sheet holds, or only the sheet named, and the names of the hidden ones."""
+    limits.UNPACKED_BYTES.enforce(stream.seek(0, io.SEEK_END))
+    stream.seek(0)
+    stream = io.BytesIO(stream.read())  # so that it is read once, and cannot change under two readers
     try:
         package = _package(stream)
         stream.seek(0)
@@ -72,9 +76,8 @@ def _load(book: calamine.CalamineWorkbook, package: Package | None, name: str) -
             return book.get_sheet_by_name(name, load_merged_cells=False), Extras(addressed=False)
         return sheet, Extras(merges=sheet.merged_cell_ranges, addressed=False)
     package.enforce_extent(name)
-    with ThreadPoolExecutor(1) as beside:  # calamine lets go of the interpreter while it reads
-        extras = beside.submit(package.extras, name)
-        return book.get_sheet_by_name(name, load_merged_cells=False), extras.result()
+    extras = meanwhile(package.extras, name)  # calamine lets go of the interpreter while it reads
+    return book.get_sheet_by_name(name, load_merged_cells=False), extras.result()
 
 
 def _sheet(book: calamine.CalamineWorkbook, package: Package | None, origin: Origin, test: HeaderTest) -> Found:
@@ -92,7 +95,7 @@ def _sheet(book: calamine.CalamineWorkbook, package: Package | None, origin: Ori
         )
         origin = replace(origin, notices=(notice,))
     block, units = _block(rows, found.end, extras)
-    return header.table_under(found, origin, block.split(BLOCK_ROWS), format_units=units)
+    return header.table_under(found, origin, block.split(BLOCK_ROWS), format_units=units, hidden=extras.hidden_columns)
 
 
 def _put_formulas(rows: list[list[Any]], extras: Extras) -> None:

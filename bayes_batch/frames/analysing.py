@@ -24,6 +24,8 @@ from bayes_batch.tables import cells, table
 from bayes_batch.tables.table import BLOCK_ROWS, Block, Formats, Mark, Origin, Table
 
 RECORD = "bayes_batch"  # the key in a result's `attrs` under which it says how it was made
+_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+_TEXT_TYPE = "str" if _COPIES_ON_WRITE else "string[pyarrow_numpy]"
 _STATUS_TYPE = pd.CategoricalDtype(list(STATUSES))
 
 
@@ -47,7 +49,9 @@ def to_table(frame: pd.DataFrame) -> Table:
     told: dict[str, Any] = {name: tuple(read.get(name, ())) for name in ("titles", "notices")}
     origin = Origin(separator=read.get("separator"), formats=Formats(read.get("formats", Formats.LOST.value)), **told)
     units = {headers.index(header): unit for header, unit in read.get("format_units", {}).items() if header in headers}
-    return Table(origin, headers, None, next(whole.split(table.HEAD_ROWS)), [whole], units)
+    hidden = frozenset(place for place, header in enumerate(headers) if header in read.get("hidden", ()))
+    head = next(whole.split(table.HEAD_ROWS))
+    return Table(origin, headers, None, head, [whole], len(frame) < table.HEAD_ROWS, hidden, units)
 
 
 def plan_for(frame: pd.DataFrame, choice: Choice, clues: ByInput | None = None) -> tuple[Plan, Iterable[Block]]:
@@ -123,6 +127,9 @@ def assemble(plan: Plan, frame: pd.DataFrame, outcomes: Iterable[Outcome], whole
         "analysis": plan.analysis.name,
         "options": chosen(plan.analysis),
         "notices": plan.notices,
+        "origin": {
+            "hidden": [header for header, place in zip(plan.headers, plan.layout.places, strict=True) if place.hidden]
+        },
         "results": list(results),
         "inputs": {name: [plan.headers[each.place], each.per] for name, each in bindings if each.place is not None},
         "names": [plan.headers[place] for place in plan.layout.names],
@@ -157,7 +164,7 @@ def _gathered(plan: Plan, outcomes: Iterable[Outcome], most: int) -> dict[str, A
         if result == STATUS:
             return pd.Categorical.from_codes(np.concatenate(others[result]), dtype=_STATUS_TYPE, validate=False)
         if result in others:
-            return pd.array(pa.chunked_array(others[result]), dtype="str")
+            return pd.array(pa.chunked_array(others[result]), dtype=_TEXT_TYPE)
         values = numbers[result] if length == most else numbers[result][:length].copy()
         if result.style is Style.WHOLE:
             return pd.arrays.IntegerArray(np.nan_to_num(values).astype(np.int64), np.isnan(values))

@@ -60,8 +60,10 @@ def to_workbook(result: pd.DataFrame, path: str | os.PathLike[str], explain: boo
     }
     names = tuple(headers.index(header) for header in record["names"] if header in headers)
     taken = {binding.place for binding in bindings.values()}
-    labels = tuple(p for p, column in enumerate(block.columns) if column.type == text.TEXT and p not in taken)
-    places = tuple(Place(header, None, table.origin) for header in headers)
+    labels = tuple(
+        p for p, column in enumerate(block.columns) if column.type == text.TEXT and p not in taken | table.hidden
+    )
+    places = tuple(Place(header, None, table.origin, hidden=at in table.hidden) for at, header in enumerate(headers))
     layout = Layout(places, bindings, keys=names, labels=labels[:2])
     tally = Tally(Plan(analysis, layout, Setup(results, tuple(record["notices"])), record["options"]))
 

@@ -48,6 +48,7 @@ def read(
             "formats": origin.formats.value,
             "titles": list(origin.titles),
             "notices": list(origin.notices),
+            "hidden": [names[place] for place in found.hidden],
             "format_units": {names[place]: unit for place, unit in found.format_units.items()},
         },
         "merges": [

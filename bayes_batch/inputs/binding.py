@@ -60,7 +60,7 @@ def bind(
         rows = layout.partner.alone(layout.width)  # type: ignore[union-attr]
         layout = settling.settle(layout, settling.from_rows(layout, rows, second=True), second=True)
     found = clues or settling.from_rows(layout, layout.marked(first.head))
-    whole = len(first.head) < table.HEAD_ROWS
+    whole = first.is_whole
     return replace(settling.settle(layout, found, final=whole or bool(clues)), clues=None if whole else found)
 
 
@@ -188,7 +188,12 @@ def _places(first: Table, second: Table | None, on: Sequence[str], written: Sequ
     spots = [(each, at, added) for each, places, added in sides for at in places]
     return tuple(
         Place(
-            name, each.letters[at] if each.letters else None, each.origin, added, format_unit=each.format_units.get(at)
+            name,
+            each.letters[at] if each.letters else None,
+            each.origin,
+            added,
+            format_unit=each.format_units.get(at),
+            hidden=at in each.hidden,
         )
         for name, (each, at, added) in zip(distinct_names(written), spots, strict=True)
     )
@@ -213,8 +218,9 @@ def _partner(layout: Layout, request: Request, first: Table, second: Table) -> P
 
 def _labels(layout: Layout, columns: Sequence[pa.Array]) -> tuple[int, ...]:
     """Return the keys, then the first few other columns of each table that hold words."""
-    named = list(layout.names)
-    taken = {*named, *(binding.place for binding in layout.bindings.values())}
+    hidden = {place for place, each in enumerate(layout.places) if each.hidden}
+    named = [place for place in layout.names if place not in hidden]
+    taken = {*named, *hidden, *(binding.place for binding in layout.bindings.values())}
     for in_partner, most in ((False, 3), (True, 1)):
         wordy = (
             place

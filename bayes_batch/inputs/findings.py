@@ -113,6 +113,8 @@ class Findings:
         """Return a field that shows each row's cell."""
 
         def shown(rows: Integers) -> pa.Array:
+            if self.layout.places[place].hidden:
+                return pa.repeat(text.literal("a hidden value"), len(rows))
             texts = pc.utf8_trim_whitespace(cells.to_text(self.block.cells(place).take(rows))).fill_null("")
             long = pc.utf8_length(texts).to_numpy() > _LONGEST_VALUE
             if not long.any():

@@ -1,12 +1,13 @@
 """Each row's inputs, taken from the first form that is complete and valid."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
-from bayes_batch.inputs import combining, rules, schema
-from bayes_batch.inputs.columns import Column, Form, Kind, Need, Numbers, Several
+from bayes_batch.inputs import combining, rules
+from bayes_batch.inputs.columns import Column, Constraint, Form, Kind, Need, Numbers, Several
 from bayes_batch.inputs.findings import figure
 from bayes_batch.inputs.given import Given
 from bayes_batch.inputs.rows import Fault, Rows
@@ -39,7 +40,11 @@ def meet(rows: Rows, need: Need, excused: Mask | None = None) -> Given:
     forms = [form for form in allowed if all(name in rows.numbers for name in form.names)]
     if need.optional:
         forms = forms or [form for form in allowed if any(name in rows.numbers for name in form.names)]
-    offers = [_offer(rows, form, given) for form in forms]
+    from bayes_batch.inputs import schema
+
+    constraints = tuple(each for form in forms for each in form.constraints if each.other.name in given)
+    breaches = schema.breaches(constraints, given)
+    offers = [_offer(rows, form, given, breaches) for form in forms]
     if not offers:
         return Given({}, len(rows))
 
@@ -90,11 +95,11 @@ def _figures(form: Form, given: Given) -> Numbers:
     return form.figures(given) if form.figures else {name: given[name] for name in form.names}
 
 
-def _offer(rows: Rows, form: Form, given: Given) -> _Offer:
+def _offer(rows: Rows, form: Form, given: Given, breaches: Mapping[Constraint, Mask]) -> _Offer:
     applies = ~form.unless(given) if form.unless else np.ones(len(rows), bool)
     usable = reduce(np.logical_and, [~np.isnan(given[name]) for name in form.names], applies)
     for constraint in form.constraints:
-        if constraint.other.name not in given or (breached := schema.breaches(constraint, given)) is None:
+        if (breached := breaches.get(constraint)) is None:
             continue
         name, other = constraint.column.name, constraint.other.name
         fields = {"value": rows.shown(name), "other": rows.cell(rows.place(other)), "other_value": rows.shown(other)}

@@ -18,7 +18,7 @@ from bayes_batch.inputs.partner import Partner, copied
 from bayes_batch.inputs.reading import Reading
 from bayes_batch.inputs.request import UNITS
 from bayes_batch.inputs.totals import Totals
-from bayes_batch.tables.table import BLOCK_ROWS, Block, Origin, numbered, within_reach
+from bayes_batch.tables.table import BLOCK_ROWS, Block, Origin, numbered, rows_at_once, within_reach
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Place:
     in_partner: bool = False
     decimal: str | None = "."
     format_unit: str | None = None  # what its cells' format shows beside their numbers, if that is not understood
+    hidden: bool = False
 
     @property
     def has_decimal_point(self) -> bool:
@@ -179,12 +180,17 @@ class Layout:
     def _marked(self, blocks: Iterable[Block], above: Sequence[Block]) -> Iterator[Block]:
         for block in blocks:
             yield (block := self.marked(block, above))
-            above = within_reach([*above, block])
+            above = self.reach([*above, block])
+
+    def reach(self, blocks: Sequence[Block]) -> list[Block]:
+        """Return the last rows of some blocks, as many as `marked` may look back on."""
+        rows = within_reach(blocks)
+        return rows if self.totals else [block[np.array([len(block) - 1])] for block in rows[-1:]]
 
     def _expanded(self, block: Block) -> Iterator[Block]:
         for joined in self.partner.join(block) if self.partner else [block]:
             if self.copies == 1:
                 yield joined
             else:
-                for part in joined.split(max(BLOCK_ROWS // self.copies, 1)):
+                for part in joined.split(max(rows_at_once(joined.longest_row) // self.copies, 1)):
                     yield copied(part, np.arange(len(part)).repeat(self.copies))

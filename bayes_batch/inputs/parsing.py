@@ -71,7 +71,7 @@ def _results(texts: pa.Array, reactive: bool) -> Reading:
     reading = Reading.empty(len(texts))
     negative = vocabulary.CELLS["negative"] + (vocabulary.CELLS["non_reactive"] if reactive else ())
     for value, known in enumerate((negative, vocabulary.CELLS["positive"])):
-        reading.numbers[to_mask(pc.is_in(words, pa.array(known, text.TEXT)))] = value
+        reading.numbers[to_mask(pc.is_in(words, spellings.tidied(known)))] = value
     unread = np.isnan(reading.numbers) & ~spellings.is_missing(words)
     excel_error = text.matches(words, "^#")
     reading.fault(rules.EXCEL_ERROR, np.flatnonzero(excel_error))

@@ -11,7 +11,7 @@ import pyarrow as pa
 from bayes_batch.inputs import keys
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Integers
-from bayes_batch.tables.table import BLOCK_ROWS, Block, Index, Mark, Marks
+from bayes_batch.tables.table import Block, Index, Mark, Marks, rows_at_once
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,25 @@ class Partner:
     def join(self, block: Block) -> Iterator[Block]:
         """Put the partner's columns beside the block's: the matching row, or else each row in turn."""
         if not self.on:
-            pairs = len(block) * len(self.rows)
-            for start in range(0, max(pairs, 1), BLOCK_ROWS):
-                mine, theirs = np.divmod(np.arange(start, min(start + BLOCK_ROWS, pairs)), len(self.rows))
+            pairs, step = len(block) * len(self.rows), rows_at_once(block.longest_row + self._longest_row)
+            for start in range(0, max(pairs, 1), step):
+                mine, theirs = np.divmod(np.arange(start, min(start + step, pairs)), len(self.rows))
                 yield self._beside(copied(block, mine), pa.array(theirs), {})
             return
+        yield from map(self._matched, block.split(rows_at_once(self._longest_row)))
+
+    @cached_property
+    def _longest_row(self) -> int:
+        return self.rows.longest_row
+
+    def _matched(self, block: Block) -> Block:
         distinct, firsts, counts = self._lookup
         names = _joined([block.cells(place) for place in self.on]).dictionary_encode(null_encoding="encode")
         codes = distinct.get_indexer(pd.Index(names.dictionary.to_pylist(), dtype=object))[names.indices.to_numpy()]
         matches = counts[codes].clip(0, 1) if self.counts_once else counts[codes]
-        yield self._beside(block, pa.array(firsts[codes], mask=matches != 1), {(Mark.MATCHES, None): pa.array(matches)})
+        return self._beside(
+            block, pa.array(firsts[codes], mask=matches != 1), {(Mark.MATCHES, None): pa.array(matches)}
+        )
 
     def alone(self, width: int) -> Block:
         """Return the partner's rows beside empty columns of the first table, of which only its keys are filled."""
@@ -66,7 +75,7 @@ class Partner:
 
 def _joined(columns: Sequence[pa.Array]) -> pa.Array:
     """Return one text for each row's keys, or null where any is empty."""
-    return text.join(*(keys.encode(column).dictionary_decode() for column in columns), separator="\0")
+    return text.join(*(keys.encode(column).dictionary_decode() for column in columns), separator="\x1f")
 
 
 def copied(block: Block, rows: Integers) -> Block:

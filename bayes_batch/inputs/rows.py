@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.inputs import asides, combining, keys, published, rules, schema
+from bayes_batch.inputs import asides, combining, keys, published, rules
 from bayes_batch.inputs.columns import Kind, Scale
 from bayes_batch.inputs.findings import Field, Findings, Verdict, figure
 from bayes_batch.inputs.given import Given
@@ -45,6 +45,7 @@ class Rows(Findings):
         }
         self.blank = asides.blank_rows(layout, block, self.readings)
         asides.set_aside(self, self.blank, strict)
+        self._validate()
         self.numbers = {name: self._checked(name, reading).numbers for name, reading in self.readings.items()}
         for name in self.bindings:
             if len(pieces := self.pieces(name)) > 1:
@@ -130,19 +131,29 @@ class Rows(Findings):
             self.absent[name] = empty & np.isnan(reading.numbers)
         return reading
 
+    def _validate(self) -> None:
+        """Record the numbers that are out of their range, and take them out."""
+        from bayes_batch.inputs import schema
+
+        columns = {
+            name: each.column
+            for name, each in self.bindings.items()
+            if each.place is not None and each.column.kind.is_numeric
+        }
+        for name, rule, rows in schema.failures(columns, {name: self.readings[name].numbers for name in columns}):
+            binding, numbers = self.bindings[name], self.readings[name].numbers
+            kind = binding.column.kind
+            limit = "not above 0" if kind is Kind.SPREAD else f"below {kind.least:g}"
+            if rule is rules.TOO_HIGH:
+                limit = f"above {kind.greatest * binding.per:,g}"
+            self.faults.append(
+                Fault(name, rule, rows & ~np.isnan(numbers), binding.place, {"advice": kind.advice, "limit": limit})
+            )
+            self.readings[name] = replace(self.readings[name], numbers=np.where(rows, np.nan, numbers))
+
     def _checked(self, name: str, reading: Reading) -> Reading:
-        """Record what is wrong with an input's cells, and return the reading without the invalid numbers."""
-        binding, numbers = self.bindings[name], reading.numbers
-        kind, place = binding.column.kind, binding.place
-        if place is not None and (invalid := schema.failures(binding.column, numbers)) is not None:
-            low, high = numbers < kind.least, numbers > kind.greatest
-            for rule, rows, limit in (
-                (rules.TOO_LOW, low, "not above 0" if kind is Kind.SPREAD else f"below {kind.least:g}"),
-                (rules.TOO_HIGH, high, f"above {kind.greatest * binding.per:,g}"),
-                (rules.NOT_WHOLE, ~low & ~high, ""),
-            ):
-                self.faults.append(Fault(name, rule, invalid & rows, place, {"advice": kind.advice, "limit": limit}))
-            reading = replace(reading, numbers=np.where(invalid, np.nan, numbers))
+        """Record what else is wrong with an input's cells."""
+        kind, place = self.bindings[name].column.kind, self.bindings[name].place
         for interval_place, dropped in published.attach(name, reading, self.layout, self.block):
             self.add(rules.INTERVAL_DROPPED, dropped, interval_place)
         for rule, rows in reading.faults.items():

@@ -1,6 +1,7 @@
 """The ways people write a number in a cell."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -42,7 +43,6 @@ SPELLINGS = (
     Spelling(rf"{A} ?(?:‰|(?:per|in) (?:a )?(?:thousand|mille))", _PROBABILITY, per=1e3),
     Spelling(rf"{A} ?(?:ppm|(?:per|in) (?:a )?million)", _PROBABILITY, per=1e6),
 )
-MISSING = pa.array(["", *vocabulary.CELLS["missing"]], text.TEXT)
 _MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 REFUSALS = (
     (r"^#", rules.EXCEL_ERROR),
@@ -74,8 +74,13 @@ def tidy(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(pc.utf8_lower(texts))
 
 
+@cache
+def tidied(words: tuple[str, ...]) -> pa.Array:
+    return tidy(pa.array(words, text.TEXT))
+
+
 def is_missing(tidy_texts: pa.Array) -> Mask:
-    return to_mask(pc.is_in(tidy_texts.fill_null(""), MISSING))
+    return to_mask(pc.is_in(tidy_texts.fill_null(""), tidied(("", *vocabulary.CELLS["missing"]))))
 
 
 def read(values: pa.Array, kind: Kind, decimal: str | None) -> Reading:

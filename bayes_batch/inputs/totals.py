@@ -15,7 +15,7 @@ from bayes_batch.inputs.columns import Kind
 from bayes_batch.inputs.parsing import parse
 from bayes_batch.tables import cells, table, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
-from bayes_batch.tables.table import REACH, Block, Mark
+from bayes_batch.tables.table import Block, Mark
 
 _TOTAL, _OVERALL, _AVERAGE, _OF = (
     "|".join(vocabulary.CELLS[name]) for name in ("total", "overall", "average", "totalled")
@@ -124,7 +124,7 @@ class Totals:
         plain, only_the_word = (_labelled(block, self.labels, pattern) & left for pattern in (_PLAINLY, _ONLY_THE_WORD))
         verdicts[only_the_word] = np.where(unnamed, Total.UNEQUAL, Total.DOUBTFUL)[only_the_word]
         # Where no sum can be checked, a total is known by its label and its lack of a source.
-        unchecked = ~(counts[:, own] > 0).any(axis=0) | (only_the_word & (block.positions >= REACH))
+        unchecked = ~(counts[:, own] > 0).any(axis=0) | (only_the_word & (rows.positions[0] > 0))
         verdicts[plain & unnamed & unchecked] = Total.SURE
         return verdicts
 

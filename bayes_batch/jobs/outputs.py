@@ -9,11 +9,11 @@ from pathlib import Path
 
 from bayes_batch.errors import UnwritableOutput, UsageError
 from bayes_batch.files import atomic, flat, readers
-from bayes_batch.jobs.ownership import product_of
+from bayes_batch.files.input_file import STANDARD, stat_of
+from bayes_batch.jobs.ownership import is_ours
 from bayes_batch.workbook.package import Product
 
 FORMATS = ("xlsx", *flat.FORMATS)
-STANDARD = Path("-")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def format_of(path: Path) -> str:
 
 def place(inputs: Sequence[Path], output: str | None, kind: str | None) -> list[Output]:
     """Return the output of each input."""
-    folder = None if output is None else Path(output)
+    folder = None if output is None else Path(output.rstrip("\\") or output)
     if folder is not None and output is not None and not (os.path.isdir(folder) or output.endswith(("/", "\\"))):
         if len(inputs) > 1:
             raise UsageError(f"{len(inputs)} inputs cannot share the output {output}. Pass a folder.")
@@ -49,32 +49,67 @@ def place(inputs: Sequence[Path], output: str | None, kind: str | None) -> list[
         return Counter(str(each.path.resolve()).casefold() for each in outputs)
 
     short = uses(beside(path, False) for path in inputs)
-    # tests.csv and tests.xlsx in one folder keep their endings in the names of their results.
-    placed = [beside(path, short[str(beside(path, False).path.resolve()).casefold()] > 1) for path in inputs]
+    placed = [
+        beside(path, _has_a_twin(path) or short[str(beside(path, False).path.resolve()).casefold()] > 1)
+        for path in inputs
+    ]
     for name, count in uses(placed).most_common(1):
         if count > 1:
             raise UsageError(f"Two inputs would share the output {Path(name).name}. Run them apart, or rename one.")
     return placed
 
 
+def _has_a_twin(path: Path) -> bool:
+    """Tell whether a table like tests.xlsx stands beside tests.csv. Each then keeps its ending in its result's name."""
+    others = (suffix for suffix in readers.SUFFIXES if suffix != readers.suffix_of(path))
+    twins = (path.parent / f"{readers.stem_of(path)}{suffix}" for suffix in others)
+    return path != STANDARD and any(os.path.isfile(twin) and not is_ours(twin, Product.RESULT) for twin in twins)
+
+
+def _identities(path: Path) -> set[object]:
+    """Return what tells a file from all others. Some network drives number every file 0."""
+    stat = stat_of(path)
+    numbered = {(stat.st_dev, stat.st_ino)} if stat and stat.st_ino else set()
+    return {os.path.normcase(os.path.realpath(path)), *numbered} if stat else set()
+
+
 def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     """Refuse an output that is an input, by whatever link or spelling."""
-    read = {(stat.st_dev, stat.st_ino) for stat in (path.stat() for path in inputs if os.path.isfile(path))}
+    read = set().union(*map(_identities, inputs))
     for path in outputs:
-        if path != STANDARD and os.path.isfile(path) and (path.stat().st_dev, path.stat().st_ino) in read:
+        if path != STANDARD and _identities(path) & read:
             raise UsageError(f"{path} is an input, which is never written over. Choose another output.")
 
 
-def writing(path: Path, force: bool, product: Product = Product.RESULT) -> AbstractContextManager[atomic.Target]:
+def require_closed(path: Path, force: bool) -> None:
+    """Refuse an output that a spreadsheet holds open. `force` passes over a lock file, which may be stale."""
+    if path == STANDARD or not os.path.isfile(path):
+        return
+    locked = not force and any(
+        os.path.exists(path.with_name(lock)) for lock in (f"~${path.name}", f".~lock.{path.name}#")
+    )
+    try:
+        path.open("r+b").close()
+    except OSError as error:  # Windows lets nobody else write to a file that Excel has open
+        locked |= isinstance(error, PermissionError) and os.access(path, os.W_OK)
+    if locked:
+        raise UnwritableOutput(f"{path} is open in Excel or LibreOffice. Close it, and run again.")
+
+
+def writing(
+    path: Path, force: bool, product: Product = Product.RESULT, own: Sequence[str] = (), made_from: Iterable[Path] = ()
+) -> AbstractContextManager[atomic.Target]:
+    """Return a place to write a product. `own` are the headers of the table that it is a result of."""
+
     def check() -> None:
-        if force or not path.exists():
-            return
-        if any(os.path.exists(path.with_name(lock)) for lock in (f"~${path.name}", f".~lock.{path.name}#")):
-            raise UnwritableOutput(f"{path} is open in Excel or LibreOffice. Close it, or pass --force.")
-        if product_of(path) is not product:
+        require_closed(path, force)
+        if not force and path.exists() and not is_ours(path, product, own):
             raise UnwritableOutput(
-                f"{path} exists and is not an untouched {product.value} of this program. It may hold someone's work. "
-                "Choose another output, or pass --force."
+                f"{path} exists and is not an untouched {product.value} of this program"
+                f"{' for this table' if own and path.suffix != '.xlsx' else ''}. "
+                "It may hold someone's work. Choose another output, or pass --force."
             )
 
-    return atomic.standard_output() if path == STANDARD else atomic.replacing(path, check)
+    if path == STANDARD:
+        return atomic.standard_output()
+    return atomic.replacing(path, check, atomic.permissions(map(stat_of, made_from)))

@@ -2,53 +2,54 @@
 
 import csv
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 from bayes_batch.analyses import ANALYSES
 from bayes_batch.inputs.findings import PROBLEM_COLUMNS
-from bayes_batch.inputs.rules import STATUSES
 from bayes_batch.plans.plan import MEANING, NOTE, STATUS
 from bayes_batch.workbook import package
 from bayes_batch.workbook.package import Product
 
+_RESULTS = {MEANING.name, *(result.name for analysis in ANALYSES for result in analysis.catalogue)}
 
-def product_of(path: Path) -> Product | None:
-    suffix = path.suffix.lower()
+
+def is_ours(path: Path, product: Product, own: Sequence[str] | None = None) -> bool:
+    """Tell whether a file is an untouched product of that kind.
+
+    A flat result has no seal. It is known by the input's `own` headers, followed by nothing but results.
+    """
+    if path.suffix.lower() == ".xlsx":
+        return package.sealed_as(path) is product
     try:
-        if suffix == ".xlsx":
-            return package.sealed_as(path)
-        if suffix == ".jsonl" and not path.stat().st_size:
-            return Product.PROBLEMS  # of which there were none
-        row = _first_row(path, suffix)
+        headers = _headers(path)
     except (OSError, ValueError, TypeError, StopIteration, csv.Error, pa.ArrowException):
-        return None
-    if tuple(row) == PROBLEM_COLUMNS:
-        return Product.PROBLEMS
-    *names, status, note = "", "", *(name for name in row if name != MEANING.name)
-    if (status, note) != (STATUS.name, NOTE.name) or row[STATUS.name] not in STATUSES:
-        return None
-    for analysis in ANALYSES:
-        results = [result.name for result in analysis.catalogue]
-        # Where an option picks the results, any one of them may be all there is.
-        if names[-1] in results and (hasattr(analysis, "results") or set(results[:3]) <= set(names)):
-            return Product.RESULT
-    return None
+        return False
+    if product is Product.PROBLEMS:
+        return tuple(headers) in (PROBLEM_COLUMNS, ())
+    if headers[-2:] != [STATUS.name, NOTE.name] or len(headers) < 3 or headers[-3] not in _RESULTS:
+        return False
+    if own is None:
+        return True
+    same = [_plain(header) for header in headers[: len(own)]] == [_plain(header) for header in own]
+    return same and _RESULTS.issuperset(headers[len(own) : -2])
 
 
-def _first_row(path: Path, suffix: str) -> dict[str, object]:
-    """Return a table's headers, each with its first cell if it has one."""
+def _plain(header: str) -> str:
+    """Return a header without what a run may have added to it."""
+    return header.removeprefix("'").removesuffix("_input")
+
+
+def _headers(path: Path) -> list[str]:
+    suffix = path.suffix.lower()
     if suffix == ".parquet":
         import pyarrow.parquet
 
-        with pyarrow.parquet.ParquetFile(path) as source:
-            first = next(source.iter_batches(1, columns=[STATUS.name]), None)
-            return dict.fromkeys(source.schema_arrow.names) | (first.to_pylist()[0] if first else {})
-    with path.open(encoding="utf-8", newline="") as stream:
+        return pyarrow.parquet.read_schema(path).names
+    with path.open(encoding="utf-8-sig", newline="") as stream:
         lines = iter(lambda: stream.readline(2**22), "")
-        if suffix == ".jsonl":
-            return dict(json.loads(next(lines)))
-        rows = csv.reader(lines, delimiter="\t" if suffix == ".tsv" else ",")
-        headers = next(rows)
-        return dict.fromkeys(headers) | dict(zip(headers, next(rows, []), strict=False))
+        if suffix == ".jsonl":  # which is empty where it has no rows
+            return list(dict(json.loads(next(lines, "{}"))))
+        return next(csv.reader(lines, delimiter="\t" if suffix == ".tsv" else ","))

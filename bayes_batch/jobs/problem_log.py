@@ -1,14 +1,15 @@
 """The problems of a whole job, kept on disk until they are written as one table."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 
 from bayes_batch.files import flat
+from bayes_batch.files.atomic import explained
 from bayes_batch.inputs.findings import NO_PROBLEMS, PROBLEM_COLUMNS, PROBLEMS
 from bayes_batch.jobs import outputs
 from bayes_batch.tables.arrays import one_piece
@@ -22,15 +23,18 @@ class ProblemSpool:
         self._held = tempfile.SpooledTemporaryFile(2**22)  # noqa: SIM115
 
     def add(self, problems: pa.Table) -> None:
-        for batch in problems.to_batches() if len(problems) else ():
-            self._held.write(batch.serialize())
+        with explained("The table of problems"):
+            for batch in problems.to_batches() if len(problems) else ():
+                self._held.write(batch.serialize())
+            self._held.flush()
 
     def clear(self) -> None:
-        self._held.seek(0)
-        self._held.truncate()
+        self.close()
+        self._held = tempfile.SpooledTemporaryFile(2**22)  # noqa: SIM115
 
     def close(self) -> None:
-        self._held.close()
+        with suppress(OSError):  # what a full disk did not take is of no use now
+            self._held.close()
 
     def __iter__(self) -> Iterator[pa.Table]:
         self._held.seek(0)
@@ -39,8 +43,11 @@ class ProblemSpool:
 
 
 @contextmanager
-def written_to(path: Path, force: bool, raw_text: bool) -> Iterator[ProblemSpool]:
-    with outputs.writing(path, force, Product.PROBLEMS) as target, closing(ProblemSpool()) as spool:
+def written_to(path: Path, force: bool, raw_text: bool, made_from: Iterable[Path]) -> Iterator[ProblemSpool]:
+    with (
+        outputs.writing(path, force, Product.PROBLEMS, made_from=made_from) as target,
+        closing(ProblemSpool()) as spool,
+    ):
         yield spool
         tables = chain([NO_PROBLEMS], spool)
         if (kind := outputs.format_of(path)) == "xlsx":

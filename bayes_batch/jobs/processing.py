@@ -1,9 +1,10 @@
 """One input taken to its output."""
 
+import os
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -14,6 +15,7 @@ from bayes_batch.analyses.analysis import Style
 from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput, UsageError
 from bayes_batch.files import flat, readers
 from bayes_batch.files.atomic import Target
+from bayes_batch.files.input_file import InputFile, opened
 from bayes_batch.inputs.settling import ByInput, ReadAgain
 from bayes_batch.jobs import outputs, sources
 from bayes_batch.jobs.job import Check, Job
@@ -25,6 +27,7 @@ from bayes_batch.plans.choice import Choice
 from bayes_batch.plans.plan import Outcome, Plan
 from bayes_batch.plans.tally import Tally
 from bayes_batch.tables.table import Table
+from bayes_batch.tables.text import listed, quoted
 
 # Is shown each outcome, with the share of the file that has been read if that is known.
 Watcher: TypeAlias = Callable[[Outcome, float | None], None]
@@ -49,9 +52,10 @@ class Processor:
         report = FileReport(readers.shown(path), problems=ProblemSpool() if self.job.lists_problems else None)
         clues: dict[str | None, ByInput] = {}  # by sheet, where the first rows did not settle all
         try:
-            with ExitStack() as stack:
-                stream = sources.opened(path, stack)
-                while not self._attempt(sources.read(path, stream, self.choice, self.job), output, report, clues):
+            if output:
+                outputs.require_closed(output.path, self.job.force)
+            with nullcontext() if os.path.isdir(path) else opened(path) as file, _blamed_on_a_change(file):
+                while not self._attempt(self._source(path, file), output, report, clues):
                     report.start_again()
             report.exit_code = InvalidRows.exit_code if report.has_errors else 0
         except _Rejected as error:
@@ -62,34 +66,40 @@ class Processor:
             report.fail(f"This is a bug in bayes-batch.\n{traceback.format_exc()}", BUG)
         return report
 
+    def _source(self, path: Path, file: InputFile | None) -> Source:
+        return sources.read(file, self.choice, self.job) if file else sources.data_set(path, self.choice, self.job)
+
     def _attempt(
         self, source: Source, output: Output | None, report: FileReport, clues: dict[str | None, ByInput]
     ) -> bool:
         """Deliver the result, unless later rows change how a table is read."""
-        report.sha256, report.passed_over = source.sha256, source.passed_over
+        report.passed_over = source.passed_over
         try:
-            self._deliver(self._runs(source, output, report, clues), output, report)
+            plans = self._plans(source, output, clues)
+            self._deliver(source, plans, output, report)
         except ReadAgain as again:
             clues[report.tables[-1].plan.layout.sheet] = again.clues
             return False
         return True
 
-    def _runs(
-        self, source: Source, output: Output | None, report: FileReport, clues: Mapping[str | None, ByInput]
-    ) -> Runs:
+    def _plans(self, source: Source, output: Output | None, clues: Mapping[str | None, ByInput]) -> list[Plan]:
         """Plan every table before any is computed, so that a question about the last one is not put late."""
         workbook, several = output is not None and output.format == "xlsx", len(source.tables) > 1
         if output and several and not workbook:
             raise UsageError(f"Several sheets cannot go into one {output.format} file. Pass --sheet NAME.")
         plans = [self._plan(table, workbook, several, clues.get(table.origin.sheet)) for table in source.tables]
-        plans[0] = plans[0].noting(source.notices)
+        hidden = [quoted(place.header) for place in plans[0].layout.places if place.hidden and output and not workbook]
+        notices = [f"Only a workbook can hide a column, so the output shows {listed(hidden)}."] if hidden else []
+        return [plans[0].noting([*source.notices, *notices]), *plans[1:]]
 
+    def _runs(self, source: Source, plans: list[Plan], report: FileReport) -> Runs:
         def run(plan: Plan, table: Table) -> tuple[Tally, Iterator[Outcome]]:
             plan, outcomes = plan.run(table.blocks)
             report.tables.append(tally := Tally(plan))
             return tally, self._watched(tally.watching(outcomes), source, report)
 
-        return map(run, plans, source.tables)
+        yield from map(run, plans, source.tables)
+        report.sha256 = source.file.sha256() if source.file else None
 
     def _plan(self, table: Table, workbook: bool, several: bool, clues: ByInput | None) -> Plan:
         try:
@@ -110,20 +120,24 @@ class Processor:
             if report.problems:
                 report.problems.add(outcome.verdict.problems)
             if self.watch:
-                self.watch(outcome, source.share_read())
+                self.watch(outcome, source.file.share_read() if source.file else None)
             yield outcome
 
-    def _deliver(self, runs: Runs, output: Output | None, report: FileReport) -> None:
+    def _deliver(self, source: Source, plans: list[Plan], output: Output | None, report: FileReport) -> None:
+        runs = self._runs(source, plans, report)
         if output is None:
             deque((outcome for _, outcomes in runs for outcome in outcomes), maxlen=0)
             _require_data(report)
             return
-        with outputs.writing(output.path, self.job.force) as target:
+        made_from = [Path(name) for name in (report.input, self.job.with_) if name]
+        with outputs.writing(output.path, self.job.force, own=plans[0].headers, made_from=made_from) as target:
             if output.format == "xlsx":
                 self._write_workbook(target, runs, report)
             else:
                 self._write_flat(target, output.format, runs)
             _require_data(report)
+            if source.file:
+                source.file.require_unchanged()
             if self.job.strict and report.has_errors:
                 raise _Rejected("Some rows are errors, so --strict writes no result.")
         report.output = readers.shown(output.path)
@@ -134,7 +148,7 @@ class Processor:
         job = self.job
         facts = {
             "File": Path(report.input).name,
-            "SHA-256": report.sha256,
+            "SHA-256": None,
             "Encoding": job.encoding,
             "Second table": job.with_ and readers.shown(Path(Path(job.with_).name)),
             "Its sheet": job.with_sheet,
@@ -142,13 +156,26 @@ class Processor:
         with Book(target.folder, formulas=isinstance(job, Job) and job.formulas) as book:
             for tally, outcomes in runs:
                 book.add(tally, outcomes)
-            book.save(target.stream, facts)
+            book.save(target.stream, facts | {"SHA-256": report.sha256})
 
     def _write_flat(self, target: Target, kind: str, runs: Runs) -> None:
-        ((tally, outcomes),) = runs
-        names = [*tally.plan.headers, *(result.name for result in tally.plan.results)]
-        batches = (_flat_columns(tally.plan, outcome) for outcome in outcomes if not outcome.is_log)
-        flat.write(target.stream, kind, names, batches, self.job.raw_text)
+        for tally, outcomes in runs:
+            names = [*tally.plan.headers, *(result.name for result in tally.plan.results)]
+            batches = (_flat_columns(tally.plan, outcome) for outcome in outcomes if not outcome.is_log)
+            flat.write(
+                target.stream, kind, names, batches, self.job.raw_text, tally.plan.layout.places[0].origin.has_bom
+            )
+
+
+@contextmanager
+def _blamed_on_a_change(file: InputFile | None) -> Iterator[None]:
+    """Name a change in the file as the cause of whatever is wrong with it."""
+    try:
+        yield
+    except UnusableInput:
+        if file:
+            file.require_unchanged()
+        raise
 
 
 def _require_data(report: FileReport) -> None:

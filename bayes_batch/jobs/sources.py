@@ -1,29 +1,25 @@
 """The inputs that a job names, opened as tables."""
 
-import hashlib
+import glob
 import os
-import shutil
-import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from bayes_batch.errors import UnusableInput
 from bayes_batch.files import readers
+from bayes_batch.files.input_file import InputFile, opened
 from bayes_batch.files.readers import Contents
 from bayes_batch.jobs.job import Check
-from bayes_batch.jobs.outputs import STANDARD
-from bayes_batch.jobs.ownership import product_of
+from bayes_batch.jobs.ownership import is_ours
 from bayes_batch.parallel import importing
 from bayes_batch.plans.choice import Choice
 from bayes_batch.tables import text
 from bayes_batch.tables.table import Block, Mark, Table, numbered, peek
+from bayes_batch.workbook.package import Product
 
 _LARGE = 2**20
 
@@ -33,70 +29,68 @@ class Source:
     tables: list[Table] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # sheets
     notices: list[str] = field(default_factory=list)
-    sha256: str | None = None
-    share_read: Callable[[], float | None] = field(default=lambda: None)
+    file: InputFile | None = None
 
 
-def listing(folder: Path) -> list[Path]:
-    """Return a folder's tables, without lock files, hidden files and earlier results."""
-    paths = [path for path in sorted(folder.glob("*")) if readers.suffix_of(path) and os.path.isfile(path)]
-    # A result that someone has edited is still known by its name, and by its input beside it.
+def listing(folder: Path, job: Check) -> tuple[list[Path], list[str]]:
+    """Return a folder's tables, and the name of everything else in it with the reason."""
+    paths = sorted(folder.iterdir()) if os.access(folder, os.R_OK) else []
     results = {f"{stem}.results" for path in paths for stem in (path.name, readers.stem_of(path))}
-    return [
-        path for path in paths if not (path.name.startswith(("~$", ".")) or path.stem in results or product_of(path))
+    named = {
+        os.path.realpath(name): what
+        for name, what in ((job.with_, "the second table"), (job.problems, "the problems"))
+        if name
+    }
+
+    def reason(path: Path) -> str | None:
+        if path.name.startswith(("~$", ".")):
+            return "hidden, or a lock file"
+        if not os.path.isfile(path):
+            return "a folder"
+        # A result that someone has edited is still known by its name, and by its input beside it.
+        if path.stem in results or (path.stem.endswith(".results") and is_ours(path, Product.RESULT)):
+            return "a result"
+        return named.get(os.path.realpath(path)) if readers.suffix_of(path) else "no table"
+
+    reasons = {path: reason(path) for path in paths}
+    return [path for path, why in reasons.items() if not why], [
+        f"{readers.shown(p)} ({why})" for p, why in reasons.items() if why
     ]
 
 
-def expand(job: Check) -> list[Path]:
-    """Return each input once. A folder stands for its files, or on a cluster for one data set."""
-    second = job.with_ and os.path.realpath(job.with_)
+def expand(job: Check) -> tuple[list[Path], list[str]]:
+    """Return each input once, and what its folders hold besides. On a cluster, a folder is one data set."""
     paths: list[Path] = []
-    for path in map(Path, job.inputs):
-        inside = listing(path) if os.path.isdir(path) and not job.scheduler else []
-        paths += [each for each in inside if os.path.realpath(each) != second] or [path]
-    return list({os.path.realpath(path): path for path in paths}.values())
+    passed_over = []
+    for path in (each for name in job.inputs for each in _matching(name)):
+        inside, others = listing(path, job) if os.path.isdir(path) else ([], [])
+        paths += inside if inside and not job.scheduler else [path]
+        passed_over += others
+    return list({os.path.realpath(path): path for path in paths}.values()), passed_over
 
 
-def opened(path: Path, stack: ExitStack) -> BinaryIO | None:
-    """Return an input that can be read again and again, until the stack is closed. A folder has no stream."""
-    if os.path.isdir(path):
-        return None
-    stream: Any = sys.stdin.buffer if path == STANDARD else stack.enter_context(readers.opened(path))
-    return _held(stream, stack) if path == STANDARD or not stream.seekable() else stream
+def _matching(name: str) -> list[Path]:
+    """Return the file of that name, or else those that it matches as a pattern, but for earlier results."""
+    if name == "-" or os.path.lexists(name):
+        return [Path(name)]
+    found = map(Path, sorted(glob.glob(os.path.expanduser(name))))  # noqa: PTH111, PTH207
+    return [path for path in found if not path.name.startswith("~$") and not path.stem.endswith(".results")] or [
+        Path(name)
+    ]
 
 
-def read(path: Path, stream: BinaryIO | None, choice: Choice, job: Check) -> Source:
+def read(file: InputFile, choice: Choice, job: Check) -> Source:
     """Find the tables of an input."""
-    if stream is None:
-        return _data_set(path, choice, job)
-    size, workbook = stream.seek(0, os.SEEK_END), readers.suffix_of(path) in readers.WORKBOOKS
-    # Hashing and calamine leave the interpreter free, for what the job must import anyway.
-    with importing(["pandera.pandas", *["openpyxl"] * workbook] if size > _LARGE else []):
-        sha256 = _digest(stream)
-        contents = readers.read(stream, path, choice, job.sheet, job.encoding)
+    path, workbook = file.path, readers.suffix_of(file.path) in readers.WORKBOOKS
+    # Reading leaves the interpreter free, for what the job must import anyway.
+    with importing(["bayes_batch.inputs.schema", *["openpyxl"] * workbook] if file.size > _LARGE else []):
+        contents = readers.read(file.stream, path, choice, job.sheet, job.encoding)
     if job.with_sheet and os.path.realpath(job.with_ or "") == os.path.realpath(path):
         own = [each for each in contents.found if str(each.origin.sheet).casefold() != job.with_sheet.casefold()]
         contents = replace(contents, found=own)
     source = _sorted_out(contents, choice, job.strict)
-    source.sha256 = sha256
-    if not workbook:  # which is read in one go
-        source.share_read = lambda: stream.tell() / size
+    source.file = file
     return source
-
-
-def _held(stream: BinaryIO, stack: ExitStack) -> BinaryIO:
-    held = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(stream, held)
-    return held
-
-
-def _digest(stream: BinaryIO) -> str:
-    digest = hashlib.sha256()
-    stream.seek(0)
-    while data := stream.read(2**23):  # file_digest's small pieces would each wait for the interpreter
-        digest.update(data)
-    stream.seek(0)
-    return digest.hexdigest()
 
 
 def _sorted_out(contents: Contents, choice: Choice, strict: bool) -> Source:
@@ -127,9 +121,9 @@ def _why_no_table(contents: Contents, choice: Choice) -> str:
     return where + choice.complaint(nearest.header.names)
 
 
-def _data_set(folder: Path, choice: Choice, job: Check) -> Source:
+def data_set(folder: Path, choice: Choice, job: Check) -> Source:
     """Read a folder's files as the parts of one table."""
-    parts = listing(folder) if job.scheduler else []
+    parts = listing(folder, job)[0] if job.scheduler else []
     if not parts:
         raise UnusableInput(f"The folder holds no file to read ({', '.join(readers.SUFFIXES)}).")
     first: Table | None = None
@@ -138,8 +132,8 @@ def _data_set(folder: Path, choice: Choice, job: Check) -> Source:
         nonlocal first
         if readers.suffix_of(path) in readers.WORKBOOKS:
             raise UnusableInput(f"A data set is made of CSV or Parquet files, and {path.name} is a workbook.")
-        with readers.opened(path) as stream:
-            (found,) = readers.read(stream, path, choice, None, job.encoding).found
+        with opened(path) as file:
+            (found,) = readers.read(file.stream, path, choice, None, job.encoding).found
             if not found.header.fit.complete:
                 raise UnusableInput(f"{path.name}: {choice.complaint(found.header.names)}")
             if not found.table:
@@ -150,11 +144,12 @@ def _data_set(folder: Path, choice: Choice, job: Check) -> Source:
             name = text.literal(readers.shown(Path(path.name)))
             for block in found.table.blocks:
                 yield block.marked({(Mark.PART, None): pa.repeat(name, len(block))})
+            file.require_unchanged()
 
-    head, rows = peek(numbered(chain.from_iterable(map(blocks, parts))))
+    head, is_whole, rows = peek(numbered(chain.from_iterable(map(blocks, parts))))
     if head is None or first is None:
         raise UnusableInput("The data set has no rows of data.")
-    return Source([replace(first, head=head, blocks=rows)])
+    return Source([replace(first, head=head, blocks=rows, is_whole=is_whole)])
 
 
 def _shape(table: Table) -> object:

@@ -85,6 +85,7 @@ class Tally:
         layout = self.plan.layout
         own = [place for place in layout.labels if not layout.places[place].in_partner]
         places = own if every else layout.names or (*own[:2], *(place for place in layout.labels if place not in own))
+        places = [place for place in places if not layout.places[place].hidden]
         columns = [cells.to_text(outcome.block.cells(place).take(rows)).to_pylist() for place in places]
         return [
             ", ".join(" ".join(word[:200].split()) for word in words if word and word.strip()) or f"Row {line}"

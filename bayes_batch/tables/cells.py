@@ -105,6 +105,11 @@ def to_text(column: pa.Array) -> pa.Array:
         numbers = to_floats(column)
         whole = (np.abs(numbers) < 1e15) & (numbers == np.rint(numbers))  # an id must not become 1e+10
         return text.where(whole, text.digits(np.where(whole, numbers, 0).astype(int)), text.digits(numbers))
+    if isinstance(kind, pa.BaseExtensionType):  # such as pandas' periods, whose stored number means nothing
+        return _of_one_type(column.to_pandas().astype(object).where(to_mask(column.is_valid()), None), object)
+    if pa.types.is_float16(kind):
+        numbers = column.to_numpy(zero_copy_only=False)
+        return pa.array(numbers.astype(str), TEXT, mask=np.isnan(numbers))
     if pa.types.is_boolean(kind):
         return pc.utf8_upper(column.cast(TEXT))
     if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
@@ -167,7 +172,7 @@ def as_shown(column: pa.Array, rows: Integers, showing: Showing) -> pa.Array:
 
 def is_empty(column: pa.Array) -> Mask:
     """Return which cells hold nothing, or only spaces."""
-    if column.type not in (TEXT, MIXED):
+    if column.type not in (TEXT, MIXED, pa.float16()):
         return to_mask(column.is_null(nan_is_null=True))
     texts = to_text(column)
     firsts = text.first_bytes(texts)
@@ -218,3 +223,10 @@ def to_series(column: pa.Array) -> "pd.Series[Any]":
     if ((shown == Shown.DATE) | (shown == Shown.DATETIME) | is_empty(column)).all():
         return pd.to_datetime(texts.to_pandas(), format="ISO8601")
     return texts.to_pandas().astype(object).mask(shown == Shown.NUMBER, numbers)
+
+
+def longest(column: pa.Array) -> int:
+    """Return how many bytes a column's largest cell takes."""
+    if column.type in (TEXT, MIXED):
+        return 8 + int(np.diff(text.offsets(to_text(column))).max(initial=0))
+    return column.nbytes // max(len(column), 1)

@@ -16,6 +16,7 @@ from bayes_batch.tables.arrays import Integers, Mask, select, to_mask
 HEAD_ROWS = 100_000  # what is settled for a whole table is settled from these
 BLOCK_ROWS = 50_000  # enough to hide the cost of a call, and few enough to stay in the cache
 REACH = 100_000  # how many rows above a block are at hand, to tell a total by
+BLOCK_BYTES = 2**24  # a block has fewer rows where they are wide, and the head and the reach a few times this
 Index: TypeAlias = "pd.Index[Any]"
 
 
@@ -85,6 +86,16 @@ class Block:
     def merged(self, column: int) -> Mask:
         return self.flagged(Mark.MERGED, column)
 
+    @property
+    def size(self) -> int:
+        """Return how many bytes its cells take."""
+        return sum(column.nbytes for column in self.columns)
+
+    @property
+    def longest_row(self) -> int:
+        """Return how many bytes a row takes at most."""
+        return sum(cells.longest(column) for column in self.columns)
+
     def split(self, rows: int) -> Iterator["Block"]:
         if len(self) <= rows:
             return iter([self])
@@ -107,11 +118,16 @@ def concat(blocks: Sequence[Block]) -> Block:
     )
 
 
+def rows_at_once(row_bytes: float) -> int:
+    return int(np.clip(BLOCK_BYTES // max(row_bytes, 1), 1, BLOCK_ROWS))
+
+
 def within_reach(blocks: Sequence[Block]) -> list[Block]:
     """Return the last `REACH` rows of some blocks."""
-    kept, rows = [], 0
+    kept, rows, size = [], 0, 0
     for block in reversed(blocks):
-        if len(block) and rows < REACH:
+        if len(block) and rows < REACH and size < 2 * BLOCK_BYTES:
+            size += block.size
             kept.append(block[max(rows + len(block) - REACH, 0) :] if rows + len(block) > REACH else block)
             rows += len(block)
     return kept[::-1]
@@ -124,12 +140,16 @@ def numbered(blocks: Iterable[Block], start: int = 0) -> Iterator[Block]:
         start += len(block)
 
 
-def peek(blocks: Iterator[Block]) -> tuple[Block | None, Iterator[Block]]:
-    """Return the head of a stream, if it has a row, and the whole stream again."""
+def peek(blocks: Iterator[Block]) -> tuple[Block | None, bool, Iterator[Block]]:
+    """Return the head of a stream if it has a row, whether that is all of it, and the whole stream again."""
     seen: list[Block] = []
-    while sum(map(len, seen)) < HEAD_ROWS and (block := next(blocks, None)) is not None:
+    rows = size = 0
+    for block in blocks:
         seen.append(block)
-    return (next(concat(seen).split(HEAD_ROWS)) if seen else None), chain(seen, blocks)
+        rows, size = rows + len(block), size + block.size
+        if rows >= HEAD_ROWS or size > 2 * BLOCK_BYTES:
+            return next(concat(seen).split(HEAD_ROWS)), False, chain(seen, blocks)
+    return concat(seen) if seen else None, True, iter(seen)
 
 
 class Formats(Enum):
@@ -148,6 +168,8 @@ class Origin:
     sheet: str | None = None
     separator: str | None = None
     formats: Formats = Formats.KNOWN
+    sha256: str | None = None  # of a file that has been read to its end
+    has_bom: bool = False
     titles: tuple[str, ...] = ()  # the texts above the header
     notices: tuple[str, ...] = ()
 
@@ -159,6 +181,8 @@ class Table:
     letters: tuple[str, ...] | None  # each column's letter in the file
     head: Block
     blocks: Iterable[Block]  # all the rows, the head's too; it may be read only once
+    is_whole: bool = True  # whether the head has all the rows
+    hidden: frozenset[int] = frozenset()  # the columns that its sheet hides
     format_units: Mapping[int, str] = field(default_factory=dict)  # by column, a format's text that is not understood
 
 

@@ -52,8 +52,13 @@ def pick(options: Sequence[str | None], choice: Integers | Mask) -> pa.Array:
 
 
 def where(condition: Mask, then: Piece | None, otherwise: Piece | None) -> pa.Array:
-    sides = (side if isinstance(side, pa.Array) else literal(side) for side in (then, otherwise))
+    sides = (unsliced(side) if isinstance(side, pa.Array) else literal(side) for side in (then, otherwise))
     return pc.if_else(condition, *sides)
+
+
+def unsliced(texts: pa.Array) -> pa.Array:
+    """Return a copy of a slice, whose text `if_else` corrupts before pyarrow 24."""
+    return pa.concat_arrays([texts]) if texts.offset else texts
 
 
 def digits(numbers: NDArray[Any]) -> pa.Array:

@@ -65,7 +65,8 @@ def _register_formats(sheet: Worksheet) -> None:
     for each in FORMATS:
         cell = Cell(sheet, 1, 1)
         looks.apply(cell, each)
-        assert cell.style_id == format_id(each)
+        if cell.style_id != format_id(each):  # asking for the id is what registers the style
+            raise RuntimeError(f"{each} has another id than the rows were written with.")
 
 
 def _tint(sheet: Worksheet, cells: str, status: str) -> None:
@@ -140,6 +141,8 @@ class Binder:
             extent = f'<dimension ref="{sheet.auto_filter.ref}"/>' if sheet.auto_filter.ref else ""
             before = re.sub(r"<dimension [^>]*>", extent, before)
             after = after.replace("<pageMargins", f"{links}<pageMargins")
+            ignored = '<ignoredErrors><ignoredError sqref="A1:XFD1048576" numberStoredAsText="1"/></ignoredErrors>'
+            after = re.sub(r"(?=<drawing|<legacyDrawing|</worksheet>)", ignored, after, count=1)
             bound[name] = [
                 Deflated.of(f"{before}<sheetData>".encode()),
                 *rows,

@@ -147,7 +147,9 @@ def _own_fields(plan: Plan, outcome: Outcome) -> list[Field]:
     bindings = plan.layout.bindings.values()
     inputs = {each.place for each in bindings if each.column.kind not in (Kind.RESULT, Kind.STEP, Kind.INTERVAL)}
     return [
-        grids.own_field(header, column[:_SAMPLE], index in inputs, place.has_decimal_point)
+        replace(
+            grids.own_field(header, column[:_SAMPLE], index in inputs, place.has_decimal_point), hidden=place.hidden
+        )
         for index, (header, place, column) in enumerate(
             zip(plan.headers, plan.layout.places, outcome.block.columns, strict=True)
         )

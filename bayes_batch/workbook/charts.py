@@ -4,7 +4,17 @@ from typing import Any, Final
 
 import numpy as np
 from openpyxl.chart import BarChart, LineChart, Reference, ScatterChart
-from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumFmt, NumRef, StrRef
+from openpyxl.chart.data_source import (
+    AxDataSource,
+    NumData,
+    NumDataSource,
+    NumFmt,
+    NumRef,
+    NumVal,
+    StrData,
+    StrRef,
+    StrVal,
+)
 from openpyxl.chart.error_bar import ErrorBars
 from openpyxl.chart.label import DataLabelList
 from openpyxl.chart.marker import Marker
@@ -53,17 +63,31 @@ def draw(pen: Pen, chart: Chart, row: int) -> None:
             Reference(pen.sheet, place + 1, top if header else top + 1, place + 1, top if header else pen.row - 1)
         )
 
+    def numbers(place: int) -> NumRef:
+        values = data.iloc[:, place - 1] if place else data.index
+        points = [NumVal(at, v=value) for at, value in enumerate(values) if np.isfinite(value)]
+        return NumRef(column(place), NumData("General", len(values), points))
+
+    def texts(cells: str, values: Any) -> StrRef:
+        return StrRef(
+            cells,
+            StrData(
+                len(values),
+                [StrVal(at, "".join(filter(str.isprintable, str(each)))[:60]) for at, each in enumerate(values)],
+            ),
+        )
+
     native = _frame(chart)
     for number in range(1 if chart.shape == "intervals" else data.shape[1]):
-        series = Series(number, number, SeriesLabel(StrRef(column(number + 1, header=True))))
-        values = NumDataSource(NumRef(column(number + 1)))
+        series = Series(number, number, SeriesLabel(texts(column(number + 1, header=True), [data.columns[number]])))
+        values = NumDataSource(numbers(number + 1))
         if chart.shape == "curves":
-            series.xVal, series.yVal = AxDataSource(NumRef(column(0))), values
+            series.xVal, series.yVal = AxDataSource(numbers(0)), values
         else:
-            series.cat, series.val = AxDataSource(strRef=StrRef(column(0))), values
+            series.cat, series.val = AxDataSource(strRef=texts(column(0), data.index)), values
         _paint(series, chart.shape, number)
         if chart.shape == "intervals":
-            below, above = (NumDataSource(NumRef(column(place))) for place in (4, 5))
+            below, above = (NumDataSource(numbers(place)) for place in (4, 5))
             line = GraphicalProperties(ln=LineProperties(solidFill=SERIES[0], w=_LINE))
             series.errBars = ErrorBars("y", "both", "cust", False, plus=above, minus=below, spPr=line)
             vars(series.errBars)["__elements__"] = _ERROR_BAR_ORDER
@@ -93,7 +117,9 @@ def _frame(chart: Chart) -> Any:
     native.title, native.y_axis.title = chart.title, chart.axis
     native.varyColors = native.roundedCorners = False
     for axis in (native.x_axis, native.y_axis):
-        axis.delete = False
+        axis.delete, axis.tickLblPos = False, axis.tickLblPos or "nextTo"
+        if axis.tagname == "valAx":
+            axis.crossBetween = "midCat" if chart.shape == "curves" else "between"
         if axis.majorGridlines:
             axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="E3E3E3"))
     for titled in (native, native.x_axis, native.y_axis):

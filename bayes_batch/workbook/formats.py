@@ -59,6 +59,7 @@ LIVE = {
     Style.RATIO: "[=0]0;[<0.1]0.0E+00;0.00",
     Style.AMOUNT: "[=0]0;[<0.1]0.0E+00;#,##0.0",
 }
+_WITHOUT_LITERALS = {'"<0.0000001%"': "0.0E+00", '">99.9999999%"': "0.0000000000000%"}
 WRITTEN = {  # the user's own cells
     Shown.TEXT: "General",
     Shown.NUMBER: "General",
@@ -85,7 +86,7 @@ FORMATS = tuple(
             *_OWN,
             *(replace(each, marked=True) for each in _OWN),
             *(Format(number) for ladder in LADDERS.values() for number in ladder.formats),
-            *map(Format, LIVE.values()),
+            *map(Format, (*LIVE.values(), *_WITHOUT_LITERALS.values())),
             *(Format(look=look) for look in ("right", "link", "wrapped", "aside", "title", "heading")),
             *(Format(look=look) for look in ("header", "figures header", *COLUMN_HEADERS.values())),
         ]
@@ -97,3 +98,7 @@ MARKED = len(set(_OWN))  # added to the id of a user's cell, it gives the id of 
 @cache
 def format_id(wanted: Format) -> int:
     return FORMATS.index(wanted) + 1  # openpyxl keeps 0 for its default
+
+
+# A literal would go on showing after an edit. Where a cell can change, these formats take its place, by their ids.
+DIGITS_FOR = {format_id(Format(literal)): format_id(Format(digits)) for literal, digits in _WITHOUT_LITERALS.items()}

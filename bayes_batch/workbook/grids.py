@@ -16,12 +16,12 @@ from bayes_batch.tables.cells import Shown
 from bayes_batch.tables.text import Piece
 from bayes_batch.workbook import cell_xml
 from bayes_batch.workbook.cell_xml import Cells, Ids, first_of
-from bayes_batch.workbook.formats import DECIMALS, LADDERS, LIVE, MARKED, WHOLE, WRITTEN, Format, format_id
+from bayes_batch.workbook.formats import DECIMALS, DIGITS_FOR, LADDERS, LIVE, MARKED, WHOLE, WRITTEN, Format, format_id
 from bayes_batch.workbook.package import Deflated
 
 _NUMBER_WIDTH = 10  # characters, to which a column adds a margin
 _WRITTEN_IDS = np.array([format_id(Format(WRITTEN[shown])) for shown in Shown])
-_FINITE = r"^-?(\d{1,15}(\.\d*)?|\.\d+)([eE][+-]?\d\d?)?$"
+_FINITE = r"^-?(\d{1,15}(\.\d{0,30})?|\.\d{1,30})([eE][+-]?\d\d?)?$"
 _GENERAL = format_id(Format())
 
 
@@ -74,7 +74,7 @@ class _Column:
 def render(rows: Rows) -> Rendered:
     numbers = cell_xml.row_numbers(rows.first, len(rows.columns[0]))
     columns = [
-        _results(Cells(place, numbers), each.style, column, rows.formulas.get(place))
+        _results(Cells(place, numbers), each.style, column, rows.formulas.get(place), bool(rows.formulas))
         if each.style and isinstance(column, np.ndarray)
         else _written(Cells(place, numbers), each, column, rows.marked.get(place))
         for place, (each, column) in enumerate(zip(rows.fields, rows.columns, strict=True))
@@ -84,8 +84,11 @@ def render(rows: Rows) -> Rendered:
     return Rendered(Deflated.of(xml), np.array([column.width for column in columns]))
 
 
-def _results(at: Cells, style: Style, numbers: Floats, formulas: pa.Array | None) -> _Column:
+def _results(at: Cells, style: Style, numbers: Floats, formulas: pa.Array | None, changes: bool) -> _Column:
     ids = LADDERS[style].ids(numbers)
+    if changes:
+        ids = np.broadcast_to(ids, len(numbers))
+        ids = np.select([ids == literal for literal in DIGITS_FOR], list(DIGITS_FOR.values()), ids)
     choices = [at.numbers(numbers, ids)]
     if formulas is not None:
         usual = np.abs(numbers - 0.5) < 0.4999 if style is Style.PROBABILITY else numbers < 1e7

@@ -103,5 +103,5 @@ def sealed_as(path: Path) -> Product | None:
         with ZipFile(path) as archive:
             crcs = [entry.CRC for entry in archive.infolist()]
             return next((product for product in Product if archive.comment == _seal(product, crcs)), None)
-    except BadZipFile:
+    except (BadZipFile, OSError):
         return None

@@ -5,19 +5,13 @@ columns:
     description: 'False positives: without the condition, test positive.'
     dtype: float64
     nullable: true
-    in_range:
-      min_value: 0
-      max_value: 9007199254740992
-      include_min: true
-      include_max: true
+    greater_than_or_equal_to: 0
+    less_than_or_equal_to: 9007199254740992
   healthy:
     description: All without the condition, tn + fp.
     dtype: float64
     nullable: true
-    in_range:
-      min_value: 0
-      max_value: 9007199254740992
-      include_min: true
-      include_max: true
+    greater_than_or_equal_to: 0
+    less_than_or_equal_to: 9007199254740992
 coerce: true
 title: The specificity of diagnostic

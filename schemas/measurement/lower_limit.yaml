@@ -5,10 +5,7 @@ columns:
     description: The least acceptable value.
     dtype: float64
     nullable: true
-    in_range:
-      min_value: -1.0e+150
-      max_value: 1.0e+150
-      include_min: true
-      include_max: true
+    greater_than_or_equal_to: -1.0e+150
+    less_than_or_equal_to: 1.0e+150
 coerce: true
 title: The lower_limit of measurement

@@ -5,20 +5,14 @@ columns:
     description: The reading.
     dtype: float64
     nullable: true
-    in_range:
-      min_value: -1.0e+150
-      max_value: 1.0e+150
-      include_min: true
-      include_max: true
+    greater_than_or_equal_to: -1.0e+150
+    less_than_or_equal_to: 1.0e+150
   uncertainty:
     description: 'Its standard uncertainty: one standard deviation, in the reading''s
       unit.'
     dtype: float64
     nullable: true
-    in_range:
-      min_value: 1.0e-150
-      max_value: 1.0e+150
-      include_min: true
-      include_max: true
+    greater_than_or_equal_to: 1.0e-150
+    less_than_or_equal_to: 1.0e+150
 coerce: true
 title: The value of measurement

@@ -5,19 +5,13 @@ columns:
     description: The units among them that are defective.
     dtype: float64
     nullable: true
-    in_range:
-      min_value: 0
-      max_value: 9007199254740992
-      include_min: true
-      include_max: true
+    greater_than_or_equal_to: 0
+    less_than_or_equal_to: 9007199254740992
   inspected:
     description: The units that were inspected, where that is not all.
     dtype: float64
     nullable: true
-    in_range:
-      min_value: 0
-      max_value: 9007199254740992
-      include_min: true
-      include_max: true
+    greater_than_or_equal_to: 0
+    less_than_or_equal_to: 9007199254740992
 coerce: true
 title: The likelihood of partition

@@ -5,10 +5,7 @@ columns:
     description: The probability before the evidence.
     dtype: float64
     nullable: true
-    in_range:
-      min_value: 0
-      max_value: 1
-      include_min: true
-      include_max: true
+    greater_than_or_equal_to: 0
+    less_than_or_equal_to: 1
 coerce: true
 title: The prior of update

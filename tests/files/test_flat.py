@@ -13,7 +13,9 @@ READERS = {
     "csv": pd.read_csv,
     "tsv": lambda path: pd.read_csv(path, sep="\t"),
     "parquet": pd.read_parquet,
-    "jsonl": lambda path: pd.DataFrame(map(json.loads, Path(path).read_text().splitlines())).replace("Infinity", inf),
+    "jsonl": lambda path: pd.DataFrame(
+        map(json.loads, Path(path).read_text().replace('"Infinity"', "1e999").splitlines())
+    ),
 }
 
 

@@ -53,3 +53,10 @@ def test_a_recalculation_equals_the_stored_values_and_follows_an_edit():
         assert records(calculated[f"{name} edited.xlsx"]["Results"])[row][column].value == approx(expected)
     assert records(calculated["partition edited.xlsx"]["Results"])[3]["rank"].value == 1
     assert records(openpyxl.load_workbook("diagnostic.results.xlsx")["Results"])[1]["lr_positive"].data_type == "f"
+
+
+def test_no_cell_that_can_change_has_a_literal_for_its_format():
+    write("in.csv", f"prior,lr\n{1 - 1e-12},2\n1e-12,2")
+    command("run in.csv --formulas")
+    for cells in records(openpyxl.load_workbook("in.results.xlsx")["Results"]):
+        assert not [name for name, cell in cells.items() if '"' in cell.number_format]

@@ -1,6 +1,7 @@
 import csv
 import io
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -187,3 +188,10 @@ def test_libreoffice_opens_results_and_templates():
 
 def test_a_number_too_large_for_a_cell_stays_text():
     assert records(workbook("prior,lr\n0.1,1e999\n0.2,2")["Results"])[0]["lr"].value == "1e999"
+
+
+def test_a_decimal_of_hundreds_of_digits_stays_text_and_excel_does_not_flag_text():
+    long = "0." + "3" * 400
+    assert records(workbook(f"prior,lr\n{long},2\n0.2,2")["Results"])[0]["prior"].value == long
+    with ZipFile("in.results.xlsx") as archive:
+        assert b'numberStoredAsText="1"' in archive.read("xl/worksheets/sheet1.xml")

@@ -1,0 +1,107 @@
+"""An input that is open, with the means to tell what was read from it and that it has not changed."""
+
+import hashlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from stat import S_ISREG
+from typing import Any, BinaryIO
+
+from bayes_batch.errors import UnusableInput
+from bayes_batch.files import atomic
+
+STANDARD = Path("-")
+
+
+class _Hashed(io.RawIOBase):
+    """A stream whose digest grows as it is read from its start. What is read out of turn is hashed afterwards."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self._digest, self._hashed = stream, hashlib.sha256(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        start = self._stream.tell()
+        count: int = self._stream.readinto(buffer)  # type: ignore[attr-defined]
+        if start <= self._hashed < start + count:
+            self._digest.update(memoryview(buffer)[self._hashed - start : count])
+            self._hashed = start + count
+        return count
+
+    def hexdigest(self) -> str:
+        self.seek(self._hashed)
+        while self.read(2**22):
+            pass
+        return self._digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path
+    stream: io.BufferedReader
+    stat: os.stat_result | None  # as it was opened; None for a pipe
+    size: int
+
+    def sha256(self) -> str:
+        """Return the digest of the bytes that were read, once it is sure that they are all of one unchanged file."""
+        digest: str = self.stream.raw.hexdigest()  # type: ignore[attr-defined]
+        self.require_unchanged()
+        return digest
+
+    def require_unchanged(self) -> None:
+        if self.stat and self.path != STANDARD:
+            try:
+                now = _signature(self.path.stat())
+            except OSError:
+                now = None
+            if now != _signature(self.stat):
+                raise UnusableInput(f"{self.path.name} changed while it was read. Run again once it is written.")
+
+    def share_read(self) -> float:
+        return self.stream.tell() / max(self.size, 1)
+
+
+def _signature(stat: os.stat_result) -> object:
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[InputFile]:
+    """Open a file, or standard input, so that it can be read more than once."""
+    with ExitStack() as stack:
+        try:
+            stream: Any = sys.stdin.buffer if path == STANDARD else stack.enter_context(path.open("rb", buffering=0))
+        except OSError as error:
+            raise UnusableInput(f"The file cannot be read: {error.strerror or error}.") from None
+        stat = stat_of(path)
+        if path == STANDARD or not stream.seekable():
+            with atomic.explained("A temporary copy of the input"):
+                held = stack.enter_context(tempfile.TemporaryFile(buffering=0))
+                shutil.copyfileobj(stream, whole := io.BufferedWriter(held))
+                stream = whole.detach()
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(0)
+        yield InputFile(path, io.BufferedReader(_Hashed(stream), 2**16), stat, size)
+
+
+def stat_of(path: Path) -> os.stat_result | None:
+    """Return the status of a regular file, or of the one that standard input comes from."""
+    try:
+        stat = os.fstat(sys.stdin.fileno()) if path == STANDARD else path.stat()
+    except (OSError, ValueError):
+        return None
+    return stat if S_ISREG(stat.st_mode) else None
