@@ -1,6 +1,6 @@
 """The sizes past which an input is refused."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -19,13 +19,12 @@ class Limit:
         if size > self.most:
             raise UnusableInput(f"Past the limit of {self.most:,} {self.name}. {self.advice}")
 
-    def holding(self, blocks: Iterable[Rows], times: int = 1) -> list[Rows]:
-        """Return all the blocks, or refuse as soon as their rows, counted so many times, are past the limit."""
-        held, rows = [], 0
+    def counting(self, blocks: Iterable[Rows], times: int = 1) -> Iterator[Rows]:
+        """Pass the blocks on, and refuse as soon as their rows, counted so many times, are past the limit."""
+        rows = 0
         for block in blocks:
-            held.append(block)
             self.enforce(rows := rows + len(block) * times)
-        return held
+            yield block
 
 
 UNPACKED_BYTES = Limit("bytes in an unpacked workbook", 2**31, "Save the table as CSV, which has no limit.")

@@ -12,7 +12,7 @@ import bayes_batch
 
 DRAWS = 2000
 random = np.random.default_rng(2027)
-Found = Iterator[tuple[str, float]]  # an interval, and its coverage in one setting
+FoundTable = Iterator[tuple[str, float]]  # an interval, and its coverage in one setting
 
 
 def covered(result: pd.DataFrame, stem: str, truth: Any) -> float:
@@ -32,7 +32,7 @@ def panels() -> Iterator[tuple[float, int, float, int]]:
         yield sensitivity, ill, specificity, well
 
 
-def diagnostic() -> Found:
+def diagnostic() -> FoundTable:
     for (sensitivity, ill, specificity, well), prevalence in product(panels(), (0.02, 0.2)):
         test = {"sensitivity": drawn(sensitivity, ill), "specificity": drawn(specificity, well)}
         ppv, npv = (
@@ -55,7 +55,7 @@ def diagnostic() -> Found:
         yield "expected counts, uncertain prevalence", covered(result, "expected_tp", 1000 * prevalence * sensitivity)
 
 
-def update() -> Found:
+def update() -> FoundTable:
     for sensitivity, ill, specificity, well in panels():
         steps = [
             pd.DataFrame(
@@ -70,7 +70,7 @@ def update() -> Found:
             yield f"posterior of a chain, {name}", covered(result, "posterior", odds / (1 + odds))
 
 
-def partition() -> Found:
+def partition() -> FoundTable:
     logs, rates = 500, np.array([0.01, 0.02, 0.04])
     for shifts, output, correlation in product((3, 10, 40), (100, 1000), (1e-9, 0.002, 0.01)):
         size, shape = 1 / correlation - 1, (logs, shifts, len(rates))
@@ -85,7 +85,7 @@ def partition() -> Found:
         yield "a source's rate, over-dispersed logs", covered(result, "rate", np.tile(rates, logs))
 
 
-def rate() -> Found:
+def rate() -> FoundTable:
     for truth, trials in product((0.005, 0.02, 0.1, 0.4), (20, 100, 1000)):
         result = pd.DataFrame({"events": random.binomial(trials, truth, DRAWS), "trials": trials}).bayes.rate()
         yield "rate", covered(result, "posterior", truth)

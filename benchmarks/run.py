@@ -23,7 +23,7 @@ import polars as pl
 import tables
 
 import bayes_batch
-from bayes_batch.options import as_command
+from bayes_batch.spec.options import as_command
 
 PYTHON = shlex.quote(sys.executable)
 PRODUCT = f"{PYTHON} -m bayes_batch"

@@ -4,14 +4,16 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from bayes_batch import limits, vocabulary
+from bayes_batch import limits
 from bayes_batch.analyses import ANALYSES
 from bayes_batch.analyses.analysis import Analysis
-from bayes_batch.inputs.columns import Column
-from bayes_batch.inputs.rules import Rule
-from bayes_batch.jobs.job import Check, Job
-from bayes_batch.options import Declared, declared
-from bayes_batch.plans.plan import MEANING, NOTE, STATUS
+from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
+from bayes_batch.problems.rules import Rule
+from bayes_batch.spec import vocabulary
+from bayes_batch.spec.columns import Column
+from bayes_batch.spec.options import DeclaredOption, declared
+from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.results import MEANING, NOTE, STATUS
 
 FOLDER = Path(__file__).parent
 _WRITTEN = "<!-- Written by docs/generate.py. -->"
@@ -26,8 +28,8 @@ def code(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names if name)
 
 
-def options(each: Iterable[Declared]) -> str:
-    def usage(one: Declared) -> str:
+def options(each: Iterable[DeclaredOption]) -> str:
+    def usage(one: DeclaredOption) -> str:
         return " ".join(filter(None, [one.option.short, one.flag, one.option.metavar or "|".join(one.choices)]))
 
     return table("Option|What it does", ([f"`{usage(one)}`", one.help] for one in each))
@@ -49,11 +51,11 @@ bayes-batch template ANALYSIS   write a workbook to fill in (-o FILE, --force)
         "fits. Every option can stand in a [`--config` file](pipelines.md#a-config-file). `--version` and "
         "`--install-completion` come before the command; `python -m bayes_batch` is the same program.",
         "## Files",
-        options(declared(Check)),
+        options(declared(FileOptions)),
         "## The result (not for `check`)",
-        options(each for each in declared(Job) if each not in declared(Check)),
+        options(declared(OutputOptions)),
         "## Every analysis",
-        options(shared),
+        options([*declared(ReadingOptions), *shared, *declared(ReportOptions)]),
     ]
     for kind in ANALYSES:
         parts += [f"## {kind.name}", str(kind.__doc__), options(one for one in declared(kind) if one not in shared)]
@@ -69,11 +71,15 @@ def names_of(column: Column) -> list[str]:
 def columns() -> list[str]:
     parts = ["# Columns", "[Input files](input.md#headers) says how a header is matched with these names."]
     for kind in ANALYSES:
+        request = kind().request(ReadingOptions())
         needs = (
-            [need.name + " (optional)" * need.optional, "; or ".join(code(form.names) for form in need.forms)]
-            for need in kind.needs
+            [
+                f"{need.name} (optional)" if need.optional else need.name,
+                "; or ".join(code(form.names) for form in need.forms),
+            ]
+            for need in request.inputs
         )
-        inputs = ([code([name]), column.help, code(names_of(column))] for name, column in kind.columns().items())
+        inputs = ([code([name]), column.help, code(names_of(column))] for name, column in request.columns.items())
         parts += [
             f"## {kind.name}",
             table("It needs|In the first of these forms that a row completes", needs),

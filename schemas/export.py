@@ -5,8 +5,9 @@ from pathlib import Path
 import pandera.pandas as pandera
 
 from bayes_batch.analyses import ANALYSES
-from bayes_batch.inputs.columns import Kind
-from bayes_batch.inputs.schema import range_checks
+from bayes_batch.inputs.validation.schema import range_checks
+from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.reading import ReadingOptions
 
 FOLDER = Path(__file__).parent
 
@@ -14,7 +15,7 @@ FOLDER = Path(__file__).parent
 def pages() -> dict[Path, str]:
     found = {}
     for analysis in ANALYSES:
-        for need in analysis.needs:
+        for need in analysis().request(ReadingOptions()).inputs:
             for form in (each for each in need.forms if each.columns[0].kind is not Kind.KEY):
                 columns = {
                     column.name: pandera.Column(nullable=True, description=column.help)

@@ -56,17 +56,17 @@ def check_workbook(path):
 def _check_sheet(root, styles, sheet_names):
     order = [SHEET_ORDER.split().index(child.tag.partition("}")[2]) for child in root]
     assert order == sorted(order)
-    places = []
+    indexes = []
     for row in root.iterfind("{*}sheetData/{*}row"):
-        places.append((int(row.get("r")), 0))
+        indexes.append((int(row.get("r")), 0))
         for cell in row:
-            places.append(coordinate_to_tuple(cell.get("r")))
-            assert places[-1][0] == int(row.get("r")) <= 1_048_576
+            indexes.append(coordinate_to_tuple(cell.get("r")))
+            assert indexes[-1][0] == int(row.get("r")) <= 1_048_576
             assert int(cell.get("s", 0)) < styles
             if cell.get("t", "n") == "n" and (value := cell.find("{*}v")) is not None:
                 assert math.isfinite(float(value.text))
                 assert len(value.text) < 60
-    assert places == sorted(set(places))
+    assert indexes == sorted(set(indexes))
     links = root.findall("{*}hyperlinks/*")
     assert len(links) <= 65_530
     for link in links:

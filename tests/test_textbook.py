@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import bayes_batch
-from bayes_batch.options import as_command
+from bayes_batch.spec.options import as_command
 from tests.support import SAMPLES, command
 
 BOWEL = {"map": {"source": "fetus"}, "evidence": ["echogenic"]}

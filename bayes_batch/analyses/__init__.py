@@ -1,14 +1,14 @@
 """The analyses: the columns that each takes and gives, its calculation and its words."""
 
-from bayes_batch.analyses import diagnostic, measurement, partition, rate, update
 from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.analyses.diagnostic import Diagnostic
+from bayes_batch.analyses.measurement import Measurement
+from bayes_batch.analyses.partition import Partition
+from bayes_batch.analyses.rate import Rate
+from bayes_batch.analyses.update import Update
+
+__all__ = ["ANALYSES", "BY_NAME", "Diagnostic", "Measurement", "Partition", "Rate", "Update"]
 
 # Where a table fits several and claims more than one, `run` takes the first.
-ANALYSES: tuple[type[Analysis], ...] = (
-    update.Update,
-    partition.Partition,
-    diagnostic.Diagnostic,
-    rate.Rate,
-    measurement.Measurement,
-)
+ANALYSES: tuple[type[Analysis], ...] = (Update, Partition, Diagnostic, Rate, Measurement)
 BY_NAME = {kind.name: kind for kind in ANALYSES}

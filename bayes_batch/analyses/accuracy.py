@@ -7,21 +7,29 @@ import numpy as np
 from bayes_batch.analyses.proportions import Proportion, counted, stated
 from bayes_batch.formulas import intervals
 from bayes_batch.formulas.mover import Term
-from bayes_batch.inputs.columns import Column, Form, Fractions, Kind, Need, Numbers, Scale, at_most
-from bayes_batch.inputs.forms import meet
-from bayes_batch.inputs.rows import Rows
-from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.spec.columns import Column, Form, Fractions, Input, Kind, NamedNumbers, UsualSize, at_most
 from bayes_batch.tables.arrays import Floats, Integers
 
 
-def _rate(name: str, what: str, scale: Scale = Scale.ANY, count: tuple[str, ...] = ()) -> Column:
+def _rate(name: str, what: str, usual_size: UsualSize = UsualSize.ANY, count: tuple[str, ...] = ()) -> Column:
     return Column(
-        name, Kind.PROBABILITY, what, entries_with_unit=count, scale=scale, published=True, fractions=Fractions.COUNTS
+        name,
+        Kind.PROBABILITY,
+        what,
+        entries_with_unit=count,
+        usual_size=usual_size,
+        published=True,
+        fractions=Fractions.COUNTS,
     )
 
 
-SENSITIVITY = _rate("sensitivity", "The chance of a positive result in those with the condition.", Scale.ACCURACY)
-SPECIFICITY = _rate("specificity", "The chance of a negative result in those without the condition.", Scale.ACCURACY)
+SENSITIVITY = _rate("sensitivity", "The chance of a positive result in those with the condition.", UsualSize.ACCURACY)
+SPECIFICITY = _rate(
+    "specificity", "The chance of a negative result in those without the condition.", UsualSize.ACCURACY
+)
 FNR = _rate("fnr", "The false negative rate, 1 - sensitivity.", count=("fn",))
 FPR = _rate("fpr", "The false positive rate, 1 - specificity.", count=("fp",))
 TP = Column("tp", Kind.COUNT, "True positives: with the condition, test positive.")
@@ -47,7 +55,7 @@ OVERCONFIDENT = Rule(
 )
 
 
-def _among_its_total(given: Numbers, name: str, total: Column, flipped: bool) -> Numbers:
+def _among_its_total(given: NamedNumbers, name: str, total: Column, flipped: bool) -> NamedNumbers:
     """Return a rate's figures. Beside both totals, one that has no counts or interval of its own is of its total."""
     figures = dict(stated(given, name, flipped))
     if DISEASED.name in given and HEALTHY.name in given:
@@ -58,7 +66,7 @@ def _among_its_total(given: Numbers, name: str, total: Column, flipped: bool) ->
     return figures
 
 
-def _need(rate: Column, opposite: Column, hit: Column, miss: Column, total: Column) -> Need:
+def _need(rate: Column, opposite: Column, hit: Column, miss: Column, total: Column) -> Input:
     totals = (DISEASED, HEALTHY)
     forms = (
         Form((hit, miss), lambda n: counted(n[hit.name], n[hit.name] + n[miss.name])),
@@ -67,16 +75,18 @@ def _need(rate: Column, opposite: Column, hit: Column, miss: Column, total: Colu
         Form((rate,), lambda n: _among_its_total(n, rate.name, total, flipped=False), consults=totals),
         Form((opposite,), lambda n: _among_its_total(n, opposite.name, total, flipped=True), consults=totals),
     )
-    return Need(rate.name, forms, Kind.PROBABILITY)
+    return Input(rate.name, forms, Kind.PROBABILITY)
 
 
 ACCURACY = (_need(SENSITIVITY, FNR, TP, FN, DISEASED), _need(SPECIFICITY, FPR, TN, FP, HEALTHY))
 
 
-def read(rows: Rows, need: Need) -> tuple[Proportion, Floats]:
+def read(rows: CheckedRows, need: Input) -> tuple[Proportion, Floats]:
     """Return a sensitivity or a specificity, and the part of its study that it is of: a count, or else a share."""
-    figures = meet(rows, need)
-    known = {name: values for name, values in figures.items() if rows.layout.counted or name not in ("hits", "total")}
+    figures = resolve_input(rows, need)
+    known = {
+        name: values for name, values in figures.items() if rows.layout.is_counted or name not in ("hits", "total")
+    }
     return Proportion.of(figures.like(known)), figures["total"]
 
 

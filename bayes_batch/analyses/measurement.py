@@ -3,36 +3,40 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.analyses import words
-from bayes_batch.analyses.analysis import Chart, Estimating, Result, Setup, Style, Values, columns_of
+from bayes_batch.analyses.analysis import Analysis, Calculation
+from bayes_batch.analyses.reducers import EachRow
 from bayes_batch.errors import UnusableInput
 from bayes_batch.formulas import normal
 from bayes_batch.formulas.intervals import z_score
-from bayes_batch.inputs import headers, rules
-from bayes_batch.inputs.columns import Column, Kind, Need
-from bayes_batch.inputs.findings import figure
-from bayes_batch.inputs.forms import meet
+from bayes_batch.inputs.headers import anatomy
 from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.rows import Rows
-from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.inputs.validation.recorder import figure
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.spec.columns import Column, Input, Kind
+from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.request import Request
+from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import text
-from bayes_batch.tables.table import Block
+from bayes_batch.tables.block import Block
 
-READING = Need.of(
+READING = Input.of(
     Column("value", Kind.NUMBER, "The reading."),
     Column("uncertainty", Kind.SPREAD, "Its standard uncertainty: one standard deviation, in the reading's unit."),
 )
-PRIOR = Need.of(
+PRIOR = Input.of(
     Column("prior_mean", Kind.NUMBER, "The mean of a normal prior. Without one the prior is flat."),
     Column("prior_sd", Kind.SPREAD, "The standard deviation of that prior."),
     optional=True,
 )
 LIMITS = (
-    Need.of(Column("lower_limit", Kind.NUMBER, "The least acceptable value."), optional=True),
-    Need.of(Column("upper_limit", Kind.NUMBER, "The greatest acceptable value."), optional=True),
+    Input.of(Column("lower_limit", Kind.NUMBER, "The least acceptable value."), optional=True),
+    Input.of(Column("upper_limit", Kind.NUMBER, "The greatest acceptable value."), optional=True),
 )
 SURPRISING = Rule(
     "surprising",
@@ -43,70 +47,73 @@ SURPRISING = Rule(
 )
 MEAN = Result(
     "posterior_mean",
-    Style.NUMBER,
+    ResultStyle.NUMBER,
     "The best estimate of the true value.",
     "posterior_sd² * (value / uncertainty² + prior_mean / prior_sd²)",
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Measurement(Estimating):
-    """The true value behind a reading, and the chance that it lies within limits."""
-
-    name = "measurement"
-    needs = (READING, PRIOR, *LIMITS)
-    example = """\
+EXAMPLE = """\
 part;value;uncertainty;prior_mean;prior_sd;lower_limit;upper_limit
 Part 1;13;1;10;2;8;14
 Part 2;9.5;0.5;10;2;8;14
 Part 3;13.8;0.2;;;8;14"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement(Analysis):
+    """The true value behind a reading, and the chance that it lies within limits."""
+
+    name = "measurement"
     catalogue = (
         MEAN,
         Result(
             "posterior_sd",
-            Style.NUMBER,
+            ResultStyle.NUMBER,
             "The standard deviation of the true value, given the reading.",
             "1 / √(1 / uncertainty² + 1 / prior_sd²)",
         ),
         *MEAN.limits("posterior", "posterior_mean ∓ z * posterior_sd"),
         Result(
             "p_within_limits",
-            Style.PROBABILITY,
+            ResultStyle.PROBABILITY,
             "The chance that the true value lies within the limits.",
             "The area of the normal posterior between the limits",
         ),
     )
     headline = ("posterior_mean", "posterior_sd", "p_within_limits")
+    worded = tuple(result.name for result in catalogue)
     assumptions = (
         "The reading's error is normal and unbiased, with the standard uncertainty as its standard deviation.",
         "The prior is normal where the row gives one, and otherwise flat.",
     )
 
-    def setup(self, layout: Layout, head: Block) -> Setup:
-        places = [layout.bindings[name].place for name in ("value", "uncertainty")]
-        written = ["" if place is None else layout.places[place].header for place in places]
-        value, uncertainty = map(headers.read, written)
+    def request(self, reading: ReadingOptions) -> Request:
+        return Request(self.name, (READING, PRIOR, *LIMITS), EXAMPLE, reading)
+
+    def calculation(self, layout: Layout, head: Block, explain: bool) -> Calculation:
+        indexes = [layout.bindings[name].index for name in ("value", "uncertainty")]
+        written = ["" if index is None else layout.columns[index].header for index in indexes]
+        value, uncertainty = map(anatomy.read, written)
         expanded = uncertainty.level or {"k", "expanded", "relative", "95", "ci"}.intersection(uncertainty.remark)
-        if (expanded or uncertainty.per not in (None, value.per)) and "uncertainty" not in self.map:
+        if (expanded or uncertainty.per not in (None, value.per)) and "uncertainty" not in layout.reading.map:
             raise UnusableInput(
                 f'"{written[1]}" may be a relative or an expanded uncertainty. If it is one standard deviation '
                 f'in the unit of the value, pass --map uncertainty="{written[1]}". If not, convert it.'
             )
-        return Setup(self.catalogue)
+        return Calculation(self.catalogue, EachRow(layout, self._compute))
 
-    def compute(self, rows: Rows, setup: Setup) -> Values:
-        reading, prior = meet(rows, READING), meet(rows, PRIOR)
-        lower, upper = (meet(rows, need)[need.name] for need in LIMITS)
+    def _compute(self, rows: CheckedRows) -> Values:
+        reading, prior = resolve_input(rows, READING), resolve_input(rows, PRIOR)
+        lower, upper = (resolve_input(rows, need)[need.name] for need in LIMITS)
         if (crossed := lower > upper).any():
             told = {"value": rows.shown("lower_limit"), "other_value": rows.shown("upper_limit")}
-            other = rows.cell(rows.place("upper_limit"))
-            rows.add(rules.EXCEEDS, crossed, rows.place("lower_limit"), None, other=other, **told)
+            other = rows.cell(rows.column_of("upper_limit"))
+            rows.add(rules.EXCEEDS, crossed, rows.column_of("lower_limit"), None, other=other, **told)
 
         mean, sd = reading["value"], reading["uncertainty"]
         if prior:
             distance = np.abs(mean - prior["prior_mean"]) / np.hypot(sd, prior["prior_sd"])
             told = {"value": rows.shown("value"), "distance": figure(distance)}
-            rows.add(SURPRISING, rows.sound & (distance > 3), rows.place("value"), None, **told)
+            rows.add(SURPRISING, rows.sound & (distance > 3), rows.column_of("value"), None, **told)
             combined = normal.combine(prior["prior_mean"], prior["prior_sd"], mean, sd)
             mean, sd = np.where(np.isnan(prior["prior_sd"]), (mean, sd), combined)
         within = np.fmin(lower, upper)
@@ -135,8 +142,3 @@ Part 3;13.8;0.2;;;8;14"""
             high=high,
             within=words.optional(within, " The chance that it is within limits is ", words.uncertain(within), "."),
         )
-
-    def charts(self, sample: pd.DataFrame) -> list[Chart]:
-        data = columns_of(sample, {"posterior_mean": "Estimate", "posterior_low": "Low", "posterior_high": "High"})
-        title = f"Estimated true values, with {self.percent} intervals"
-        return [Chart("intervals", title, data, "Value", Style.NUMBER)]

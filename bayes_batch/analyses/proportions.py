@@ -9,10 +9,10 @@ from bayes_batch.formulas import intervals
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.intervals import Limits
 from bayes_batch.formulas.mover import Term
-from bayes_batch.inputs.columns import Numbers
-from bayes_batch.inputs.findings import figure
-from bayes_batch.inputs.rows import Rows
-from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.recorder import figure
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.spec.columns import NamedNumbers
 from bayes_batch.tables.arrays import Floats, Mask
 
 METHODS = {"wilson": intervals.wilson, "exact": intervals.clopper_pearson}
@@ -38,7 +38,7 @@ class Proportion:
     level: Floats  # of the interval. It is 0 for one that was given and cannot be used
 
     @classmethod
-    def of(cls, figures: Numbers) -> "Proportion":
+    def of(cls, figures: NamedNumbers) -> "Proportion":
         return cls(*(figures[field.name] for field in fields(cls)))
 
     def flipped(self) -> "Proportion":
@@ -92,11 +92,11 @@ class Proportion:
         return Term.of_log(*(each / (1 - each) for each in (self.low, self.centre, self.high)))
 
 
-def counted(hits: Floats, total: Floats) -> Numbers:
+def counted(hits: Floats, total: Floats) -> NamedNumbers:
     return {"value": hits / total, "opposite": (total - hits) / total, "hits": hits, "total": total}
 
 
-def stated(given: Numbers, name: str, flipped: bool = False) -> Numbers:
+def stated(given: NamedNumbers, name: str, flipped: bool = False) -> NamedNumbers:
     """Return the figures of a column of probabilities, or with `flipped` those of 1 less each."""
     rate = given[name]
     figures = (
@@ -113,14 +113,14 @@ def stated(given: Numbers, name: str, flipped: bool = False) -> Numbers:
     return figures
 
 
-def in_column(rows: Rows, name: str) -> Proportion:
+def in_column(rows: CheckedRows, name: str) -> Proportion:
     given = rows.given
     return Proportion.of(given.like(stated(given, name)))
 
 
-def warn_of_other_levels(rows: Rows, level: float) -> None:
-    for name, reading in rows.readings.items():
+def warn_of_other_levels(rows: CheckedRows, level: float) -> None:
+    for name, reading in rows.parsed.items():
         if "level" in reading.details:
             published = reading.details["level"]
             other = (published > 0) & (np.abs(published - level) > 1e-9) & np.isnan(reading.detail("total"))
-            rows.add(OTHER_LEVEL, other, rows.place(name), published=figure(published, percent=True))
+            rows.add(OTHER_LEVEL, other, rows.column_of(name), published=figure(published, percent=True))

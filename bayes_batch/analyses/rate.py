@@ -1,45 +1,50 @@
 """The true rate behind counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Self
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.analyses import accuracy, words
 from bayes_batch.analyses.accuracy import ACCURACY, DISEASED, HEALTHY
-from bayes_batch.analyses.analysis import Chart, Estimating, Result, Setup, Style, Values, columns_of
+from bayes_batch.analyses.analysis import Analysis, Calculation
 from bayes_batch.analyses.production import GOOD
+from bayes_batch.analyses.reducers import EachRow, WholeGroups
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.formulas.beta import Beta
 from bayes_batch.formulas.empirical_prior import EmpiricalPrior
 from bayes_batch.formulas.intervals import Limits, around, z_score
 from bayes_batch.formulas.rates import lang_reiczigel, rogan_gladen
-from bayes_batch.inputs import asides, rules
-from bayes_batch.inputs.columns import Column, Form, Kind, Need, Several, at_most
-from bayes_batch.inputs.findings import figure
-from bayes_batch.inputs.forms import meet
+from bayes_batch.inputs.cells.parsing import option_number
 from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.parsing import option_number
-from bayes_batch.inputs.rows import Rows
-from bayes_batch.inputs.rules import Rule, Status
-from bayes_batch.options import Option, Value, several
+from bayes_batch.inputs.rows import totals
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.inputs.validation.recorder import figure
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.spec.columns import Column, Combination, Form, Input, Kind, at_most
+from bayes_batch.spec.options import Option, Value, several
+from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.request import Request
+from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats
-from bayes_batch.tables.table import Block
+from bayes_batch.tables.block import Block
 
 EVENTS = Column(
     "events",
     Kind.COUNT,
     "How many were positive or defective.",
     also=("defects",),
-    several=Several.SUM,
+    several=Combination.SUM,
     if_missing="If an empty cell means none, pass --default events=0.",
 )
 TRIALS = Column("trials", Kind.COUNT, "How many were tested or made.", also=("inspected",), lesser_entries=("output",))
-COUNTS = Need(
+COUNTS = Input(
     "events",
     (
         Form((EVENTS, TRIALS), constraints=(at_most(EVENTS, TRIALS),)),
@@ -62,24 +67,24 @@ TEST = tuple(
 
 MEAN = Result(
     "posterior_mean",
-    Style.PROBABILITY,
+    ResultStyle.PROBABILITY,
     "The best estimate of the rate: the mean of its Beta posterior.",
     "(A + events) / (A + B + trials), for a Beta(A, B) prior",
 )
 TRUE_RATE = Result(
     "true_rate",
-    Style.PROBABILITY,
+    ResultStyle.PROBABILITY,
     "The rate once the test's errors are allowed for (Rogan-Gladen).",
     "(observed + specificity - 1) / (sensitivity + specificity - 1), within 0 to 1",
 )
 USUAL = (
-    Result("observed", Style.PROBABILITY, "The rate that was seen.", "events / trials"),
+    Result("observed", ResultStyle.PROBABILITY, "The rate that was seen.", "events / trials"),
     MEAN,
     *MEAN.limits("posterior", "An equal-tailed quantile of Beta(A + events, B + trials - events)"),
 )
 ABOVE = Result(
     "p_above_limit",
-    Style.PROBABILITY,
+    ResultStyle.PROBABILITY,
     "The chance that the rate is above the limit: the true rate, where the test's accuracy is given.",
     "The upper tail of the Beta posterior, or of the normal distribution behind the true rate's limits",
 )
@@ -100,21 +105,21 @@ OUT_OF_REACH = Rule(
     "The true rate is kept within 0% to 100%.",
     Status.WARNING,
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rate(Estimating):
-    """The true rate behind counts: a Beta posterior, corrected for an imperfect test if there is one."""
-
-    name = "rate"
-    needs = (COUNTS, *TEST)
-    example = """\
+EXAMPLE = """\
 site;events;trials
 North;1;5
 South;12;600
 West;0;40"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rate(Analysis):
+    """The true rate behind counts: a Beta posterior, corrected for an imperfect test if there is one."""
+
+    name = "rate"
     catalogue = (*USUAL, ABOVE, *CORRECTED)
     headline = ("posterior_mean", "posterior_low", "posterior_high", "true_rate")
+    worded = ("observed",)
     assumptions = (
         "The trials of a row are independent, and share one rate.",
         "The rate has a Beta prior: Jeffreys' unless the options say otherwise.",
@@ -126,13 +131,12 @@ West;0;40"""
         str | Sequence[float], Option("jeffreys, uniform, A,B, or empirical to fit it to the table.", "PRIOR")
     ] = "jeffreys"
     limit: Annotated[Value | None, Option("Add the chance that the rate is above this.", "VALUE")] = None
-    fitted: EmpiricalPrior | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.limit is not None:
             option_number("--limit", self.limit)
-        if not self.surveys and len(self.shapes) != 2:
+        if not self.is_empirical and len(self.shapes) != 2:
             raise UsageError("--beta-prior takes jeffreys, uniform, empirical, or two numbers above 0 such as 2,50.")
 
     @property
@@ -143,38 +147,36 @@ West;0;40"""
         return tuple(option_number("--beta-prior", shape, Kind.SPREAD) for shape in written.split(","))
 
     @property
-    def surveys(self) -> bool:
+    def is_empirical(self) -> bool:
         return several(self.beta_prior) == ("empirical",)
 
-    def setup(self, layout: Layout, head: Block) -> Setup:
+    def request(self, reading: ReadingOptions) -> Request:
+        return Request(self.name, (COUNTS, *TEST), EXAMPLE, reading)
+
+    def calculation(self, layout: Layout, head: Block, explain: bool) -> Calculation:
         if not layout.bindings["trials"].counted:
-            return Setup(USUAL[:1], ("The amounts are no counts of things, so only the observed rate is given.",))
-        tested = any(name in layout.bindings for need in TEST for form in need.forms for name in form.names)
-        return Setup((*USUAL, *([] if self.limit is None else [ABOVE]), *(CORRECTED if tested else ())))
+            notice = "The amounts are no counts of things, so only the observed rate is given."
+            return Calculation(USUAL[:1], EachRow(layout, _observed), (notice,))
+        tested = any(name in layout.bindings for each in TEST for form in each.forms for name in form.names)
+        results = (*USUAL, *([] if self.limit is None else [ABOVE]), *(CORRECTED if tested else ()))
+        reducer = WholeGroups if self.is_empirical else EachRow
+        return Calculation(results, reducer(layout, partial(self._compute, tested)))
 
-    def survey(self, rows: Rows) -> Floats:
-        asides.skip_totals(rows)
-        counts = meet(rows, COUNTS)
-        return np.array([counts["events"], counts["trials"]])[:, rows.sound & (counts["trials"] > 0)]
-
-    def informed(self, surveyed: Sequence[Floats]) -> tuple[Self, list[str]]:
-        events, trials = np.concatenate(surveyed, axis=1)
-        if len(trials) < FEWEST_ROWS:
+    def _posterior(self, rows: CheckedRows, events: Floats, trials: Floats) -> Beta:
+        if not self.is_empirical:
+            return Beta.single(self.shapes[0] + events, self.shapes[1] + (trials - events))
+        fitted = rows.sound & (trials > 0) & ~totals.by_label(rows.block, rows.layout.labels)
+        if fitted.sum() < FEWEST_ROWS:
             raise UnusableInput(
-                f"--beta-prior empirical takes {FEWEST_ROWS} or more valid rows, and the table has {len(trials)}. "
+                f"--beta-prior empirical takes {FEWEST_ROWS} or more valid rows, and the table has {fitted.sum()}. "
                 "Use jeffreys, uniform or A,B."
             )
-        return replace(self, fitted=EmpiricalPrior.fit(events, trials)), []
+        return EmpiricalPrior.fit(events[fitted], trials[fitted]).posterior(events, trials)
 
-    def compute(self, rows: Rows, setup: Setup) -> Values:
-        counts = meet(rows, COUNTS)
+    def _compute(self, tested: bool, rows: CheckedRows) -> Values:
+        counts = resolve_input(rows, COUNTS)
         events, trials = counts["events"], counts["trials"]
-        if not setup.wants("posterior_mean"):
-            return {"observed": events / trials}
-        if self.fitted:
-            posterior = self.fitted.posterior(events, trials)
-        else:
-            posterior = Beta.single(self.shapes[0] + events, self.shapes[1] + (trials - events))
+        posterior = self._posterior(rows, events, trials)
         tail = (1 - self.confidence) / 2
         values = {
             "observed": events / trials,
@@ -184,18 +186,18 @@ West;0;40"""
         }
         if self.limit is not None:
             values["p_above_limit"] = posterior.above(option_number("--limit", self.limit))
-        if setup.wants("true_rate"):
+        if tested:
             values |= self._corrected(rows, (events, trials), posterior, values)
         reason = "it has no trials, so its posterior is the prior"
         rows.add(rules.UNDEFINED, rows.sound & (trials == 0), result="observed rate", reason=reason)
         return values
 
-    def _corrected(self, rows: Rows, counts: Limits, posterior: Beta, values: Values) -> Values:
+    def _corrected(self, rows: CheckedRows, counts: Limits, posterior: Beta, values: Values) -> Values:
         sensitivity, specificity = (accuracy.read(rows, need)[0] for need in TEST)
         best, fpr = sensitivity.value, specificity.opposite
         for name, own, other in (("sensitivity", best, fpr), ("specificity", fpr, best)):
             advice = f"The true rate needs a {name} too."
-            rows.add(rules.MISSING, rows.sound & np.isnan(own) & ~np.isnan(other), rows.place(name), advice=advice)
+            rows.add(rules.MISSING, rows.sound & np.isnan(own) & ~np.isnan(other), rows.column_of(name), advice=advice)
         useless = best <= fpr
         reason = "its sensitivity and specificity sum to 100% or less"
         rows.add(rules.UNDEFINED, rows.sound & useless, result="true_rate", reason=reason)
@@ -234,30 +236,20 @@ West;0;40"""
         def worded(*names: str) -> list[pa.Array]:
             return [words.chance(values[name]) for name in names]
 
-        if "posterior_mean" not in values:
+        if not values.keys() >= {"posterior_mean", "posterior_low", "posterior_high"}:
             return text.join("The rate is ", *worded("observed"), ".")
         mean, low, high = worded("posterior_mean", "posterior_low", "posterior_high")
         pieces = ["The rate is about ", mean, f", and {self.percent} likely to lie from ", low, " to ", high, "."]
         if "p_above_limit" in values:
             above = words.uncertain(values["p_above_limit"])
             pieces += [" The chance that it is above the limit is ", above, "."]
-        if "true_rate" in values:
+        if values.keys() >= {each.name for each in CORRECTED}:
             rate, low, high = worded("true_rate", "true_rate_low", "true_rate_high")
             clause = " Allowing for the test's errors, it is about ", rate, " (", low, " to ", high, ")."
             pieces.append(words.optional(values["true_rate"], *clause))
         return text.join(*pieces)
 
-    def charts(self, sample: pd.DataFrame) -> list[Chart]:
-        level = f"{self.percent} intervals"
-        return [
-            Chart(
-                "intervals",
-                f"{title}, with {level}",
-                columns_of(sample, {name: "Estimate", f"{stem}_low": "Low", f"{stem}_high": "High"}),
-                "Rate",
-            )
-            for title, name, stem in (
-                ("Estimated rates", "posterior_mean", "posterior"),
-                ("True rates", "true_rate", "true_rate"),
-            )
-        ]
+
+def _observed(rows: CheckedRows) -> Values:
+    counts = resolve_input(rows, COUNTS)
+    return {"observed": counts["events"] / counts["trials"]}

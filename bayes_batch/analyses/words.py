@@ -36,7 +36,8 @@ def uncertain(probability: Floats) -> pa.Array:
 @cache
 def _chance(key: float, high: bool) -> str:
     if key > 1:
-        return "all but " * high + ("1 in more than a trillion" if key > 1e12 else f"1 in {key:,.0f}")
+        rare = "1 in more than a trillion" if key > 1e12 else f"1 in {key:,.0f}"
+        return f"all but {rare}" if high else rare
     return f"{100 * (1 - key if high else key):.4g}%"
 
 
@@ -100,7 +101,7 @@ def optional(values: Floats, *pieces: text.Piece) -> pa.Array:
 
 def interval(values: Mapping[str, Floats], stem: str, before: str, after: str = "") -> text.Piece:
     """Return a clause with a probability's limits, for the rows that have them."""
-    if f"{stem}_low" not in values:
+    if f"{stem}_low" not in values or f"{stem}_high" not in values:
         return ""
     return optional(
         values[f"{stem}_low"], before, chance(values[f"{stem}_low"]), " to ", chance(values[f"{stem}_high"]), after

@@ -10,18 +10,19 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from bayes_batch import batch
 from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.cli import config
 from bayes_batch.errors import BayesBatchError, UsageError
 from bayes_batch.files.atomic import explained, send
-from bayes_batch.jobs import outputs
-from bayes_batch.jobs.job import Check, Job
+from bayes_batch.jobs import batch, outputs
+from bayes_batch.jobs.job import Job
+from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
 from bayes_batch.jobs.report import Report
-from bayes_batch.options import Declared, Option, declared
+from bayes_batch.spec.options import DeclaredOption, Option, declared
+from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.version import VERSION
-from bayes_batch.workbook.package import Product
+from bayes_batch.workbook.package import OutputKind
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -29,7 +30,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_ANALYSIS = Declared("analysis", Option("The analysis to check for. Default: the one that fits."), None, tuple(BY_NAME))
+_ANALYSIS = DeclaredOption(
+    "analysis", Option("The analysis to check for. Default: the one that fits."), None, tuple(BY_NAME)
+)
 
 
 def _version(asked: bool) -> None:
@@ -47,12 +50,12 @@ def _root(
     """Apply Bayes' theorem to every row of a CSV, Excel or Parquet table."""
 
 
-def _parameter(each: Declared) -> Parameter:
+def _parameter(each: DeclaredOption) -> Parameter:
     """Return an option as Typer wants it. None stands for "not given", so that a config file can fill it."""
     names = [each.flag, *filter(None, [each.option.short])]
     kind: Any = list[str]  # so that an option that is repeated is seen to be
     if each.is_flag:
-        kind, names[0] = bool, each.flag + f"/--no-{each.flag[2:]}" * (each.default is None)
+        kind, names[0] = bool, f"{each.flag}/--no-{each.flag[2:]}" if each.default is None else each.flag
     option = typer.Option(
         *names,
         help=each.help,
@@ -63,13 +66,10 @@ def _parameter(each: Declared) -> Parameter:
     return Parameter(each.name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
 
 
-def _command(
-    job_kind: type[Check], analyses: Sequence[type[Analysis]], extra: Sequence[Declared] = ()
-) -> Callable[..., None]:
-    own = {each.name: each for kind in analyses for each in declared(kind)}
-    shared, reading = declared(Analysis), declared(Check)
-    # The help lists first what is particular to the command, and last what all commands take.
-    options = sorted([*extra, *own.values(), *declared(job_kind)], key=lambda each: each in shared or each in reading)
+def _command(analyses: Sequence[type[Analysis]], writes: bool = True) -> Callable[..., None]:
+    concerns = (*analyses, ReadingOptions, FileOptions, *([OutputOptions] if writes else []), ReportOptions)
+    options = list({each.name: each for kind in concerns for each in declared(kind)}.values())
+    options = options if writes else [_ANALYSIS, *options]
 
     def command(inputs: list[str] | None = None, **given: Any) -> None:
         from bayes_batch.cli.terminal import Terminal
@@ -77,10 +77,9 @@ def _command(
         report, settings = Report(), given
         try:
             settings = config.settings(options, inputs, given)
-            name = analyses[0].name if len(analyses) == 1 else settings.pop("analysis", None)
-            job = job_kind(**{key: value for key, value in settings.items() if key not in own})
+            job = Job.of(analyses[0].name if len(analyses) == 1 else settings.get("analysis"), settings, writes)
             with Terminal(job) as terminal:
-                batch.run(job, name, {key: value for key, value in settings.items() if key in own}, terminal, report)
+                batch.run(job, terminal, report)
         except BayesBatchError as error:
             report.error = str(error)
             report.codes.add(error.exit_code)
@@ -101,11 +100,11 @@ def _command(
     return command
 
 
-app.command("run", help="Choose each table's analysis from its headers.")(_command(Job, ANALYSES))
+app.command("run", help="Choose each table's analysis from its headers.")(_command(ANALYSES))
 for _name, _kind in BY_NAME.items():
-    app.command(_name, help=_kind.__doc__)(_command(Job, [_kind]))
+    app.command(_name, help=_kind.__doc__)(_command([_kind]))
 app.command("check", help="Show how a table is read, and all its problems. No result is written.")(
-    _command(Check, ANALYSES, [_ANALYSIS])
+    _command(ANALYSES, writes=False)
 )
 
 
@@ -123,7 +122,7 @@ def template(
     try:
         if path.suffix.lower() != ".xlsx":
             raise UsageError("A template's name ends in .xlsx.")
-        with outputs.writing(path, force, Product.TEMPLATE) as target:
+        with outputs.writing(path, force, OutputKind.TEMPLATE) as target:
             write(target.stream, BY_NAME[analysis])
     except BayesBatchError as error:
         Terminal.fail(str(error))

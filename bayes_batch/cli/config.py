@@ -9,19 +9,21 @@ from typing import Any
 
 from bayes_batch.errors import UsageError
 from bayes_batch.jobs import outputs
-from bayes_batch.jobs.job import Job
-from bayes_batch.options import Declared, Option, declared, several
+from bayes_batch.jobs.options import OutputOptions
+from bayes_batch.spec.options import DeclaredOption, Option, declared, several
 from bayes_batch.tables.text import listed
 
-_INPUTS = Declared("inputs", Option("", "INPUT"), (), ())
-CONFIG = Declared("config", Option("Take these options, and `inputs`, from a TOML file.", "FILE"), None, ())
+_INPUTS = DeclaredOption("inputs", Option("", "INPUT"), (), ())
+CONFIG = DeclaredOption("config", Option("Take these options, and `inputs`, from a TOML file.", "FILE"), None, ())
 _PATHS = ("inputs", "output", "with_", "problems")
 
 
-def settings(options: Sequence[Declared], inputs: Sequence[str] | None, given: Mapping[str, Any]) -> dict[str, Any]:
+def settings(
+    options: Sequence[DeclaredOption], inputs: Sequence[str] | None, given: Mapping[str, Any]
+) -> dict[str, Any]:
     """Return the options that were set, by their Python names."""
     # `check` takes the config file of the job that it tries out, and passes over what is about the result.
-    spare = [each for each in declared(Job) if each not in options]
+    spare = [each for each in declared(OutputOptions) if each not in options]
     path = _once(CONFIG, given.get("config"))
     found = _read(Path(path), [_INPUTS, *options, *spare]) if path else {}
     for each in spare:
@@ -40,13 +42,13 @@ def settings(options: Sequence[Declared], inputs: Sequence[str] | None, given: M
     return found
 
 
-def _once(option: Declared, values: Sequence[str] | None, name: str = "") -> str | None:
+def _once(option: DeclaredOption, values: Sequence[str] | None, name: str = "") -> str | None:
     if len(distinct := list(dict.fromkeys(values or ()))) > 1:
         raise UsageError(f"{option.flag}{name and ' '}{name} takes one value, and is given {listed(distinct)}.")
     return next(iter(distinct), None)
 
 
-def _by_name(option: Declared, items: Sequence[str]) -> dict[str, Any]:
+def _by_name(option: DeclaredOption, items: Sequence[str]) -> dict[str, Any]:
     """Return the values of NAME=VALUE. Only --map may have several for one name."""
     values: dict[str, list[str]] = {}
     for name, value in (_pair(option, item) for item in items):
@@ -57,14 +59,14 @@ def _by_name(option: Declared, items: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _pair(option: Declared, item: str) -> tuple[str, str]:
+def _pair(option: DeclaredOption, item: str) -> tuple[str, str]:
     name, equals, value = item.partition("=")
     if not equals:
         raise UsageError(f'{option.flag} takes {option.option.metavar}, not "{item}".')
     return name.strip(), value
 
 
-def _read(path: Path, options: Sequence[Declared]) -> dict[str, Any]:
+def _read(path: Path, options: Sequence[DeclaredOption]) -> dict[str, Any]:
     try:
         written = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -78,15 +80,15 @@ def _read(path: Path, options: Sequence[Declared]) -> dict[str, Any]:
         found[option.name] = _checked(option, value, f'"{key}" in {path}')
 
     def anchored(name: str) -> str:
-        place = path.parent / os.path.expanduser(name.rstrip("\\"))  # noqa: PTH111 (pathlib raises for a name like ~$a.xlsx)
-        return name if name == "-" else f"{place}/" if name.endswith(("/", "\\")) else str(place)
+        full = path.parent / os.path.expanduser(name.rstrip("\\"))  # noqa: PTH111 (pathlib raises for a name like ~$a.xlsx)
+        return name if name == "-" else f"{full}/" if name.endswith(("/", "\\")) else str(full)
 
     for name in set(_PATHS) & set(found):
         found[name] = list(map(anchored, found[name])) if name == "inputs" else anchored(found[name])
     return found
 
 
-def _checked(option: Declared, value: Any, where: str) -> Any:
+def _checked(option: DeclaredOption, value: Any, where: str) -> Any:
     def plain(item: Any) -> bool:
         return isinstance(item, str | int | float) and not isinstance(item, bool)
 

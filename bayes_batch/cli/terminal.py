@@ -12,12 +12,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bayes_batch.analyses.analysis import Style
-from bayes_batch.jobs.job import Check, Job
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.report import FileReport
-from bayes_batch.plans.plan import Outcome
-from bayes_batch.plans.tally import Tally
-from bayes_batch.tables.text import counted, listed
+from bayes_batch.report.summary import TableSummary
+from bayes_batch.spec.results import ResultStyle
+from bayes_batch.tables.text import counted, listed, quoted
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -47,11 +47,11 @@ def _console() -> Console:
 
 
 class Terminal:
-    def __init__(self, job: Check) -> None:
-        self._job, self._console = job, _console()
+    def __init__(self, job: Job) -> None:
+        self._job, self._quiet, self._console = job, job.report.quiet, _console()
         self._bar: Progress | None = None
         self._started, self._rows = time.monotonic(), 0
-        self._all_problems = not isinstance(job, Job) and not job.problems
+        self._all_problems = job.output is None and not job.report.problems
 
     def __enter__(self) -> Self:
         return self
@@ -67,9 +67,9 @@ class Terminal:
     def fail(message: str) -> None:
         _tell(_console(), "error", message.split("\n"))
 
-    def progress(self, outcome: Outcome, share_read: float | None) -> None:
-        self._rows += len(outcome.block)
-        if not self._bar and not self._job.quiet and sys.stderr.isatty() and time.monotonic() - self._started > _LONG:
+    def progress(self, rows: AnalysedRows, share_read: float | None) -> None:
+        self._rows += len(rows.block)
+        if not self._bar and not self._quiet and sys.stderr.isatty() and time.monotonic() - self._started > _LONG:
             from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
             columns = BarColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
@@ -97,8 +97,8 @@ class Terminal:
         self._stop_bar()
         for problems in file.problems if file.problems and self._all_problems else ():
             self._problems(problems)
-        for tally in file.tables:
-            self._table(file, tally, brief=isinstance(self._job, Job) and among * len(file.tables) > 5)
+        for summary in file.tables:
+            self._table(file, summary, brief=self._job.output is not None and among * len(file.tables) > 5)
         if file.error:
             first, *rest = file.error.split("\n")
             _tell(self._console, "error", [f"{file.input}: {first}", *rest])
@@ -108,48 +108,51 @@ class Terminal:
             self._line(f"Wrote {file.output}", "green")
 
     def _line(self, words: str, style: str = "") -> None:
-        if not self._job.quiet:
+        if not self._quiet:
             self._console.print(Text(visible(words), style))
 
-    def _table(self, file: FileReport, tally: Tally, brief: bool) -> None:
-        layout = tally.plan.layout
-        name = _titled(file.input, layout.sheet)
-        counts = ", ".join(f"{count:,} {status}" for status, count in tally.counts.items() if count)
-        summary = f"{name}: {tally.plan.analysis.name}, {counted(tally.rows, 'row')} ({counts})"
-        if self._job.quiet and tally.counts["error"]:
-            _tell(self._console, "error", [summary])
-        self._line(summary, "bold")
-        if not brief and not self._job.quiet:
-            for input_name, header, unit in layout.readings():
-                source = "an option" if header is None else f'"{" ".join(header.split())[:60]}"'
-                self._line(f"  {input_name} from {source}" + f" ({unit})" * (unit not in (None, "proportion")))
-            self._results(tally)
-            if tally.first_skipped:
-                labels = "; ".join(label[:30] for label in tally.first_skipped)
-                self._line(f"Skipped: {labels}" + "; ..." * (tally.counts["skipped"] > len(tally.first_skipped)))
-        for notice in tally.notices:
-            _tell(self._console, "notice", [f"{name}: " * self._job.quiet + notice])
+    def _table(self, file: FileReport, summary: TableSummary, brief: bool) -> None:
+        name = _titled(file.input, summary.table.sheet)
+        counts = ", ".join(f"{count:,} {status}" for status, count in summary.counts.items() if count)
+        heading = f"{name}: {summary.table.analysis.name}, {counted(summary.rows, 'row')} ({counts})"
+        if self._quiet and summary.counts["error"]:
+            _tell(self._console, "error", [heading])
+        self._line(heading, "bold")
+        if not brief and not self._quiet:
+            for each in summary.table.inputs:
+                unit = "" if each.unit in (None, "proportion") else f" ({each.unit})"
+                self._line(f"  {each.name} from {'an option' if each.header is None else quoted(each.header)}{unit}")
+            self._results(summary)
+            if summary.first_skipped:
+                labels = "; ".join(label[:30] for label in summary.first_skipped)
+                self._line(
+                    f"Skipped: {labels}; ..."
+                    if summary.counts["skipped"] > len(summary.first_skipped)
+                    else f"Skipped: {labels}"
+                )
+        for notice in summary.notices:
+            _tell(self._console, "notice", [f"{name}: {notice}" if self._quiet else notice])
         if not self._all_problems:
-            self._problems(tally.first_problems)
-            if (more := tally.problems - len(tally.first_problems)) > 0:
+            self._problems(summary.first_problems)
+            if (more := summary.problems - len(summary.first_problems)) > 0:
                 self._line(f"... and {counted(more, 'more problem')}. `bayes-batch check` lists them all.")
 
     def _problems(self, problems: pa.Table) -> None:
         lines = Text()
         columns = (problems[name].to_pylist() for name in ("file", "sheet", "severity", "message"))
         for file, sheet, severity, message in zip(*columns, strict=True):
-            if severity == "error" or not self._job.quiet:
-                where = f"{_titled(file, sheet)}: " * self._all_problems
+            if severity == "error" or not self._quiet:
+                where = f"{_titled(file, sheet)}: " if self._all_problems else ""
                 lines.append(f"{severity}: ", _COLOURS[severity]).append(visible(where + message) + "\n")
         if lines:
             self._console.print(lines, end="")
 
-    def _results(self, tally: Tally) -> None:
-        sample = tally.sample[:_SHOWN_ROWS]
-        styles = {result.name: result.style for result in tally.plan.analysis.catalogue}
+    def _results(self, summary: TableSummary) -> None:
+        sample = summary.sample[:_SHOWN_ROWS]
+        styles = {result.name: result.style for result in summary.table.analysis.catalogue}
         columns = {
             name: [_figure(value, styles[name]) for value in values]
-            for name in tally.plan.analysis.headline
+            for name in summary.table.analysis.headline
             if name in sample and not np.isnan(values := sample[name].to_numpy()).all()
         }
         if not columns:
@@ -163,16 +166,16 @@ class Terminal:
         for label, *figures in zip(sample.index, *columns.values(), strict=True):
             table.add_row(Text(visible(label)), *figures)
         self._console.print(table)
-        if tally.computed > len(sample):
-            self._line(f"  ... and {counted(tally.computed - len(sample), 'more row')}")
+        if summary.computed > len(sample):
+            self._line(f"  ... and {counted(summary.computed - len(sample), 'more row')}")
 
 
 def _titled(file: str, sheet: str | None) -> str:
     return f"{file} [{sheet}]" if sheet else file
 
 
-def _figure(value: float, style: Style) -> str:
-    if np.isnan(value) or style is not Style.PROBABILITY:
+def _figure(value: float, style: ResultStyle) -> str:
+    if np.isnan(value) or style is not ResultStyle.PROBABILITY:
         return f"{value:.6g}".replace("nan", "")
     nines = -np.log10(1 - value) if 0.99 < value < 1 else 0  # so that only 1 shows as 100%
     return f"{100 * value:.{3 + int(nines)}g}%"

@@ -15,7 +15,7 @@ from bayes_batch.errors import BayesBatchError, UnwritableOutput
 
 
 @dataclass(frozen=True)
-class Target:
+class OutputStream:
     stream: BinaryIO
     folder: Path | None  # where scratch files should go, if not to the system's folder for them
 
@@ -41,7 +41,7 @@ def explained(name: object) -> Iterator[None]:
     except BayesBatchError:
         raise
     except OSError as error:
-        advice = " If it is open in Excel, close it." * isinstance(error, PermissionError)
+        advice = " If it is open in Excel, close it." if isinstance(error, PermissionError) else ""
         raise UnwritableOutput(f"{name} cannot be written: {error.strerror or error}.{advice}") from None
 
 
@@ -56,7 +56,7 @@ def permissions(private_as: Iterable[os.stat_result | None]) -> int:
 
 
 @contextmanager
-def replacing(path: Path, check: Callable[[], None], mode: int = 0o666) -> Iterator[Target]:
+def replacing(path: Path, check: Callable[[], None], mode: int = 0o666) -> Iterator[OutputStream]:
     """Write to a temporary file beside `path`, and rename it only once all is on the disk.
 
     `check` raises if the file must not be replaced. It runs first, and again at the last moment.
@@ -74,7 +74,7 @@ def replacing(path: Path, check: Callable[[], None], mode: int = 0o666) -> Itera
             with io.BufferedWriter(raw) as stream:
                 with suppress(FileNotFoundError, PermissionError):  # a result that was private stays so
                     temporary.chmod(real.stat().st_mode & mode)
-                yield Target(stream, real.parent)
+                yield OutputStream(stream, real.parent)
                 stream.flush()
                 os.fsync(stream.fileno())
             check()
@@ -84,10 +84,10 @@ def replacing(path: Path, check: Callable[[], None], mode: int = 0o666) -> Itera
 
 
 @contextmanager
-def standard_output() -> Iterator[Target]:
+def standard_output() -> Iterator[OutputStream]:
     """Hold the output back until it is whole, so that the next program never gets half a table."""
     with explained("Standard output"), tempfile.TemporaryFile() as held:
-        yield Target(held, None)
+        yield OutputStream(held, None)
         held.seek(0)
         while data := held.read(2**20):
             send(data)

@@ -17,11 +17,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from bayes_batch import limits
-from bayes_batch.files import header
-from bayes_batch.files.header import SEARCHED_ROWS, Found, Header, HeaderTest
+from bayes_batch.files import header_row
+from bayes_batch.files.header_row import SEARCHED_ROWS, FoundTable, HeaderRow, HeaderTest
 from bayes_batch.parallel import in_order
-from bayes_batch.tables import cells, table, text
-from bayes_batch.tables.table import BLOCK_ROWS, Block, Mark, Origin
+from bayes_batch.problems import rules
+from bayes_batch.tables import cells, text
+from bayes_batch.tables.block import Addresses, Block, Index, Origin, concat
+from bayes_batch.tables.table import BLOCK_ROWS
 
 SEPARATORS = "\t;,|"
 _CHUNK = 1_500_000  # characters
@@ -29,7 +31,7 @@ _SEARCHED = 131_072  # characters, in which the header is looked for
 _STILL_OPEN = re.compile(r'"(?:[^"]++|"")*+\Z')
 
 
-def read(stream: TextIO, origin: Origin, test: HeaderTest) -> Found:
+def read(stream: TextIO, origin: Origin, test: HeaderTest) -> FoundTable:
     """Find the table in a text stream, under whichever separator gives it the best header."""
     start = _more(stream, _SEARCHED).removeprefix("\ufeff")
     if start[:100].count("\0") > 10:
@@ -44,14 +46,14 @@ def read(stream: TextIO, origin: Origin, test: HeaderTest) -> Found:
         for row in islice(reader, SEARCHED_ROWS + 1):
             rows.append(row)
             lines.append(reader.line_num)
-        tried.append((header.find(rows, test), separator, rows, lines))
+        tried.append((header_row.find(rows, test), separator, rows, lines))
     found, separator, rows, lines = max(tried, key=lambda each: (each[0].fit, len(each[0].names)))
     if len(found.names) == 1:  # a lone column's commas are decimal commas
         separator = "\t"
     below = "".join(islice(io.StringIO(start, newline=""), lines[found.end], None))
     parser = _Parser(separator, len(found.names), _fewest_fields(found, rows[found.end :]))
     origin = replace(origin, separator=separator)
-    return header.table_under(found, origin, parser.blocks(below, stream, found.end + 1) if found.names else [])
+    return header_row.table_under(found, origin, parser.blocks(below, stream, found.end + 1) if found.names else [])
 
 
 def _more(stream: TextIO, size: int) -> str:
@@ -92,7 +94,7 @@ def _mended(chunk: str, separator: str, stream: TextIO | None = None) -> str:
     return "".join([*parts, chunk[done:]])
 
 
-def _fewest_fields(found: Header, rows: Sequence[Sequence[str]]) -> int:
+def _fewest_fields(found: HeaderRow, rows: Sequence[Sequence[str]]) -> int:
     """Return how short a row may be, and still be taken to lack only empty cells at its end.
 
     It may lack a column of words, or one that other rows leave empty too. If it lacked a column of numbers
@@ -100,12 +102,16 @@ def _fewest_fields(found: Header, rows: Sequence[Sequence[str]]) -> int:
     """
     data = [row for row in rows if sum(bool(cell.strip()) for cell in row) > 1]
     data = [row for row in data if len(row) <= len(found.names)] or data
-    for place in reversed(range(len(found.names))):
-        filled = [row[place].strip() for row in data if place < len(row) and row[place].strip()]
+    for index in reversed(range(len(found.names))):
+        filled = [row[index].strip() for row in data if index < len(row) and row[index].strip()]
         numeric = any(re.match(r"[-+.]?\d", cell) for cell in filled)
         if numeric and len(data) - len(filled) < 2:
-            return place + 1
+            return index + 1
     return 0
+
+
+def _rows_at(labels: Index) -> Addresses:
+    return Addresses.of(labels, Origin())
 
 
 @dataclass(frozen=True)
@@ -116,7 +122,7 @@ class _Parser:
 
     def blocks(self, start: str, stream: TextIO, line: int) -> Iterator[Block]:
         for block in in_order(self._block, self._chunks(start, stream)):
-            yield from replace(block, lines=block.lines + line).split(BLOCK_ROWS)
+            yield from replace(block, lines=_rows_at(block.lines.labels + line)).split(BLOCK_ROWS)
             line += len(block)
 
     def _chunks(self, start: str, stream: TextIO) -> Iterator[str]:
@@ -131,17 +137,16 @@ class _Parser:
 
     def _with_swallowed(self, block: Block) -> Block:
         """Mark the cells in which two stray quotes, which are valid CSV as a pair, have caught rows."""
-        marks = {}
-        for place, column in enumerate(block.columns):
+        for index, column in enumerate(block.columns):
             if text.contains(column, b"\n", b"\r"):
                 fields = pc.count_substring(column, self.separator).fill_null(0).to_numpy() + 1
                 field = rf"[^{self.separator}\r\n]*"
                 whole_line = rf"[\r\n]{field}([{self.separator}]{field}){{{min(self.width - 1, 1000)}}}[\r\n]"
                 # The cell's last line, with the fields after the cell, is a whole line too.
-                last_line = rf"[\r\n]{field}([{self.separator}]{field}){{{min(place, 1000)}}}$"
+                last_line = rf"[\r\n]{field}([{self.separator}]{field}){{{min(index, 1000)}}}$"
                 caught = (fields >= self.width) & text.matches(column, f"{whole_line}|{last_line}") & (self.width > 1)
-                marks[Mark.SWALLOWED, place] = pa.array(fields, mask=~caught)
-        return block.marked(marks)
+                block = block.flagging(rules.SWALLOWED, caught, index)
+        return block
 
     def _rows(self, chunk: str) -> Block:
         ragged: dict[int, list[pyarrow.csv.InvalidRow]] = defaultdict(list)
@@ -149,15 +154,15 @@ class _Parser:
         count = len(columns[0]) + sum(map(len, ragged.values()))
         lines = pd.RangeIndex(count)
         if not ragged:
-            return Block(columns, lines, lines)
+            return Block(columns, _rows_at(lines))
         numbers = [np.array([row.number for row in rows]) - 1 for rows in ragged.values()]
         sound = np.setdiff1d(np.arange(count), np.concatenate(numbers), assume_unique=True)
-        parts = [Block(columns, lines[sound], lines[sound])]
-        for (fields, rows), places in zip(ragged.items(), numbers, strict=True):
+        parts = [Block(columns, _rows_at(lines[sound]))]
+        for (fields, rows), indexes in zip(ragged.items(), numbers, strict=True):
             limits.COLUMNS.enforce(fields)
             uneven = self._parse("\n".join(row.text for row in rows), fields, {})
-            parts.append(self._evened(Block(uneven, lines[places], lines[places])))
-        return table.concat(parts)[np.argsort(np.concatenate([sound, *numbers]))]
+            parts.append(self._evened(Block(uneven, _rows_at(lines[indexes]))))
+        return concat(parts)[np.argsort(np.concatenate([sound, *numbers]))]
 
     def _evened(self, block: Block) -> Block:
         """Give ragged rows the table's width, marking those that differ in more than empty fields."""
@@ -171,15 +176,14 @@ class _Parser:
                 wrong |= text.matches(columns[width - 1], r"^\d+$")
             rest = text.join(*columns[width - 1 :], separator=self.separator, skip_nulls=True)
             evened = (*columns[: width - 1], text.where(wrong, rest, columns[width - 1]))
-        fields = pa.array(np.full(len(block), len(columns)), mask=~wrong)
-        return replace(block, columns=evened, marks={(Mark.FIELDS, None): fields})
+        return replace(block, columns=evened).flagging(rules.RAGGED, wrong, detail=str(len(columns)))
 
     def _parse(self, chunk: str, width: int, ragged: dict[int, list[pyarrow.csv.InvalidRow]]) -> tuple[pa.Array, ...]:
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
             ragged[row.actual_columns].append(row)
             return "skip"
 
-        data, names = chunk.encode(), [str(place) for place in range(width)]
+        data, names = chunk.encode(), [str(index) for index in range(width)]
         parsed = pyarrow.csv.read_csv(
             pa.py_buffer(data),
             # pyarrow numbers the rows that it skips only on one thread, and with empty lines kept.

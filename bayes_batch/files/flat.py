@@ -18,7 +18,7 @@ from bayes_batch.tables.arrays import Floats, to_floats
 
 Columns: TypeAlias = Sequence[pa.Array | Floats]
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
-_CELLS_AT_ONCE = 100_000  # whose text stays in the cache
+_CELLS_AT_ONCE = 100_000  # few enough for the rendered text to fit the CPU's cache
 _RUNS = np.isin(np.arange(256), list(b"=+-@\t\r"))
 _HARMLESS = r"^[+-]$|^[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)? ?%?$"
 

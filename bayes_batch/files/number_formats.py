@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayes_batch.tables.arrays import Floats, Integers
-from bayes_batch.tables.cells import Showing
+from bayes_batch.tables.cells import NumberLook
 
 _TOKEN = re.compile(r'"[^"]*"?|\\.|[_*].|\[[^]]*]|general|e[+-]0+|.', re.IGNORECASE | re.DOTALL)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) ?(-?[\d.]*\d(?:e[+-]?\d+)?)]", re.IGNORECASE)
@@ -25,7 +25,7 @@ _KNOWN_UNIT = re.compile(r" ?(%|‰|ppm|per [\d, ]+)")
 @dataclass(frozen=True)
 class _Section:
     condition: tuple[str, float] | None
-    showing: Showing | None  # None where it shows no digit of the number, as "<1%" does not
+    showing: NumberLook | None  # None where it shows no digit of the number, as "<1%" does not
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ class NumberFormat:
         if not any(section.condition for section in sections):
             sections = sections[:1]  # the others are for numbers below zero, and for zero
         found = cls(sections)
-        return found if any(showing != Showing() for showing in found.showings) else None
+        return found if any(showing != NumberLook() for showing in found.showings) else None
 
     @property
-    def showings(self) -> list[Showing]:
+    def showings(self) -> list[NumberLook]:
         """Return how each section shows a number. One without digits stands for a number like the others'."""
-        usual = next((section.showing for section in self.sections if section.showing), Showing())
+        usual = next((section.showing for section in self.sections if section.showing), NumberLook())
         return [section.showing or usual for section in self.sections]
 
     def sections_of(self, numbers: Floats) -> Integers:
@@ -77,16 +77,16 @@ def _section(tokens: list[str]) -> _Section:
     if not digits:
         return _Section(condition, None)
     if "%" in tokens:
-        return _Section(condition, Showing(percent=True))
+        return _Section(condition, NumberLook(percent=True))
     before, after = _literal(tokens[: digits[0]]), _literal(tokens[digits[-1] + 1 :])
     if before in ("1 in ", "1:") or _KNOWN_UNIT.fullmatch(after):
-        return _Section(condition, Showing(before if before.startswith("1") else "", after))
+        return _Section(condition, NumberLook(before if before.startswith("1") else "", after))
     if tokens[digits[-1] + 1 :][:1] == [","]:  # which shows the number in thousands
-        return _Section(condition, Showing(unit=after.strip(", ") or ","))
+        return _Section(condition, NumberLook(unit=after.strip(", ") or ","))
     if unit := (before + after).strip(" +-()*<>~."):
-        return _Section(condition, Showing(unit=unit))
+        return _Section(condition, NumberLook(unit=unit))
     code = "".join(tokens[digits[0] : digits[-1] + 1])
-    return _Section(condition, Showing(digits=len(code) if re.fullmatch("00+", code) else 0))
+    return _Section(condition, NumberLook(digits=len(code) if re.fullmatch("00+", code) else 0))
 
 
 def _literal(tokens: list[str]) -> str:

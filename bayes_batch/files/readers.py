@@ -14,13 +14,14 @@ from typing import BinaryIO
 import pandas as pd
 import pyarrow as pa
 
+from bayes_batch import limits
 from bayes_batch.errors import BayesBatchError, UnusableInput, UsageError
-from bayes_batch.files import delimited, header
-from bayes_batch.files.header import Found, HeaderTest
+from bayes_batch.files import delimited, header_row
+from bayes_batch.files.header_row import FoundTable, HeaderTest
 from bayes_batch.files.input_file import opened
-from bayes_batch.limits import Limit
-from bayes_batch.tables import cells, table
-from bayes_batch.tables.table import Block, Formats, Origin, Table, rows_at_once
+from bayes_batch.tables import cells
+from bayes_batch.tables.block import Addresses, Block, CellFormats, Origin, concat
+from bayes_batch.tables.table import Table, rows_at_once
 
 TEXT = (".csv", ".tsv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -36,7 +37,7 @@ _SIGNATURES = {
 
 @dataclass(frozen=True)
 class Contents:
-    found: list[Found]
+    found: list[FoundTable]
     hidden: list[str]  # the names of the sheets that were not read
 
 
@@ -81,9 +82,14 @@ class _Text(io.TextIOWrapper):
         """Leave the stream open: it is closed by whoever opened it."""
 
 
-def read(stream: BinaryIO, path: Path, test: HeaderTest, sheet: str | None, encoding: str | None) -> Contents:
+def read(
+    stream: BinaryIO, path: Path, test: HeaderTest, sheet: str | None, encoding: str | None, is_second: bool = False
+) -> Contents:
     """Find a file's tables. Their rows are read as they are asked for, so the stream must stay open."""
-    suffix, file = suffix_of(path) or ".csv", shown(path)
+    suffix, origin = (
+        suffix_of(path) or ".csv",
+        Origin(shown(path), None, is_second, shown(Path(path.name)) if is_second else None),
+    )
     try:
         "".encode(encoding or "utf-8")
     except (LookupError, UnicodeError):
@@ -96,12 +102,12 @@ def read(stream: BinaryIO, path: Path, test: HeaderTest, sheet: str | None, enco
         if suffix in WORKBOOKS:
             from bayes_batch.files import spreadsheets
 
-            return Contents(*spreadsheets.read(stream, file, test, sheet))
+            return Contents(*spreadsheets.read(stream, origin, test, sheet))
         if suffix == ".parquet":
-            found = _parquet(stream, file, test)
+            found = _parquet(stream, origin, test)
         else:
             data = gzip.GzipFile(fileobj=stream) if suffix.endswith(".gz") else stream
-            origin = Origin(file, has_bom=data.read(3).startswith(_BYTE_ORDER_MARKS))
+            origin = replace(origin, has_bom=data.read(3).startswith(_BYTE_ORDER_MARKS))
             data.seek(0)
             found = delimited.read(_Text(data, encoding or "utf-8", newline=""), origin, test)
     if found.table:
@@ -117,40 +123,42 @@ def _check_signature(start: bytes, suffix: str) -> None:
         raise UnusableInput(f"The file is named {suffix}, but seems to be {what}. Rename it to {suffixes[0]}.")
 
 
-def _parquet(stream: BinaryIO, file: str, test: HeaderTest) -> Found:
+def _parquet(stream: BinaryIO, origin: Origin, test: HeaderTest) -> FoundTable:
     import pyarrow.parquet
 
     pa.array(pd.PeriodIndex([], freq="D").array)  # which has pandas teach Arrow its periods and intervals
     source = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
-    found = header.find([source.schema_arrow.names], test)
+    found = header_row.find([source.schema_arrow.names], test)
 
     def blocks() -> Iterator[Block]:
         line = 1
         some = next(source.iter_batches(100, use_threads=False), None)
         for batch in source.iter_batches(rows_at_once(some.nbytes / len(some) if some else 1), use_threads=False):
-            lines = pd.RangeIndex(line, line + len(batch))
-            yield Block(tuple(map(cells.normalized, batch.columns)), lines, lines)
+            yield Block(
+                tuple(map(cells.normalized, batch.columns)),
+                Addresses.of(pd.RangeIndex(line, line + len(batch)), origin),
+            )
             line += len(batch)
 
-    return header.table_under(found, Origin(file, formats=Formats.LOST), blocks(), lettered=False)
+    return header_row.table_under(found, replace(origin, formats=CellFormats.UNKNOWN), blocks(), columns=None)
 
 
 def one_table(
-    path: Path, test: HeaderTest, sheet: str | None, encoding: str | None, limit: Limit | None = None
-) -> Table:
-    """Read into memory the one table of a file that the test likes best."""
+    path: Path, test: HeaderTest, sheet: str | None, encoding: str | None, is_second: bool = False
+) -> tuple[Table, str]:
+    """Read into memory the one table of a file that the test likes best. Return it with the file's digest."""
     with opened(path) as file:
-        stream = file.stream
         tables = [
-            (each.header.fit, each.table) for each in read(stream, path, test, sheet, encoding).found if each.table
+            (each.header.fit, each.table)
+            for each in read(file.stream, path, test, sheet, encoding, is_second).found
+            if each.table
         ]
         if not tables:
             raise UnusableInput("The file has no rows of data.")
         best = [each for fit, each in tables if fit.complete] or [each for fit, each in tables if fit.named]
-        best = best or [each for _, each in tables]
-        if len(best) > 1:
+        if len(best := best or [each for _, each in tables]) > 1:
             raise UnusableInput(
-                f"Several sheets hold a table: {', '.join(str(t.origin.sheet) for t in best)}. Name one."
+                f"Several sheets hold a table: {', '.join(str(each.origin.sheet) for each in best)}. Name one."
             )
-        rows = table.concat(limit.holding(best[0].blocks) if limit else list(best[0].blocks))
-        return replace(best[0], blocks=[rows], origin=replace(best[0].origin, sha256=file.sha256()))
+        rows = concat(limits.SECOND_ROWS.counting(best[0].blocks) if is_second else best[0].blocks)
+        return replace(best[0], blocks=[rows]), file.sha256()

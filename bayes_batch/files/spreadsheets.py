@@ -16,19 +16,22 @@ import python_calamine as calamine
 
 from bayes_batch import limits
 from bayes_batch.errors import UnusableInput
-from bayes_batch.files import extent, header
-from bayes_batch.files.header import SEARCHED_ROWS, Found, HeaderTest
+from bayes_batch.files import extent, header_row
+from bayes_batch.files.header_row import SEARCHED_ROWS, FoundTable, HeaderTest
 from bayes_batch.files.sheet_xml import WORKBOOK, Extras, Package, Span, positions
 from bayes_batch.parallel import meanwhile
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule
 from bayes_batch.tables import cells
-from bayes_batch.tables.arrays import Mask
-from bayes_batch.tables.table import BLOCK_ROWS, Block, Formats, Mark, Origin
+from bayes_batch.tables.arrays import Mask, latest
+from bayes_batch.tables.block import Addresses, Block, CellFormats, Origin
+from bayes_batch.tables.table import BLOCK_ROWS, TableColumn
 from bayes_batch.tables.text import listed
 
 _DAMAGE = (calamine.CalamineError, BadZipFile, DeflateError, ParseError, KeyError, EOFError, StopIteration)
 
 
-def read(stream: BinaryIO, file: str, test: HeaderTest, only: str | None) -> tuple[list[Found], list[str]]:
+def read(stream: BinaryIO, origin: Origin, test: HeaderTest, only: str | None) -> tuple[list[FoundTable], list[str]]:
     """Return what each visible sheet holds, or only the sheet named, and the names of the hidden ones."""
     limits.UNPACKED_BYTES.enforce(stream.seek(0, io.SEEK_END))
     stream.seek(0)
@@ -42,7 +45,7 @@ def read(stream: BinaryIO, file: str, test: HeaderTest, only: str | None) -> tup
             names = [each.name for each in sheets if each.name not in hidden]
             if only is not None:
                 names, hidden = [_named(only, [each.name for each in sheets])], []
-            return [_sheet(book, package, Origin(file, name), test) for name in names], hidden
+            return [_sheet(book, package, replace(origin, sheet=name), test) for name in names], hidden
     except _DAMAGE as error:
         stream.seek(0)
         if isinstance(error, calamine.PasswordError) or "EncryptedPackage".encode("utf-16-le") in stream.read():
@@ -80,22 +83,28 @@ def _load(book: calamine.CalamineWorkbook, package: Package | None, name: str) -
     return book.get_sheet_by_name(name, load_merged_cells=False), extras.result()
 
 
-def _sheet(book: calamine.CalamineWorkbook, package: Package | None, origin: Origin, test: HeaderTest) -> Found:
+def _sheet(book: calamine.CalamineWorkbook, package: Package | None, origin: Origin, test: HeaderTest) -> FoundTable:
     sheet, extras = _load(book, package, origin.sheet or "")
     limits.SHEET_CELLS.enforce(int(np.prod(np.add(sheet.end or (0, 0), 1))))
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     del sheet
     _put_formulas(rows, extras)
-    found = header.find(_first_rows(rows, extras.merges), test)
-    origin = replace(origin, formats=Formats.KNOWN if extras.addressed else Formats.UNREADABLE)
+    found = header_row.find(_first_rows(rows, extras.merges), test)
+    origin = replace(origin, formats=CellFormats.KNOWN if extras.addressed else CellFormats.UNKNOWN)
+    notices = []
     if hidden := [line for line in extras.hidden_rows if found.end < line <= len(rows) and any(rows[line - 1])]:
         some = listed([*map(str, hidden[:5]), *(["more"] if len(hidden) > 5 else [])])
         notice = (
             f"Rows that are hidden or filtered out count like the others: row {some}. Delete them to leave them out."
         )
-        origin = replace(origin, notices=(notice,))
+        notices.append(notice)
     block, units = _block(rows, found.end, extras)
-    return header.table_under(found, origin, block.split(BLOCK_ROWS), format_units=units, hidden=extras.hidden_columns)
+    columns = {
+        index: TableColumn("", origin, None, index in extras.hidden_columns, units.get(index))
+        for index in range(len(found.names))
+    }
+    under = header_row.table_under(found, origin, block.split(BLOCK_ROWS), columns)
+    return replace(under, table=under.table and replace(under.table, notices=tuple(notices)))
 
 
 def _put_formulas(rows: list[list[Any]], extras: Extras) -> None:
@@ -136,40 +145,39 @@ def _block(rows: list[list[Any]], start: int, extras: Extras) -> tuple[Block, di
     lines, units = pd.RangeIndex(start + 1, len(rows) + 1), {}
     rows.clear()
     for number_format, addresses in extras.shown.items():
-        at, places = positions(addresses)
-        inside = (at >= start) & (at - start < len(lines)) & (places < len(columns))
-        for place in np.unique(places[inside]).tolist():
-            own = at[inside & (places == place)] - start
-            numbers = cells.unpack(columns[place].take(own))[1]
+        at, indexes = positions(addresses)
+        inside = (at >= start) & (at - start < len(lines)) & (indexes < len(columns))
+        for index in np.unique(indexes[inside]).tolist():
+            own = at[inside & (indexes == index)] - start
+            numbers = cells.unpack(columns[index].take(own))[1]
             sections = number_format.sections_of(numbers)
             for section, showing in enumerate(number_format.showings):
                 if not (applies := (sections == section) & ~np.isnan(numbers)).any():
                     continue
                 if showing.unit:
-                    units[place] = showing.unit
+                    units[index] = showing.unit
                 else:
-                    columns[place] = cells.as_shown(columns[place], own[applies], showing)
-    marks = _merges(
-        columns, [((top - start, left), (bottom - start, right)) for (top, left), (bottom, right) in extras.merges]
-    )
-    for (mark, place), mask in marks.items():  # some programs keep a value in the cells that a merge hides
-        if mark is Mark.MERGED:
-            columns[place] = columns[place].take(pa.array(np.arange(len(lines)), mask=mask))
-    return Block(tuple(columns), lines, lines, {key: pa.array(mask) for key, mask in marks.items()}), units
+                    columns[index] = cells.as_shown(columns[index], own[applies], showing)
+    merges = [((top - start, left), (bottom - start, right)) for (top, left), (bottom, right) in extras.merges]
+    return _with_merges(Block(tuple(columns), Addresses.of(lines, Origin())), merges), units
 
 
-def _merges(columns: list[pa.Array], merges: list[Span]) -> dict[tuple[Mark, int], Mask]:
-    """Return by column the cells that are merged with a filled one above them, and with one beside them."""
-    length = len(columns[0]) if columns else 0
-    marks: dict[tuple[Mark, int], Mask] = defaultdict(lambda: np.zeros(length, bool))
-    is_empty = cache(lambda place: cells.is_empty(columns[place]))
+def _with_merges(block: Block, merges: list[Span]) -> Block:
+    """Flag the cells that are merged with a filled one above or beside them, and read those below as the first."""
+    flags: dict[tuple[Rule, int], Mask] = defaultdict(lambda: np.zeros(len(block), bool))
+    columns, filled = list(block.columns), {}
+    is_empty = cache(lambda index: cells.is_empty(columns[index]))
     for (top, left), (bottom, right) in merges:
-        if 0 <= top < length and left < len(columns) and not is_empty(left)[top]:
-            if bottom > top:
-                marks[Mark.MERGED, left][top + 1 : bottom + 1] = True
-            for place in range(left, min(right + 1, len(columns))) if right > left else ():
-                marks[Mark.MERGED_ACROSS, place][top : bottom + 1] = True
-    return marks
+        if 0 <= top < len(block) and left < len(columns) and not is_empty(left)[top]:
+            flags[rules.MERGED, left][top + 1 : bottom + 1] = True
+            for index in range(left, min(right + 1, len(columns))) if right > left else ():
+                flags[rules.MERGED_ACROSS, index][top : bottom + 1] = True
+    for (rule, index), rows in flags.items():
+        block = block.flagging(rule, rows, index)
+        if rule is rules.MERGED:  # some programs keep a value in the cells that a merge hides
+            filled[index] = columns[index].take(latest(~rows))
+            columns[index] = columns[index].take(pa.array(np.arange(len(block)), mask=rows))
+    return replace(block, columns=tuple(columns), filled=filled)
 
 
 def _column(values: tuple[Any, ...]) -> pa.Array:

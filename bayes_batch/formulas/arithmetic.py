@@ -1,5 +1,6 @@
 """Floating-point steps that keep a probability's digits."""
 
+from functools import singledispatch
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,8 +10,6 @@ Floats: TypeAlias = NDArray[np.float64]
 # A float, an array, a Series or a spreadsheet symbol: whatever NumPy's ufuncs take, they give back.
 Numeric: TypeAlias = Any
 
-MAGNIFICATION = 2.0**1000
-
 
 def divide(numerator: Numeric, denominator: Numeric) -> Numeric:
     """Divide quietly: x/0 is infinite and 0/0 is NaN."""
@@ -19,9 +18,16 @@ def divide(numerator: Numeric, denominator: Numeric) -> Numeric:
     return float(quotient) if isinstance(quotient, np.floating) else quotient
 
 
+@singledispatch
 def magnified(probability: Numeric) -> Numeric:
     """Scale up exactly, so that a product of two tiny probabilities does not vanish."""
-    return probability * MAGNIFICATION
+    return probability * 2.0**1000
+
+
+@singledispatch
+def finite(odds: Numeric) -> Numeric:
+    """Put a very large number in the place of infinity."""
+    return np.minimum(odds, 1e300)
 
 
 def complement(probability: Floats) -> Floats:

@@ -24,6 +24,6 @@ def divisor(dispersion: Floats, freedom: Floats, level: float) -> Floats:
         return np.ones(len(freedom))
     from scipy.special import stdtrit
 
-    distinct, places = np.unique(freedom, return_inverse=True)
-    t = stdtrit(distinct, (1 + level) / 2)[places]
+    distinct, indexes = np.unique(freedom, return_inverse=True)
+    t = stdtrit(distinct, (1 + level) / 2)[indexes]
     return np.fmax(1, dispersion * (t / z_score(level)) ** 2)

@@ -62,7 +62,7 @@ class EmpiricalPrior:
 
     def posterior(self, events: Floats, trials: Floats) -> Beta:
         """Return each row's posterior. Those under one line of the grid are made one, with their mean and variance."""
-        pairs, places = np.unique(events + 1j * trials, return_inverse=True)
+        pairs, indexes = np.unique(events + 1j * trials, return_inverse=True)
         lines = self.weight.sum(axis=1, keepdims=True)
         mean, square = np.zeros((2, len(lines), len(pairs)))
         for alpha, beta, weight in zip(
@@ -72,7 +72,7 @@ class EmpiricalPrior:
             mean += (part := weight / lines * hits / size)
             square += part * (hits + 1) / (size + 1)
         size = (mean - square) / (square - mean**2)
-        return Beta((mean * size)[:, places], ((1 - mean) * size)[:, places], lines.ravel())
+        return Beta((mean * size)[:, indexes], ((1 - mean) * size)[:, indexes], lines.ravel())
 
 
 def _tally(counts: Floats) -> tuple[Floats, Floats]:

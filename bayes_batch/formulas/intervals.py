@@ -34,8 +34,8 @@ def size_behind(low: Floats, high: Floats, level: Floats) -> Floats:
     >>> size_behind(*wilson(np.array([27.0]), np.array([30.0]), 0.95), np.array([0.95])).round(9).item()
     30.0
     """
-    levels, places = np.unique(level, return_inverse=True)
-    z = np.array([z_score(each) if each > 0 else np.nan for each in levels])[places]
+    levels, indexes = np.unique(level, return_inverse=True)
+    z = np.array([z_score(each) if each > 0 else np.nan for each in levels])[indexes]
     return z**2 / ((np.sqrt(low * high) + np.sqrt((1 - low) * (1 - high))) ** -2 - 1)
 
 
@@ -51,8 +51,8 @@ def beta_quantile(alpha: Floats, beta: Floats, probability: float) -> Floats:
     """Return a quantile of Beta(alpha, beta). It is costly, so each distinct pair is solved once."""
     from scipy.special import betaincinv
 
-    pairs, places = np.unique(alpha + 1j * beta, return_inverse=True)
-    return betaincinv(pairs.real, pairs.imag, probability)[places]
+    pairs, indexes = np.unique(alpha + 1j * beta, return_inverse=True)
+    return betaincinv(pairs.real, pairs.imag, probability)[indexes]
 
 
 def log_ratio(x1: Floats, n1: Floats, x2: Floats, n2: Floats, level: float) -> Limits:

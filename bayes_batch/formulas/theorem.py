@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayes_batch.formulas.arithmetic import Numeric, divide, magnified
+from bayes_batch.formulas.arithmetic import Numeric, divide, finite, magnified
 
 
 def posterior(
@@ -53,8 +53,8 @@ def to_probability(odds: Numeric) -> Numeric:
     >>> to_probability(3), to_probability(float("inf"))
     (0.75, 1.0)
     """
-    finite = np.minimum(odds, 1e300)
-    return divide(finite, 1 + finite)
+    odds = finite(odds)
+    return divide(odds, 1 + odds)
 
 
 def update(prior: Numeric, likelihood_ratio: Numeric) -> Numeric:

@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import UnusableInput
 from bayes_batch.files import readers
-from bayes_batch.frames import analysing
-from bayes_batch.inputs import clues
-from bayes_batch.inputs.clues import Clue, Clues
-from bayes_batch.inputs.filling import Filling
-from bayes_batch.plans.choice import Choice
-from bayes_batch.tables import cells, table, text
-from bayes_batch.tables.arrays import to_floats, to_mask
-from bayes_batch.tables.table import Mark
+from bayes_batch.frames.tables import RECORD
+from bayes_batch.inputs.units import clues
+from bayes_batch.inputs.units.clues import Clue, Clues
+from bayes_batch.problems import rules
+from bayes_batch.tables import cells, text
+from bayes_batch.tables.arrays import to_floats
+from bayes_batch.tables.block import concat
+from bayes_batch.tables.table import distinct_names
 
 
 def read(
@@ -28,35 +29,32 @@ def read(
     Text becomes numbers only where that changes nothing, so `007` and `91,40` stay as written; a cell that
     Excel shows as a percentage becomes `5%`. `options`, such as `map=`, help to recognise the header.
     """
-    found = readers.one_table(Path(path), Choice.of(None, options), sheet, encoding)
-    rows = table.concat(list(found.blocks))
-    for (mark, _), counts in rows.marks.items():  # a frame cannot carry these, and its numbers would be wrong
-        if mark in (Mark.FIELDS, Mark.SWALLOWED) and counts.null_count < len(counts):
-            lines = [str(line) for line in rows.lines[to_mask(counts.is_valid())][:5]]
+    found, _ = readers.one_table(Path(path), AnalysisSelector.of(None, options), sheet, encoding)
+    rows, names, origin = concat(found.blocks), distinct_names(found.headers), found.origin
+    for rule, index in rows.flags:
+        if rule in (rules.RAGGED, rules.SWALLOWED):  # a frame cannot carry these, and its numbers would be wrong
+            lines = [str(line) for line in rows.lines.labels[rows.flagged(rule, index)][:5]]
             raise UnusableInput(
                 f"The fields of row {text.listed(lines)} do not fit the header. Check separators and quotes."
             )
-    names, origin = table.distinct_names(found.headers), found.origin
-    rows = Filling((), range(len(names))).mark(rows)
     # Text becomes numbers only where the point is surely the decimal mark.
-    shown = sum((clues.of_marks(column, rows.lines) for column in rows.columns), Clues())
+    shown = sum((clues.of_marks(column, rows.lines.labels) for column in rows.columns), Clues())
     points = bool(shown[Clue.POINT] or origin.separator == ",") and not shown[Clue.COMMA]
-    frame = pd.DataFrame({name: _series(rows.cells(place), points) for place, name in enumerate(names)})
-    frame.attrs[analysing.RECORD] = {
-        "origin": {
-            "separator": origin.separator,
-            "formats": origin.formats.value,
-            "titles": list(origin.titles),
-            "notices": list(origin.notices),
-            "hidden": [names[place] for place in found.hidden],
-            "format_units": {names[place]: unit for place, unit in found.format_units.items()},
-        },
+    frame = pd.DataFrame({name: _series(rows.cells(index), points) for index, name in enumerate(names)})
+    columns = dict(zip(names, found.columns, strict=True))
+    read = {
+        "separator": origin.separator,
+        "formats": origin.formats.value,
+        "titles": list(origin.titles),
+        "notices": list(found.notices),
+        "hidden": [name for name, column in columns.items() if column.hidden],
+        "format_units": {name: column.format_unit for name, column in columns.items() if column.format_unit},
         "merges": [
-            [mark.name, names[place], np.flatnonzero(to_mask(merged)).tolist()]
-            for (mark, place), merged in rows.marks.items()
-            if mark in (Mark.MERGED, Mark.MERGED_ACROSS)
+            [rule.code, names[index or 0], np.flatnonzero(rows.flagged(rule, index)).tolist()]
+            for rule, index in rows.flags
         ],
     }
+    frame.attrs[RECORD] = {"read": read}
     return frame
 
 

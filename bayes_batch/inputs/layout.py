@@ -1,41 +1,20 @@
-"""How a table is read: all that is settled once, before its rows are."""
+"""How a table is read: all that is settled before its rows are."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch import limits
-from bayes_batch.inputs import rules
-from bayes_batch.inputs.clues import Clues
-from bayes_batch.inputs.columns import Column, Fractions, Kind
-from bayes_batch.inputs.filling import Filling
-from bayes_batch.inputs.later_headers import LaterHeaders
-from bayes_batch.inputs.parsing import parse
-from bayes_batch.inputs.partner import Partner, copied
-from bayes_batch.inputs.reading import Reading
-from bayes_batch.inputs.request import UNITS
-from bayes_batch.inputs.totals import Totals
-from bayes_batch.tables.table import BLOCK_ROWS, Block, Origin, numbered, rows_at_once, within_reach
-
-
-@dataclass(frozen=True)
-class Place:
-    """A column of the user's."""
-
-    header: str
-    letter: str | None
-    origin: Origin
-    in_partner: bool = False
-    decimal: str | None = "."
-    format_unit: str | None = None  # what its cells' format shows beside their numbers, if that is not understood
-    hidden: bool = False
-
-    @property
-    def has_decimal_point(self) -> bool:
-        return self.decimal == "." or (self.decimal is None and self.origin.separator != ";")
+from bayes_batch.inputs.cells.parsed import ParsedCells
+from bayes_batch.inputs.cells.parsing import parse
+from bayes_batch.inputs.units.clues import TableClues
+from bayes_batch.problems import rules
+from bayes_batch.spec.columns import Column, Fractions, Kind
+from bayes_batch.spec.reading import UNITS, ReadingOptions
+from bayes_batch.tables.arrays import select
+from bayes_batch.tables.block import Block, Origin
+from bayes_batch.tables.table import TableColumn
 
 
 @dataclass(frozen=True)
@@ -43,32 +22,40 @@ class Binding:
     """Where the values of an input come from."""
 
     column: Column
-    place: int | None = None
-    per: float = 1
-    assumed: bool = False  # whether no option gave the unit
-    notice: str | None = None  # of a unit that only the numbers told
+    index: int | None = None
     level: float | None = None  # of the intervals in the column, if its header says
-    constant: Reading | None = None  # an option's values, for the rows that have none
+    constant: ParsedCells | None = None  # an option's values, for the rows that have none
     counted: bool = True  # False for amounts that are no counts of things, such as kilograms
     uncertain: bool = False  # whether any cell gives counts or an interval
     reactive: bool = False  # whether any result is R, so that NR is a negative one
     ranges: bool = False  # whether its header says that what follows each number is a range, and no interval
 
-    def read(self, written: pa.Array, decimal: str | None) -> Reading:
+    def parse(self, written: pa.Array, decimal: str | None) -> ParsedCells:
         return self.narrowed(parse(written, self.column.kind, decimal, self.reactive))
 
-    def narrowed(self, reading: Reading) -> Reading:
-        """Return a reading without the counts and limits that, for this input, say nothing of its error."""
-        details, faults = dict(reading.details), dict(reading.faults)
+    def narrowed(self, parsed: ParsedCells) -> ParsedCells:
+        """Return cells without the counts and limits that, for this input, say nothing of its error."""
+        details, problems = dict(parsed.details), dict(parsed.problems)
         if self.ranges or not self.column.published:
             details = {name: values for name, values in details.items() if name not in ("low", "high", "level")}
-            faults.pop(rules.INTERVAL_DROPPED, None)
+            problems.pop(rules.INTERVAL_DROPPED, None)
         if "hits" in details and self.column.fractions is not Fractions.COUNTS:
             hits, total, exact = details["hits"], details["total"], details["slash"] == 1
             if self.column.fractions is Fractions.BY_SIZE:
                 exact &= (hits == 1) | (total < 20) | np.isin(total, 10.0 ** np.arange(16))
             details |= {"hits": np.where(exact, np.nan, hits), "total": np.where(exact, np.nan, total)}
-        return Reading(reading.numbers, details, faults)
+        return ParsedCells(parsed.numbers, details, problems)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How one file writes the numbers of one input."""
+
+    decimal: str | None = "."  # None where nothing tells, and nothing depends on it
+    decimal_is_shown: bool = False  # whether cells show that mark, and never the other
+    per: float = 1  # how many make 100%
+    per_is_given: bool = False  # by --unit
+    per_is_inferred: bool = False  # from the numbers alone, so that the user gets a notice
 
     @property
     def unit(self) -> str:
@@ -77,26 +64,23 @@ class Binding:
 
 @dataclass(frozen=True)
 class Layout:
-    places: tuple[Place, ...]
+    columns: tuple[TableColumn, ...]
     bindings: Mapping[str, Binding]  # the second factor of `lr` is `lr 2`
-    overruled: frozenset[tuple[str, ...]] = frozenset()  # the forms that no row may use, by the names of their inputs
-    keys: tuple[int, ...] = ()
-    rival_keys: tuple[int, ...] = ()  # every column that could be the key, where no option chose it
-    source: int | None = None
-    named: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # the other inputs that hold names
-    ignored: frozenset[int] = frozenset()
-    labels: tuple[int, ...] = ()  # the columns that tell a reader which row this is
-    filled_down: frozenset[int] = frozenset()
-    filling: Filling = field(default=Filling((), ()))
-    later_headers: LaterHeaders | None = None
-    totals: Totals | None = None
-    partner: Partner | None = None
-    copies: int = 1  # how many times each row is computed
-    decimal: str | None = None  # as an option gives it
-    units: Mapping[str, str] = field(default_factory=dict)  # likewise
-    shown_mark: str | None = None  # the decimal mark, where cells show it and not the other
-    clues: Mapping[str, Clues] | None = None  # what it was settled from, where the rows have yet to bear it out
-    notices: tuple[str, ...] = ()
+    reading: ReadingOptions
+    overruled: frozenset[tuple[str, ...]]  # the forms that no row may use, by the names of their inputs
+    keys: tuple[int, ...]  # the columns that group the rows
+    rival_keys: tuple[int, ...]  # every column that could be the key, where no option chose it
+    source: int | None
+    named: Mapping[str, tuple[int, ...]]  # the other inputs that hold names
+    labels: tuple[int, ...]  # the columns that tell a reader which row this is
+    ignored: frozenset[int]
+    filled_down: frozenset[int]
+    notices: tuple[str, ...]
+    joined_on: tuple[int, ...] = ()  # the columns of --on
+    counts_second_table: bool = False  # whether each of its rows counts once, matched or not
+    notations: Mapping[tuple[str, Origin], Notation] = field(default_factory=dict)
+    unit_notices: tuple[str, ...] = ()
+    clues: TableClues | None = None  # what it was settled from, where the later rows have yet to bear that out
 
     @property
     def names(self) -> tuple[int, ...]:
@@ -104,93 +88,50 @@ class Layout:
         return self.keys if self.source is None else (*self.keys, self.source)
 
     @property
-    def has_intervals(self) -> bool:
-        return any(self.is_uncertain(name) for name in self.bindings)
+    def input_columns(self) -> dict[str, int]:
+        """Return the column of each input that has one, but for those of published intervals."""
+        return {
+            name: each.index
+            for name, each in self.bindings.items()
+            if each.index is not None and each.column.kind is not Kind.INTERVAL
+        }
 
-    def is_uncertain(self, name: str) -> bool:
-        """Tell whether any value of an input comes with counts or an interval."""
+    def in_second_table(self, index: int | None) -> bool:
+        return index is not None and self.columns[index].origin.is_second
+
+    def header_of(self, name: str, origin: Origin | None = None) -> str:
+        index = self.input_columns[name]
+        return origin.columns[index][0] if origin and index in origin.columns else self.columns[index].header
+
+    def notation(self, name: str, origin: Origin | None = None) -> Notation:
+        return self.notations.get((name, origin or self.columns[self.bindings[name].index or 0].origin), Notation())
+
+    def parse(self, name: str, block: Block) -> ParsedCells:
+        """Return what an input's cells say, each by the decimal mark of its own file."""
         binding = self.bindings[name]
-        beside = any(f"{name}_{part}" in self.bindings for part in ("ci", "low"))
-        return binding.uncertain or beside or bool(binding.constant and binding.constant.is_uncertain)
-
-    def certainty(self, name: str) -> str | None:
-        """Say whether an input's error is carried to the results."""
-        kind = self.bindings[name].column.kind if name in self.bindings else Kind.KEY
-        if kind is Kind.COUNT and self.counted:
-            return "counts, whose error is carried"
-        if not kind.is_numeric or kind in (Kind.NUMBER, Kind.SPREAD):
-            return None
-        if self.is_uncertain(name):
-            return "its counts or interval are carried; a bare number is taken as exact"
-        if name in ("sensitivity", "specificity", "fnr", "fpr") and {"diseased", "healthy"} <= set(self.bindings):
-            return "taken as found among its total, whose error is carried"
-        return "taken as exact"
+        if binding.index is None:
+            return ParsedCells.empty(len(block))
+        written, parts = block.cells(binding.index), block.addresses(binding.index).by_origin()
+        marks = {self.notation(name, origin).decimal for origin, _ in parts}
+        if len(marks) <= 1:
+            return binding.parse(written, next(iter(marks), "."))
+        parsed = ParsedCells.empty(len(block))
+        for origin, rows in parts:
+            parsed.put(
+                np.arange(len(block))[rows], binding.parse(select(written, rows), self.notation(name, origin).decimal)
+            )
+        return parsed
 
     @property
-    def counted(self) -> bool:
+    def is_counted(self) -> bool:
         """Tell whether the amounts are counts of things, from which an interval can be had."""
         return all(each.counted for each in self.bindings.values())
 
-    def header_of(self, name: str) -> str:
-        return self.places[self.bindings[name].place or 0].header
-
-    def readings(self) -> list[tuple[str, str | None, str | None]]:
-        """Return each input with the header that it is read from, if any, and its unit, if it has one."""
-        found: list[tuple[str, str | None, str | None]] = [
-            ("source" if place == self.source else "group", self.places[place].header, None) for place in self.names
-        ]
-        found += [(name, self.places[place].header, None) for name, places in self.named.items() for place in places]
-        for name, binding in self.bindings.items():
-            header = None if binding.place is None else self.places[binding.place].header
-            found.append((name, header, binding.unit if header and binding.column.kind is Kind.PROBABILITY else None))
-        return found
-
     @property
-    def sheet(self) -> str | None:
-        return self.places[0].origin.sheet
+    def has_intervals(self) -> bool:
+        return any(map(self.is_uncertain, self.bindings))
 
-    @property
-    def width(self) -> int:
-        """Return how many of the columns are the first table's."""
-        return sum(not place.in_partner for place in self.places)
-
-    @property
-    def multiplier(self) -> int:
-        """Return how many rows of results a row becomes, before any pooling."""
-        return self.copies * (len(self.partner.rows) if self.partner and not self.partner.on else 1)
-
-    def marked(self, block: Block, above: Sequence[Block] = ()) -> Block:
-        """Return a block with all that depends on the rows above it."""
-        totals = self.totals and replace(self.totals, decimal=self.places[0].decimal)
-        for step in (self.filling, self.later_headers, totals):
-            block = step.mark(block, above) if step and len(block) else block
-        return block
-
-    def prepared(
-        self, blocks: Iterable[Block], above: Sequence[Block] = (), start: int = 0, last: bool = True
-    ) -> Iterator[Block]:
-        """Return the rows as they are computed: filled down, joined, and copied for each option value."""
-        if self.multiplier > self.copies:
-            blocks = limits.JOINED_ROWS.holding(blocks, self.multiplier // self.copies)
-        rows = chain.from_iterable(map(self._expanded, self._marked(blocks, above)))
-        if last and self.partner and self.partner.counts_once:
-            rows = chain(rows, self.partner.alone(self.width).split(BLOCK_ROWS))
-        return numbered(rows, start)
-
-    def _marked(self, blocks: Iterable[Block], above: Sequence[Block]) -> Iterator[Block]:
-        for block in blocks:
-            yield (block := self.marked(block, above))
-            above = self.reach([*above, block])
-
-    def reach(self, blocks: Sequence[Block]) -> list[Block]:
-        """Return the last rows of some blocks, as many as `marked` may look back on."""
-        rows = within_reach(blocks)
-        return rows if self.totals else [block[np.array([len(block) - 1])] for block in rows[-1:]]
-
-    def _expanded(self, block: Block) -> Iterator[Block]:
-        for joined in self.partner.join(block) if self.partner else [block]:
-            if self.copies == 1:
-                yield joined
-            else:
-                for part in joined.split(max(rows_at_once(joined.longest_row) // self.copies, 1)):
-                    yield copied(part, np.arange(len(part)).repeat(self.copies))
+    def is_uncertain(self, name: str) -> bool:
+        """Tell whether any value of an input comes with counts or an interval."""
+        binding, beside = self.bindings[name], f"{name}_ci" in self.bindings or f"{name}_low" in self.bindings
+        return binding.uncertain or beside or bool(binding.constant and binding.constant.is_uncertain)

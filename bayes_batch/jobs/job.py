@@ -1,58 +1,48 @@
-"""The options of a run that are about files, not about an analysis."""
+"""All that one run of the command is asked to do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Any
 
+from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import UsageError
-from bayes_batch.options import Option, check_choices
+from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
+from bayes_batch.spec.options import declared, from_keywords
 
 
-@dataclass(frozen=True, kw_only=True)
-class Check:
-    """A run that writes no result."""
+@dataclass(frozen=True)
+class Job:
+    inputs: tuple[str, ...]
+    files: FileOptions
+    selector: AnalysisSelector
+    output: OutputOptions | None  # None for a check, which writes no result
+    report: ReportOptions
 
-    inputs: Sequence[str] = ()
-    sheet: Annotated[str | None, Option("Read only this sheet.", "NAME")] = None
-    encoding: Annotated[
-        str | None, Option("The encoding of a text file, if not UTF-8: cp1252, utf-16, ...", "NAME")
-    ] = None
-    with_: Annotated[str | None, Option("Take further inputs from a second table.", "FILE")] = None
-    with_sheet: Annotated[str | None, Option("The sheet of that table.", "NAME")] = None
-    strict: Annotated[bool, Option("Write no result if any row is an error. A row with no input is one.")] = False
-    problems: Annotated[str | None, Option("Write the problems as a table.", "FILE")] = None
-    json: Annotated[bool, Option("Print a report as one line of JSON on standard output.")] = False
-    force: Annotated[bool, Option("Replace a file that is not an untouched result.")] = False
-    quiet: Annotated[bool, Option("Print only notices and errors.", short="-q")] = False
-    raw_text: Annotated[bool, Option("In CSV, put no apostrophe before text that a spreadsheet would run.")] = False
-    scheduler: Annotated[str | None, Option("Compute on this Dask cluster, or on a `local` one.", "ADDRESS")] = None
-
-    def __post_init__(self) -> None:
-        check_choices(self)
-        if not self.inputs:
+    @classmethod
+    def of(cls, analysis: str | None, settings: Mapping[str, Any], writes: bool) -> "Job":
+        """Return the job with its settings, by their Python names, each given to its own concern."""
+        if not settings.get("inputs"):
             raise UsageError("Name an input: a file, a folder, or - for standard input.")
-        if self.with_sheet and not self.with_:
-            raise UsageError("--with-sheet needs --with FILE.")
+        own = {
+            "inputs",
+            "analysis",
+            *(each.name for kind in (FileOptions, OutputOptions, ReportOptions) for each in declared(kind)),
+        }
+        selector = AnalysisSelector.of(analysis, {name: value for name, value in settings.items() if name not in own})
+        output = from_keywords(OutputOptions, settings) if writes else None
+        return cls(
+            tuple(settings["inputs"]),
+            from_keywords(FileOptions, settings),
+            selector,
+            output,
+            from_keywords(ReportOptions, settings),
+        )
+
+    @property
+    def formulas(self) -> bool:
+        return bool(self.output and self.output.formulas)
 
     @property
     def lists_problems(self) -> bool:
         """Tell whether every problem is wanted, in a file or on the terminal, and not only the first few."""
-        return True
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job(Check):
-    output: Annotated[
-        str | None,
-        Option(
-            "A file, a folder, or - for standard output. Default: NAME.results.xlsx beside the input.", "PATH", "-o"
-        ),
-    ] = None
-    format: Annotated[
-        Literal["xlsx", "csv", "tsv", "parquet", "jsonl"] | None, Option("The type of output for a folder or -.")
-    ] = None
-    formulas: Annotated[bool, Option("Write the point estimates as live Excel formulas.")] = False
-
-    @property
-    def lists_problems(self) -> bool:
-        return bool(self.problems)
+        return self.output is None or bool(self.report.problems)

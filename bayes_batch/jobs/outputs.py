@@ -11,7 +11,7 @@ from bayes_batch.errors import UnwritableOutput, UsageError
 from bayes_batch.files import atomic, flat, readers
 from bayes_batch.files.input_file import STANDARD, stat_of
 from bayes_batch.jobs.ownership import is_ours
-from bayes_batch.workbook.package import Product
+from bayes_batch.workbook.package import OutputKind
 
 FORMATS = ("xlsx", *flat.FORMATS)
 
@@ -28,7 +28,7 @@ def format_of(path: Path) -> str:
     return kind
 
 
-def place(inputs: Sequence[Path], output: str | None, kind: str | None) -> list[Output]:
+def placed(inputs: Sequence[Path], output: str | None, kind: str | None) -> list[Output]:
     """Return the output of each input."""
     folder = None if output is None else Path(output.rstrip("\\") or output)
     if folder is not None and output is not None and not (os.path.isdir(folder) or output.endswith(("/", "\\"))):
@@ -49,21 +49,21 @@ def place(inputs: Sequence[Path], output: str | None, kind: str | None) -> list[
         return Counter(str(each.path.resolve()).casefold() for each in outputs)
 
     short = uses(beside(path, False) for path in inputs)
-    placed = [
+    found = [
         beside(path, _has_a_twin(path) or short[str(beside(path, False).path.resolve()).casefold()] > 1)
         for path in inputs
     ]
-    for name, count in uses(placed).most_common(1):
+    for name, count in uses(found).most_common(1):
         if count > 1:
             raise UsageError(f"Two inputs would share the output {Path(name).name}. Run them apart, or rename one.")
-    return placed
+    return found
 
 
 def _has_a_twin(path: Path) -> bool:
     """Tell whether a table like tests.xlsx stands beside tests.csv. Each then keeps its ending in its result's name."""
     others = (suffix for suffix in readers.SUFFIXES if suffix != readers.suffix_of(path))
     twins = (path.parent / f"{readers.stem_of(path)}{suffix}" for suffix in others)
-    return path != STANDARD and any(os.path.isfile(twin) and not is_ours(twin, Product.RESULT) for twin in twins)
+    return path != STANDARD and any(os.path.isfile(twin) and not is_ours(twin, OutputKind.RESULT) for twin in twins)
 
 
 def _identities(path: Path) -> set[object]:
@@ -97,8 +97,12 @@ def require_closed(path: Path, force: bool) -> None:
 
 
 def writing(
-    path: Path, force: bool, product: Product = Product.RESULT, own: Sequence[str] = (), made_from: Iterable[Path] = ()
-) -> AbstractContextManager[atomic.Target]:
+    path: Path,
+    force: bool,
+    product: OutputKind = OutputKind.RESULT,
+    own: Sequence[str] = (),
+    made_from: Iterable[Path] = (),
+) -> AbstractContextManager[atomic.OutputStream]:
     """Return a place to write a product. `own` are the headers of the table that it is a result of."""
 
     def check() -> None:

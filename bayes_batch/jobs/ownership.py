@@ -8,15 +8,15 @@ from pathlib import Path
 import pyarrow as pa
 
 from bayes_batch.analyses import ANALYSES
-from bayes_batch.inputs.findings import PROBLEM_COLUMNS
-from bayes_batch.plans.plan import MEANING, NOTE, STATUS
+from bayes_batch.problems.table import PROBLEM_COLUMNS
+from bayes_batch.spec.results import MEANING, NOTE, STATUS
 from bayes_batch.workbook import package
-from bayes_batch.workbook.package import Product
+from bayes_batch.workbook.package import OutputKind
 
 _RESULTS = {MEANING.name, *(result.name for analysis in ANALYSES for result in analysis.catalogue)}
 
 
-def is_ours(path: Path, product: Product, own: Sequence[str] | None = None) -> bool:
+def is_ours(path: Path, product: OutputKind, own: Sequence[str] | None = None) -> bool:
     """Tell whether a file is an untouched product of that kind.
 
     A flat result has no seal. It is known by the input's `own` headers, followed by nothing but results.
@@ -27,7 +27,7 @@ def is_ours(path: Path, product: Product, own: Sequence[str] | None = None) -> b
         headers = _headers(path)
     except (OSError, ValueError, TypeError, StopIteration, csv.Error, pa.ArrowException):
         return False
-    if product is Product.PROBLEMS:
+    if product is OutputKind.PROBLEMS:
         return tuple(headers) in (PROBLEM_COLUMNS, ())
     if headers[-2:] != [STATUS.name, NOTE.name] or len(headers) < 3 or headers[-3] not in _RESULTS:
         return False

@@ -10,10 +10,11 @@ import pyarrow as pa
 
 from bayes_batch.files import flat
 from bayes_batch.files.atomic import explained
-from bayes_batch.inputs.findings import NO_PROBLEMS, PROBLEM_COLUMNS, PROBLEMS
 from bayes_batch.jobs import outputs
+from bayes_batch.jobs.options import ReportOptions
+from bayes_batch.problems.table import NO_PROBLEMS, PROBLEM_COLUMNS, PROBLEMS
 from bayes_batch.tables.arrays import one_piece
-from bayes_batch.workbook.package import Product
+from bayes_batch.workbook.package import OutputKind
 
 
 class ProblemSpool:
@@ -27,6 +28,10 @@ class ProblemSpool:
             for batch in problems.to_batches() if len(problems) else ():
                 self._held.write(batch.serialize())
             self._held.flush()
+
+    def extend(self, other: "ProblemSpool") -> None:
+        for problems in other:
+            self.add(problems)
 
     def clear(self) -> None:
         self.close()
@@ -43,9 +48,10 @@ class ProblemSpool:
 
 
 @contextmanager
-def written_to(path: Path, force: bool, raw_text: bool, made_from: Iterable[Path]) -> Iterator[ProblemSpool]:
+def written_to(options: ReportOptions, made_from: Iterable[Path]) -> Iterator[ProblemSpool]:
+    path = Path(options.problems or "")
     with (
-        outputs.writing(path, force, Product.PROBLEMS, made_from=made_from) as target,
+        outputs.writing(path, options.force, OutputKind.PROBLEMS, made_from=made_from) as target,
         closing(ProblemSpool()) as spool,
     ):
         yield spool
@@ -56,4 +62,4 @@ def written_to(path: Path, force: bool, raw_text: bool, made_from: Iterable[Path
             write_problems(target.stream, target.folder, tables)
         else:
             batches = ([one_piece(table[name]) for name in PROBLEM_COLUMNS] for table in tables)
-            flat.write(target.stream, kind, PROBLEM_COLUMNS, batches, raw_text)
+            flat.write(target.stream, kind, PROBLEM_COLUMNS, batches, options.raw_text)

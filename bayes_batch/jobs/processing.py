@@ -3,35 +3,36 @@
 import os
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from bayes_batch.analyses.analysis import Style
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.engine.plan import Plan
+from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput, UsageError
 from bayes_batch.files import flat, readers
-from bayes_batch.files.atomic import Target
+from bayes_batch.files.atomic import OutputStream
 from bayes_batch.files.input_file import InputFile, opened
-from bayes_batch.inputs.settling import ByInput, ReadAgain
+from bayes_batch.inputs.units.clues import TableClues
+from bayes_batch.inputs.units.settling import ReadAgain
 from bayes_batch.jobs import outputs, sources
-from bayes_batch.jobs.job import Check, Job
+from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.problem_log import ProblemSpool
 from bayes_batch.jobs.report import BUG, FileReport
 from bayes_batch.jobs.sources import Source
-from bayes_batch.plans.choice import Choice
-from bayes_batch.plans.plan import Outcome, Plan
-from bayes_batch.plans.tally import Tally
-from bayes_batch.tables.table import Table
+from bayes_batch.report.summary import TableSummary
+from bayes_batch.spec.results import Result, ResultStyle
 from bayes_batch.tables.text import listed, quoted
 
-# Is shown each outcome, with the share of the file that has been read if that is known.
-Watcher: TypeAlias = Callable[[Outcome, float | None], None]
-Runs: TypeAlias = Iterable[tuple[Tally, Iterator[Outcome]]]
+# Is shown the rows as they are done, with the share of the file that has been read if that is known.
+Watcher: TypeAlias = Callable[[AnalysedRows, float | None], None]
 
 
 class _Rejected(BayesBatchError):
@@ -42,21 +43,32 @@ class _Rejected(BayesBatchError):
 
 @dataclass(frozen=True)
 class Processor:
-    job: Check
-    choice: Choice
+    job: Job
+    selector: AnalysisSelector  # which has the second table
     watch: Watcher | None = None
+
+    @classmethod
+    def of(cls, job: Job) -> "Processor":
+        files = job.files
+        if not files.with_:
+            return cls(job, job.selector)
+        try:
+            second, _ = readers.one_table(
+                Path(files.with_), job.selector, files.with_sheet, files.encoding, is_second=True
+            )
+            return cls(job, job.selector.beside(second))
+        except UnusableInput as error:
+            raise UnusableInput(f"{files.with_}: {error}") from None
 
     def process(self, task: tuple[Path, Output | None]) -> FileReport:
         """Return what became of an input. Whatever goes wrong is in the report."""
         path, output = task
         report = FileReport(readers.shown(path), problems=ProblemSpool() if self.job.lists_problems else None)
-        clues: dict[str | None, ByInput] = {}  # by sheet, where the first rows did not settle all
         try:
             if output:
-                outputs.require_closed(output.path, self.job.force)
+                outputs.require_closed(output.path, self.job.report.force)
             with nullcontext() if os.path.isdir(path) else opened(path) as file, _blamed_on_a_change(file):
-                while not self._attempt(self._source(path, file), output, report, clues):
-                    report.start_again()
+                self._read_until_settled(path, file, output, report)
             report.exit_code = InvalidRows.exit_code if report.has_errors else 0
         except _Rejected as error:
             report.error, report.exit_code = str(error), error.exit_code
@@ -66,105 +78,108 @@ class Processor:
             report.fail(f"This is a bug in bayes-batch.\n{traceback.format_exc()}", BUG)
         return report
 
-    def _source(self, path: Path, file: InputFile | None) -> Source:
-        return sources.read(file, self.choice, self.job) if file else sources.data_set(path, self.choice, self.job)
+    def process_briefly(self, task: tuple[Path, Output | None]) -> FileReport:
+        """Return a report without any rows, which is quick to send to another process."""
+        report = self.process(task)
+        return replace(report, tables=[replace(summary, kept=[]) for summary in report.tables])
 
-    def _attempt(
-        self, source: Source, output: Output | None, report: FileReport, clues: dict[str | None, ByInput]
-    ) -> bool:
-        """Deliver the result, unless later rows change how a table is read."""
-        report.passed_over = source.passed_over
-        try:
-            plans = self._plans(source, output, clues)
-            self._deliver(source, plans, output, report)
-        except ReadAgain as again:
-            clues[report.tables[-1].plan.layout.sheet] = again.clues
-            return False
-        return True
+    def _read_until_settled(
+        self, path: Path, file: InputFile | None, output: Output | None, report: FileReport
+    ) -> None:
+        """Deliver the result. Where later rows change how a table is read, start again with what they showed."""
+        clues: dict[str | None, TableClues] = {}  # by sheet
+        while True:
+            source = (
+                sources.read(file, self.selector, self.job) if file else sources.data_set(path, self.selector, self.job)
+            )
+            report.passed_over = source.passed_over
+            try:
+                return self._deliver(source, self._plans(source, output, clues), output, report)
+            except ReadAgain as again:
+                clues[report.tables[-1].table.sheet] = again.clues
+                report.start_again()
 
-    def _plans(self, source: Source, output: Output | None, clues: Mapping[str | None, ByInput]) -> list[Plan]:
+    def _plans(self, source: Source, output: Output | None, clues: Mapping[str | None, TableClues]) -> list[Plan]:
         """Plan every table before any is computed, so that a question about the last one is not put late."""
         workbook, several = output is not None and output.format == "xlsx", len(source.tables) > 1
         if output and several and not workbook:
             raise UsageError(f"Several sheets cannot go into one {output.format} file. Pass --sheet NAME.")
-        plans = [self._plan(table, workbook, several, clues.get(table.origin.sheet)) for table in source.tables]
-        hidden = [quoted(place.header) for place in plans[0].layout.places if place.hidden and output and not workbook]
-        notices = [f"Only a workbook can hide a column, so the output shows {listed(hidden)}."] if hidden else []
-        return [plans[0].noting([*source.notices, *notices]), *plans[1:]]
+        explain, plans = workbook if self.job.report.explain is None else self.job.report.explain, []
+        for table in source.tables:
+            try:
+                plans.append(self.selector.plan(table, explain, self.job.formulas, clues.get(table.origin.sheet)))
+            except UnusableInput as error:
+                raise UnusableInput(f'Sheet "{table.origin.sheet}": {error}') if several else error from None
+        return plans
 
-    def _runs(self, source: Source, plans: list[Plan], report: FileReport) -> Runs:
-        def run(plan: Plan, table: Table) -> tuple[Tally, Iterator[Outcome]]:
-            plan, outcomes = plan.run(table.blocks)
-            report.tables.append(tally := Tally(plan))
-            return tally, self._watched(tally.watching(outcomes), source, report)
+    def _analysed(self, source: Source, plans: list[Plan], report: FileReport) -> Iterator[AnalysedTable]:
+        """Yield each table, whose rows go into the report as they are computed."""
 
-        yield from map(run, plans, source.tables)
+        def watched(table: AnalysedTable, summary: TableSummary) -> Iterator[AnalysedRows]:
+            for rows in table.rows:
+                summary.add(rows)
+                if report.problems:
+                    report.problems.add(rows.status.problems)
+                if self.watch:
+                    self.watch(rows, source.file.share_read() if source.file else None)
+                yield rows
+
+        for plan, table in zip(plans, source.tables, strict=True):
+            analysed = plan.run(table)
+            report.tables.append(summary := TableSummary.of(analysed))
+            if len(report.tables) == 1:
+                summary.notices += source.notices
+            yield replace(analysed, rows=watched(analysed, summary))
+        if all(summary.counts["skipped"] == summary.rows for summary in report.tables):
+            raise UnusableInput("The table has no rows of data, only headings or totals.")
         report.sha256 = source.file.sha256() if source.file else None
 
-    def _plan(self, table: Table, workbook: bool, several: bool, clues: ByInput | None) -> Plan:
-        try:
-            plan = self.choice.plan(table, clues)
-        except UnusableInput as error:
-            raise UnusableInput(f'Sheet "{table.origin.sheet}": ' * several + str(error)) from None
-        if workbook and plan.analysis.explain is None:
-            plan = replace(plan, analysis=replace(plan.analysis, explain=True))
-        if isinstance(self.job, Job) and self.job.formulas:
-            inputs = [result for result in plan.analysis.catalogue if result.name in plan.analysis.live]
-            results = (*(result for result in inputs if result not in plan.setup.results), *plan.setup.results)
-            plan = replace(plan, setup=replace(plan.setup, results=results))
-            plan = plan.noting([f"--formulas does not apply to {plan.analysis.name}."] * (not inputs))
-        return plan
-
-    def _watched(self, outcomes: Iterable[Outcome], source: Source, report: FileReport) -> Iterator[Outcome]:
-        for outcome in outcomes:
-            if report.problems:
-                report.problems.add(outcome.verdict.problems)
-            if self.watch:
-                self.watch(outcome, source.file.share_read() if source.file else None)
-            yield outcome
-
     def _deliver(self, source: Source, plans: list[Plan], output: Output | None, report: FileReport) -> None:
-        runs = self._runs(source, plans, report)
+        tables, job = self._analysed(source, plans, report), self.job
         if output is None:
-            deque((outcome for _, outcomes in runs for outcome in outcomes), maxlen=0)
-            _require_data(report)
+            deque((rows for table in tables for rows in table.rows), maxlen=0)
             return
-        made_from = [Path(name) for name in (report.input, self.job.with_) if name]
-        with outputs.writing(output.path, self.job.force, own=plans[0].headers, made_from=made_from) as target:
+        made_from = [Path(name) for name in (report.input, job.files.with_) if name]
+        with outputs.writing(
+            output.path, job.report.force, own=plans[0].described().headers, made_from=made_from
+        ) as target:
             if output.format == "xlsx":
-                self._write_workbook(target, runs, report)
+                self._write_workbook(target, tables, report)
             else:
-                self._write_flat(target, output.format, runs)
-            _require_data(report)
+                self._write_flat(target, output.format, tables, source.tables[0].origin.has_bom, report)
             if source.file:
                 source.file.require_unchanged()
-            if self.job.strict and report.has_errors:
+            if job.selector.reading.strict and report.has_errors:
                 raise _Rejected("Some rows are errors, so --strict writes no result.")
         report.output = readers.shown(output.path)
 
-    def _write_workbook(self, target: Target, runs: Runs, report: FileReport) -> None:
-        from bayes_batch.workbook.book import Book
+    def _write_workbook(self, target: OutputStream, tables: Iterable[AnalysedTable], report: FileReport) -> None:
+        from bayes_batch.workbook.book import ResultWorkbook
 
-        job = self.job
-        facts = {
-            "File": Path(report.input).name,
-            "SHA-256": None,
-            "Encoding": job.encoding,
-            "Second table": job.with_ and readers.shown(Path(Path(job.with_).name)),
-            "Its sheet": job.with_sheet,
-        }
-        with Book(target.folder, formulas=isinstance(job, Job) and job.formulas) as book:
-            for tally, outcomes in runs:
-                book.add(tally, outcomes)
-            book.save(target.stream, facts | {"SHA-256": report.sha256})
+        files = self.job.files
+        with ResultWorkbook(target.folder, self.job.formulas) as book:
+            for table in tables:
+                book.add(table)
+            facts = {
+                "File": Path(report.input).name,
+                "SHA-256": report.sha256,
+                "Encoding": files.encoding,
+                "Second table": files.with_ and readers.shown(Path(Path(files.with_).name)),
+                "Its sheet": files.with_sheet,
+            }
+            book.save(target.stream, report.tables, facts)
 
-    def _write_flat(self, target: Target, kind: str, runs: Runs) -> None:
-        for tally, outcomes in runs:
-            names = [*tally.plan.headers, *(result.name for result in tally.plan.results)]
-            batches = (_flat_columns(tally.plan, outcome) for outcome in outcomes if not outcome.is_log)
-            flat.write(
-                target.stream, kind, names, batches, self.job.raw_text, tally.plan.layout.places[0].origin.has_bom
-            )
+    def _write_flat(
+        self, target: OutputStream, kind: str, tables: Iterable[AnalysedTable], bom: bool, report: FileReport
+    ) -> None:
+        for table in tables:
+            if hidden := [quoted(column.header) for column in table.columns if column.hidden]:
+                report.tables[-1].notices.append(
+                    f"Only a workbook can hide a column, so the output shows {listed(hidden)}."
+                )
+            names = [*table.headers, *(result.name for result in table.results)]
+            batches = (_flat_columns(rows, table.results) for rows in table.rows if rows.values is not None)
+            flat.write(target.stream, kind, names, batches, self.job.report.raw_text, bom)
 
 
 @contextmanager
@@ -178,16 +193,13 @@ def _blamed_on_a_change(file: InputFile | None) -> Iterator[None]:
         raise
 
 
-def _require_data(report: FileReport) -> None:
-    if all(tally.counts["skipped"] == tally.rows for tally in report.tables):
-        raise UnusableInput("The table has no rows of data, only headings or totals.")
+def _flat_columns(rows: AnalysedRows, results: Sequence[Result]) -> flat.Columns:
+    def stored(result: Result) -> Any:
+        column = rows.column(result)
+        return (
+            pa.array(column, from_pandas=True).cast(pa.int64(), safe=False)
+            if result.style is ResultStyle.WHOLE
+            else column
+        )
 
-
-def _flat_columns(plan: Plan, outcome: Outcome) -> flat.Columns:
-    results = [
-        pa.array(outcome.column(result), from_pandas=True).cast(pa.int64(), safe=False)
-        if result.style is Style.WHOLE
-        else outcome.column(result)
-        for result in plan.results
-    ]
-    return [*outcome.block.columns, *results]
+    return [*rows.block.columns, *map(stored, results)]

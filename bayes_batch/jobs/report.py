@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bayes_batch.jobs.problem_log import ProblemSpool
-from bayes_batch.plans.tally import Tally
+from bayes_batch.report.summary import TableSummary
 from bayes_batch.version import VERSION
 
 BUG = 1
@@ -17,13 +17,13 @@ class FileReport:
     output: str | None = None
     error: str | None = None
     exit_code: int = 0
-    tables: list[Tally] = field(default_factory=list)
+    tables: list[TableSummary] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # sheets
     problems: ProblemSpool | None = None
 
     @property
     def has_errors(self) -> bool:
-        return any(tally.counts["error"] for tally in self.tables)
+        return any(summary.counts["error"] for summary in self.tables)
 
     def fail(self, error: str, exit_code: int) -> None:
         """Record that nothing came of the file, so that no count of its rows is taken for a result."""
@@ -38,16 +38,14 @@ class FileReport:
     def as_json(self) -> dict[str, Any]:
         tables = [
             {
-                "sheet": tally.plan.layout.sheet,
-                "analysis": tally.plan.analysis.name,
-                "rows": tally.rows,
-                **tally.counts,
-                "columns": {
-                    name: {"header": header, "unit": unit} for name, header, unit in tally.plan.layout.readings()
-                },
-                "notices": tally.notices,
+                "sheet": summary.table.sheet,
+                "analysis": summary.table.analysis.name,
+                "rows": summary.rows,
+                **summary.counts,
+                "columns": {each.name: {"header": each.header, "unit": each.unit} for each in summary.table.inputs},
+                "notices": summary.notices,
             }
-            for tally in self.tables
+            for summary in self.tables
         ]
         return {
             "input": self.input,

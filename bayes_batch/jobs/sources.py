@@ -7,19 +7,17 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-import pyarrow as pa
-
+from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import UnusableInput
 from bayes_batch.files import readers
 from bayes_batch.files.input_file import InputFile, opened
 from bayes_batch.files.readers import Contents
-from bayes_batch.jobs.job import Check
+from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.ownership import is_ours
 from bayes_batch.parallel import importing
-from bayes_batch.plans.choice import Choice
-from bayes_batch.tables import text
-from bayes_batch.tables.table import Block, Mark, Table, numbered, peek
-from bayes_batch.workbook.package import Product
+from bayes_batch.tables.block import Block
+from bayes_batch.tables.table import Table
+from bayes_batch.workbook.package import OutputKind
 
 _LARGE = 2**20
 
@@ -32,13 +30,13 @@ class Source:
     file: InputFile | None = None
 
 
-def listing(folder: Path, job: Check) -> tuple[list[Path], list[str]]:
+def listing(folder: Path, job: Job) -> tuple[list[Path], list[str]]:
     """Return a folder's tables, and the name of everything else in it with the reason."""
     paths = sorted(folder.iterdir()) if os.access(folder, os.R_OK) else []
     results = {f"{stem}.results" for path in paths for stem in (path.name, readers.stem_of(path))}
     named = {
         os.path.realpath(name): what
-        for name, what in ((job.with_, "the second table"), (job.problems, "the problems"))
+        for name, what in ((job.files.with_, "the second table"), (job.report.problems, "the problems"))
         if name
     }
 
@@ -48,7 +46,7 @@ def listing(folder: Path, job: Check) -> tuple[list[Path], list[str]]:
         if not os.path.isfile(path):
             return "a folder"
         # A result that someone has edited is still known by its name, and by its input beside it.
-        if path.stem in results or (path.stem.endswith(".results") and is_ours(path, Product.RESULT)):
+        if path.stem in results or (path.stem.endswith(".results") and is_ours(path, OutputKind.RESULT)):
             return "a result"
         return named.get(os.path.realpath(path)) if readers.suffix_of(path) else "no table"
 
@@ -58,13 +56,13 @@ def listing(folder: Path, job: Check) -> tuple[list[Path], list[str]]:
     ]
 
 
-def expand(job: Check) -> tuple[list[Path], list[str]]:
+def expand(job: Job) -> tuple[list[Path], list[str]]:
     """Return each input once, and what its folders hold besides. On a cluster, a folder is one data set."""
     paths: list[Path] = []
     passed_over = []
     for path in (each for name in job.inputs for each in _matching(name)):
         inside, others = listing(path, job) if os.path.isdir(path) else ([], [])
-        paths += inside if inside and not job.scheduler else [path]
+        paths += inside if inside and not job.files.scheduler else [path]
         passed_over += others
     return list({os.path.realpath(path): path for path in paths}.values()), passed_over
 
@@ -79,21 +77,21 @@ def _matching(name: str) -> list[Path]:
     ]
 
 
-def read(file: InputFile, choice: Choice, job: Check) -> Source:
+def read(file: InputFile, selector: AnalysisSelector, job: Job) -> Source:
     """Find the tables of an input."""
-    path, workbook = file.path, readers.suffix_of(file.path) in readers.WORKBOOKS
+    path = file.path
     # Reading leaves the interpreter free, for what the job must import anyway.
-    with importing(["bayes_batch.inputs.schema", *["openpyxl"] * workbook] if file.size > _LARGE else []):
-        contents = readers.read(file.stream, path, choice, job.sheet, job.encoding)
-    if job.with_sheet and os.path.realpath(job.with_ or "") == os.path.realpath(path):
-        own = [each for each in contents.found if str(each.origin.sheet).casefold() != job.with_sheet.casefold()]
+    with importing(["bayes_batch.inputs.validation.schema"] if file.size > _LARGE else []):
+        contents = readers.read(file.stream, path, selector, job.files.sheet, job.files.encoding)
+    if job.files.with_sheet and os.path.realpath(job.files.with_ or "") == os.path.realpath(path):
+        own = [each for each in contents.found if str(each.origin.sheet).casefold() != job.files.with_sheet.casefold()]
         contents = replace(contents, found=own)
-    source = _sorted_out(contents, choice, job.strict)
+    source = _sorted_out(contents, selector, selector.reading.strict)
     source.file = file
     return source
 
 
-def _sorted_out(contents: Contents, choice: Choice, strict: bool) -> Source:
+def _sorted_out(contents: Contents, selector: AnalysisSelector, strict: bool) -> Source:
     source = Source(passed_over=[f"{name} (hidden)" for name in contents.hidden])
     for found in contents.found:
         fit, sheet = found.header.fit, str(found.origin.sheet)
@@ -102,28 +100,32 @@ def _sorted_out(contents: Contents, choice: Choice, strict: bool) -> Source:
             continue
         source.passed_over.append(sheet)
         if fit.named:
-            why = "It has no rows of data." if fit.complete else choice.complaint(found.header.names).splitlines()[0]
+            why = "It has no rows of data." if fit.complete else selector.complaint(found.header.names).splitlines()[0]
             source.notices.append(f'The sheet "{sheet}" is passed over. {why}')
     if not source.tables:
-        raise UnusableInput(_why_no_table(contents, choice))
+        raise UnusableInput(_why_no_table(contents, selector))
     if source.notices and strict:
         raise UnusableInput(f"{source.notices[0]} Under --strict no such sheet may be left out.")
     return source
 
 
-def _why_no_table(contents: Contents, choice: Choice) -> str:
+def _why_no_table(contents: Contents, selector: AnalysisSelector) -> str:
     nearest = max(contents.found, key=lambda found: (found.header.fit, bool(found.header.names)), default=None)
     if nearest is None or not nearest.header.names:
-        return "The file holds no table." + " It has hidden sheets: pass --sheet NAME." * bool(contents.hidden)
-    where = f'Sheet "{nearest.origin.sheet}": ' * (len(contents.found) > 1)
+        return (
+            "The file holds no table. It has hidden sheets: pass --sheet NAME."
+            if contents.hidden
+            else "The file holds no table."
+        )
+    where = f'Sheet "{nearest.origin.sheet}": ' if len(contents.found) > 1 else ""
     if nearest.header.fit.complete:
         return f"{where}The table has no rows of data."
-    return where + choice.complaint(nearest.header.names)
+    return where + selector.complaint(nearest.header.names)
 
 
-def data_set(folder: Path, choice: Choice, job: Check) -> Source:
+def data_set(folder: Path, selector: AnalysisSelector, job: Job) -> Source:
     """Read a folder's files as the parts of one table."""
-    parts = listing(folder, job)[0] if job.scheduler else []
+    parts = listing(folder, job)[0] if job.files.scheduler else []
     if not parts:
         raise UnusableInput(f"The folder holds no file to read ({', '.join(readers.SUFFIXES)}).")
     first: Table | None = None
@@ -133,23 +135,23 @@ def data_set(folder: Path, choice: Choice, job: Check) -> Source:
         if readers.suffix_of(path) in readers.WORKBOOKS:
             raise UnusableInput(f"A data set is made of CSV or Parquet files, and {path.name} is a workbook.")
         with opened(path) as file:
-            (found,) = readers.read(file.stream, path, choice, None, job.encoding).found
+            (found,) = readers.read(file.stream, path, selector, None, job.files.encoding).found
             if not found.header.fit.complete:
-                raise UnusableInput(f"{path.name}: {choice.complaint(found.header.names)}")
+                raise UnusableInput(f"{path.name}: {selector.complaint(found.header.names)}")
             if not found.table:
                 return
             first = first or found.table
             if _shape(found.table) != _shape(first):
                 raise UnusableInput(f"{path.name} has other columns than the first file of the data set.")
-            name = text.literal(readers.shown(Path(path.name)))
+            origin = replace(found.table.origin, name=readers.shown(Path(path.name)))
             for block in found.table.blocks:
-                yield block.marked({(Mark.PART, None): pa.repeat(name, len(block))})
+                yield replace(block, lines=replace(block.lines, origins=(origin,)))
             file.require_unchanged()
 
-    head, is_whole, rows = peek(numbered(chain.from_iterable(map(blocks, parts))))
-    if head is None or first is None:
+    table = Table.of((), chain.from_iterable(map(blocks, parts)))
+    if table is None or first is None:
         raise UnusableInput("The data set has no rows of data.")
-    return Source([replace(first, head=head, blocks=rows, is_whole=is_whole)])
+    return Source([replace(table, columns=first.columns)])
 
 
 def _shape(table: Table) -> object:

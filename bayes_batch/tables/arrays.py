@@ -35,9 +35,9 @@ def select(array: Any, rows: slice | Integers) -> Any:
 
 def scattered(values: pa.Array, rows: Integers, length: int) -> pa.Array:
     """Return an array of that length with the values at those rows, and null elsewhere."""
-    places = np.full(length, -1)
-    places[rows] = np.arange(len(rows))
-    return values.take(pa.array(places, mask=places < 0))
+    indexes = np.full(length, -1)
+    indexes[rows] = np.arange(len(rows))
+    return values.take(pa.array(indexes, mask=indexes < 0))
 
 
 def latest(present: Mask) -> Integers:
@@ -59,6 +59,6 @@ def divided(numbers: Floats, power_of_ten: Floats | float) -> Floats:
 def rounding(numbers: Floats, decimals: int) -> Floats:
     """Return half a unit of each number's last digit, taking it to have at least `decimals` decimals."""
     half = np.zeros(len(numbers))
-    for places in range(9, decimals - 1, -1):
-        half[np.abs(numbers.round(places) - numbers) < 1e-13] = 0.5 * 10.0**-places
+    for digits in range(9, decimals - 1, -1):
+        half[np.abs(numbers.round(digits) - numbers) < 1e-13] = 0.5 * 10.0**-digits
     return half

@@ -20,7 +20,7 @@ from bayes_batch.tables.arrays import Floats, Integers, Mask, divided, one_piece
 from bayes_batch.tables.text import TEXT
 
 
-class Shown(IntEnum):
+class CellType(IntEnum):
     TEXT = 0
     NUMBER = 1
     PERCENT = 2
@@ -36,8 +36,8 @@ _SERIAL_OF_1970 = 25_569
 _FIRST_SOUND_SERIAL = 61  # spreadsheets disagree about the days before 1 March 1900
 
 
-def mixed(texts: pa.Array, numbers: Floats, shown: Integers | Shown) -> pa.Array:
-    kinds = np.where(np.isnan(numbers), Shown.TEXT, shown).astype(np.int8)
+def mixed(texts: pa.Array, numbers: Floats, shown: Integers | CellType) -> pa.Array:
+    kinds = np.where(np.isnan(numbers), CellType.TEXT, shown).astype(np.int8)
     return pa.StructArray.from_arrays([texts, pa.array(numbers), pa.array(kinds)], fields=list(MIXED))
 
 
@@ -125,21 +125,21 @@ def to_mixed(column: pa.Array) -> pa.Array:
         return column
     texts = to_text(column)
     if pa.types.is_boolean(kind):
-        return mixed(texts, to_floats(column), Shown.BOOLEAN)
+        return mixed(texts, to_floats(column), CellType.BOOLEAN)
     if pa.types.is_floating(kind):
-        return mixed(texts, to_floats(column if is_number(column) else texts), Shown.NUMBER)
+        return mixed(texts, to_floats(column if is_number(column) else texts), CellType.NUMBER)
     if pa.types.is_integer(kind) or pa.types.is_decimal(kind):
         fits = ~text.matches(texts, r"[1-9](\.?\d){14,}[1-9]|^-?\d{16}")  # a spreadsheet keeps 15 digits
-        return mixed(texts, np.where(fits, to_floats(texts), np.nan), Shown.NUMBER)
+        return mixed(texts, np.where(fits, to_floats(texts), np.nan), CellType.NUMBER)
     if pa.types.is_time(kind) or pa.types.is_duration(kind):
         ticks = column.cast(pa.time64("us") if pa.types.is_time(kind) else pa.duration("us"), safe=False)
         days = _days(ticks)
-        return mixed(texts, np.where(days >= 0, days, np.nan), Shown.TIME)
+        return mixed(texts, np.where(days >= 0, days, np.nan), CellType.TIME)
     if pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and kind.tz is None):
         serials = _days(column.cast(pa.timestamp("us"), safe=False)) + _SERIAL_OF_1970
-        shown = np.where(serials == np.rint(serials), Shown.DATE, Shown.DATETIME)
+        shown = np.where(serials == np.rint(serials), CellType.DATE, CellType.DATETIME)
         return mixed(texts, np.where(serials >= _FIRST_SOUND_SERIAL, serials, np.nan), shown)
-    return mixed(texts, np.full(len(column), np.nan), Shown.TEXT)
+    return mixed(texts, np.full(len(column), np.nan), CellType.TEXT)
 
 
 def _days(microseconds: pa.Array) -> Floats:
@@ -147,7 +147,7 @@ def _days(microseconds: pa.Array) -> Floats:
 
 
 @dataclass(frozen=True)
-class Showing:
+class NumberLook:
     """A number format that says more than the number: 5%, 5‰, 1 in 25, 007."""
 
     before: str = ""
@@ -157,14 +157,14 @@ class Showing:
     unit: str = ""  # any other text beside the number, which is not understood
 
 
-def as_shown(column: pa.Array, rows: Integers, showing: Showing) -> pa.Array:
+def as_shown(column: pa.Array, rows: Integers, showing: NumberLook) -> pa.Array:
     """Make the numbers in those rows what their reader saw: percentages, or else text."""
     texts, numbers, shown = unpack(column)
     chosen = np.zeros(len(column), bool)
-    chosen[rows] = shown[rows] == Shown.NUMBER
+    chosen[rows] = shown[rows] == CellType.NUMBER
     if showing.percent:
         written = text.join(text.digits(divided(numbers * 1e4, 100).round(13)), "%")
-        return mixed(text.where(chosen, written, texts), numbers, np.where(chosen, Shown.PERCENT, shown))
+        return mixed(text.where(chosen, written, texts), numbers, np.where(chosen, CellType.PERCENT, shown))
     written = text.join(showing.before, pc.utf8_lpad(texts, showing.digits, "0"), showing.after)
     chosen &= ~to_mask(pc.equal(written, texts)) & (numbers >= 0)
     return mixed(text.where(chosen, written, texts), np.where(chosen, np.nan, numbers), shown)
@@ -199,9 +199,10 @@ def numeric_spelling(texts: pa.Array, decimal_point: bool) -> tuple[str, int] | 
     whole = r"-?[1-9]\d{0,10}|0"
     spellings = [(rf"^({whole})$", 0)]
     if decimal_point:
-        places = len(texts[0].as_py().partition(".")[2])
+        decimals = len(texts[0].as_py().partition(".")[2])
         spellings.append((rf"^({whole}|-?\d\.\d{{0,13}}[1-9]|-?[1-9]\d{{0,6}}\.\d{{0,7}}[1-9])$", 0))
-        spellings += [(rf"^-?(0|[1-9]\d{{0,8}})\.\d{{{places}}}$", places)] * (0 < places <= 6)
+        if 0 < decimals <= 6:
+            spellings.append((rf"^-?(0|[1-9]\d{{0,8}})\.\d{{{decimals}}}$", decimals))
     return next((spelling for spelling in spellings if text.matches(texts, spelling[0]).all()), None)
 
 
@@ -220,9 +221,9 @@ def to_series(column: pa.Array) -> "pd.Series[Any]":
         )
         return column.to_pandas(date_as_object=False, types_mapper=exact.get)
     texts, numbers, shown = unpack(column)
-    if ((shown == Shown.DATE) | (shown == Shown.DATETIME) | is_empty(column)).all():
+    if ((shown == CellType.DATE) | (shown == CellType.DATETIME) | is_empty(column)).all():
         return pd.to_datetime(texts.to_pandas(), format="ISO8601")
-    return texts.to_pandas().astype(object).mask(shown == Shown.NUMBER, numbers)
+    return texts.to_pandas().astype(object).mask(shown == CellType.NUMBER, numbers)
 
 
 def longest(column: pa.Array) -> int:

@@ -1,7 +1,7 @@
-"""A result workbook, put together from the outcomes of its tables."""
+"""A result workbook, put together from analysed tables."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -9,44 +9,46 @@ from typing import BinaryIO, Self
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.analyses.analysis import GROUP, Result, Style
-from bayes_batch.analyses.pooling import Pooling
-from bayes_batch.inputs.columns import Kind
-from bayes_batch.inputs.findings import PROBLEM_COLUMNS, WHOLE_ROW
-from bayes_batch.inputs.rules import Status
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.parallel import in_order
-from bayes_batch.plans.plan import MEANING, NOTE, STATUS, Outcome, Plan
-from bayes_batch.plans.tally import Tally
+from bayes_batch.problems.table import PROBLEM_COLUMNS, WHOLE_ROW, in_row_order
+from bayes_batch.report.summary import TableSummary
+from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Mask, one_piece
+from bayes_batch.tables.block import Block
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import grids, live, method, summary
-from bayes_batch.workbook.binder import Binder, sheet_names
-from bayes_batch.workbook.grids import Field, Rows
-from bayes_batch.workbook.package import Product
-from bayes_batch.workbook.streams import Page, Stream
+from bayes_batch.workbook.assembler import WorkbookAssembler, sheet_names
+from bayes_batch.workbook.grids import RowBatch, SheetColumn
+from bayes_batch.workbook.package import OutputKind
+from bayes_batch.workbook.streams import SheetPage, SheetStream
 
 MOST_LINKS = 65_000  # Excel takes 65,530 on a sheet
 _SAMPLE = 2000
+_HELD_ROWS = 100_000
 _PROBLEM_FIELDS = [
-    Field(name, figures=name == "row", link=name == "cell", widest=80 if name == "message" else 32)
+    SheetColumn(name, figures=name == "row", link=name == "cell", widest=80 if name == "message" else 32)
     for name in PROBLEM_COLUMNS
 ]
 
 
 @dataclass
 class _Table:
-    tally: Tally
-    results: Stream | None = None
-    log: Stream | None = None
-    faults: list[tuple[int, int]] = field(default_factory=list)  # the position and place of each linked problem
+    """The sheets of one analysed table."""
+
+    results: SheetStream | None = None
+    log: SheetStream | None = None
+    held: list[AnalysedRows] = field(default_factory=list)  # the rows of a log that are not yet on a sheet
+    linked: list[tuple[int, int]] = field(default_factory=list)  # the position and the column of each problem
 
 
-class Book:
+class ResultWorkbook:
     def __init__(self, folder: Path | None, formulas: bool = False) -> None:
         self._folder, self._formulas = folder, formulas
         self._tables: list[_Table] = []
-        self._problems = Stream.of(_PROBLEM_FIELDS, folder)
+        self._problems = SheetStream.of(_PROBLEM_FIELDS, folder)
 
     def __enter__(self) -> Self:
         return self
@@ -56,55 +58,69 @@ class Book:
             if stream:
                 stream.close()
 
-    def add(self, tally: Tally, outcomes: Iterable[Outcome]) -> None:
-        self._tables.append(table := _Table(tally))
-        _render(piece for outcome in outcomes for piece in self._pieces(table, outcome))
+    def add(self, table: AnalysedTable) -> None:
+        self._tables.append(sheets := _Table())
+        _render(piece for rows in table.rows for piece in self._pieces(table, sheets, rows))
 
-    def _pieces(self, table: _Table, outcome: Outcome) -> Iterator[tuple[Page, Rows]]:
-        plan, problems = table.tally.plan, outcome.verdict.problems
-        results = (STATUS, NOTE) if outcome.is_log else plan.results
-        columns = [*outcome.block.columns, *map(outcome.column, results)]
-        is_live = self._formulas and bool(plan.analysis.live) and not outcome.is_log
-        grouped = is_live and isinstance(plan.analysis, Pooling)
-        stream = table.log if outcome.is_log else table.results
-        if stream is None:
-            fields = [*_own_fields(plan, outcome), *map(_result_field, results)]
-            fields += [Field("group_number", Style.WHOLE, "For the formulas.", hidden=True)] * grouped
-            stream = Stream.of(fields, self._folder, columns)
-            table.log, table.results = (stream, table.results) if outcome.is_log else (table.log, stream)
-        formulas = {}
-        if is_live:
-            sound = outcome.verdict.status < Status.ERROR
-            found = live.formulas(plan, outcome.values, sound, stream.rows, stream.capacity)
-            formulas = {
-                place: found[each.header]
-                for place, each in enumerate(stream.fields)
-                if each.style and each.header in found
-            }
-            columns += [outcome.values[GROUP]] if grouped else []
-        yield from stream.cut(columns, {} if outcome.pooled else _at_fault(outcome), formulas)
-        if len(problems):
+    def _pieces(self, table: AnalysedTable, sheets: _Table, rows: AnalysedRows) -> Iterator[tuple[SheetPage, RowBatch]]:
+        if rows.values is None:
+            sheets.held.append(rows)
+            if sheets.log or sum(len(each.block) for each in sheets.held) > _HELD_ROWS:
+                yield from self._log(table, sheets)
+        else:
+            if rows.pooled or sheets.log:
+                yield from self._log(table, sheets)
+            yield from self._results(table, sheets, rows)
+        if len(problems := rows.status.problems):
             linked = problems[: max(MOST_LINKS - self._problems.rows, 0)]
-            table.faults += zip(linked["position"].to_pylist(), linked["place"].to_pylist(), strict=True)
+            sheets.linked += zip(linked["position"].to_pylist(), linked["index"].to_pylist(), strict=True)
             yield from self._problems.cut(_problem_columns(problems))
 
-    def save(self, stream: BinaryIO, facts: Mapping[str, str | None]) -> None:
-        binder, several = Binder(), len(self._tables) > 1
-        name = sheet_names(reserved=("Summary", "Problems", "Method"))
-        titles = [table.tally.plan.layout.sheet if several else None for table in self._tables]
+    def _log(self, table: AnalysedTable, sheets: _Table) -> Iterator[tuple[SheetPage, RowBatch]]:
+        """Place the rows that were held until it was known whether they are pooled."""
+        while sheets.held:
+            rows = sheets.held.pop(0)
+            columns = [*rows.block.columns, rows.column(STATUS), rows.column(NOTE)]
+            sheets.log = sheets.log or SheetStream.of(_fields(table, rows, (STATUS, NOTE)), self._folder, columns)
+            yield from sheets.log.cut(columns, _at_fault(rows.block, rows.status.all_problems))
+
+    def _results(
+        self, table: AnalysedTable, sheets: _Table, rows: AnalysedRows
+    ) -> Iterator[tuple[SheetPage, RowBatch]]:
+        columns, fields, formulas = [*rows.block.columns, *map(rows.column, table.results)], [], {}
+        is_live = self._formulas and bool(table.analysis.editable)
+        groups = rows.groups(table.keys) if is_live and table.source is not None else None
+        if groups:
+            columns.append(groups.codes + 1.0)
+            fields.append(SheetColumn(live.GROUP, ResultStyle.WHOLE, "For the formulas.", hidden=True))
+        stream = sheets.results = sheets.results or SheetStream.of(
+            [*_fields(table, rows, table.results), *fields], self._folder, columns
+        )
+        if is_live:
+            found = live.formulas(table, rows, groups, stream.rows, stream.capacity)
+            formulas = {
+                index: found[each.name]
+                for index, each in enumerate(table.results, len(table.columns))
+                if each.name in found
+            }
+        problems = in_row_order(each.status.all_problems for each in (*sheets.held, rows))
+        yield from stream.cut(columns, {} if rows.pooled else _at_fault(rows.block, problems), formulas)
+
+    def save(self, stream: BinaryIO, summaries: Sequence[TableSummary], facts: Mapping[str, str | None]) -> None:
+        assembler, name = WorkbookAssembler(), sheet_names(reserved=("Summary", "Problems", "Method"))
+        titles = [each.table.sheet if len(summaries) > 1 else None for each in summaries]
         for table, title in zip(self._tables, titles, strict=True):
             if table.results:
-                binder.add_stream(table.results, name, title or "Results", hide_empty=bool(table.log))
-        tallies = [table.tally for table in self._tables]
-        summary.write(binder.add_prose("Summary", summary.WIDTHS), tallies, facts.get("File"), self._formulas)
-        problems_at = len(binder)
+                assembler.add_stream(table.results, name, title or "Results", hide_empty=bool(table.log))
+        summary.write(assembler.add_prose("Summary", summary.WIDTHS), summaries, facts.get("File"), self._formulas)
+        problems_at = len(assembler)
         for table, title in zip(self._tables, titles, strict=True):
             if table.log:
-                binder.add_stream(table.log, name, f"Input {title or ''}")
+                assembler.add_stream(table.log, name, f"Input {title or ''}")
         if self._problems.rows:
-            binder.add_stream(self._problems, sheet_names(), "Problems", links=self._links(), at=problems_at)
-        method.write(binder.add_prose("Method", method.WIDTHS), tallies, facts, self._formulas)
-        binder.save(stream, Product.RESULT)
+            assembler.add_stream(self._problems, sheet_names(), "Problems", links=self._links(), at=problems_at)
+        method.write(assembler.add_prose("Method", method.WIDTHS), summaries, facts, self._formulas)
+        assembler.save(stream, OutputKind.RESULT)
 
     def _links(self) -> list[str]:
         """Return where each problem's cell stands in this workbook. One of a whole row points at its status."""
@@ -113,28 +129,31 @@ class Book:
             if stream := table.log or table.results:
                 status = [each.header for each in stream.fields].index(STATUS.name)
                 sheets = [page.name.replace("'", "''") for page in stream.pages]
-                for position, place in table.faults:
+                for position, index in table.linked:
                     page, row = divmod(position, stream.capacity)
-                    links.append(f"'{sheets[page]}'!{column_letter(status if place == WHOLE_ROW else place)}{row + 2}")
+                    links.append(f"'{sheets[page]}'!{column_letter(status if index == WHOLE_ROW else index)}{row + 2}")
         return links
 
 
 def write_problems(stream: BinaryIO, folder: Path | None, tables: Iterable[pa.Table]) -> None:
     """Write a workbook that has only the Problems sheet."""
-    problems, binder = Stream.of([replace(each, link=False) for each in _PROBLEM_FIELDS], folder), Binder()
+    problems, assembler = (
+        SheetStream.of([replace(each, link=False) for each in _PROBLEM_FIELDS], folder),
+        WorkbookAssembler(),
+    )
     problems.turn()
     try:
         _render(piece for table in tables for piece in problems.cut(_problem_columns(table)))
-        binder.add_stream(problems, sheet_names(), "Problems")
-        binder.save(stream, Product.PROBLEMS)
+        assembler.add_stream(problems, sheet_names(), "Problems")
+        assembler.save(stream, OutputKind.PROBLEMS)
     finally:
         problems.close()
 
 
-def _render(pieces: Iterable[tuple[Page, Rows]]) -> None:
-    pages: deque[Page] = deque()
+def _render(pieces: Iterable[tuple[SheetPage, RowBatch]]) -> None:
+    pages: deque[SheetPage] = deque()
 
-    def rows() -> Iterator[Rows]:
+    def rows() -> Iterator[RowBatch]:
         for page, each in pieces:
             pages.append(page)
             yield each
@@ -143,32 +162,34 @@ def _render(pieces: Iterable[tuple[Page, Rows]]) -> None:
         pages.popleft().take(rendered)
 
 
-def _own_fields(plan: Plan, outcome: Outcome) -> list[Field]:
-    bindings = plan.layout.bindings.values()
-    inputs = {each.place for each in bindings if each.column.kind not in (Kind.RESULT, Kind.STEP, Kind.INTERVAL)}
-    return [
+def _fields(table: AnalysedTable, rows: AnalysedRows, results: Sequence[Result]) -> list[SheetColumn]:
+    own = [
         replace(
-            grids.own_field(header, column[:_SAMPLE], index in inputs, place.has_decimal_point), hidden=place.hidden
+            grids.own_field(each.header, column[:_SAMPLE], each.holds_an_input, each.decimal_point), hidden=each.hidden
         )
-        for index, (header, place, column) in enumerate(
-            zip(plan.headers, plan.layout.places, outcome.block.columns, strict=True)
+        for each, column in zip(table.columns, rows.block.columns, strict=True)
+    ]
+    return own + [
+        SheetColumn(
+            each.name,
+            each.style,
+            each.help,
+            figures=each.style is not ResultStyle.TEXT,
+            widest=110 if each == MEANING else 80,
         )
+        for each in results
     ]
 
 
-def _result_field(result: Result) -> Field:
-    widest = 110 if result == MEANING else 80
-    return Field(result.name, result.style, result.help, figures=result.style is not Style.TEXT, widest=widest)
-
-
-def _at_fault(outcome: Outcome) -> dict[int, Mask]:
-    problems, marked = outcome.verdict.faults, {}
-    if len(problems):
-        rows, places = (problems["position"].to_numpy() - outcome.block.positions[0], problems["place"].to_numpy())
-        for place in set(np.unique(places).tolist()) - {WHOLE_ROW}:
-            marked[place] = np.zeros(len(outcome.block), bool)
-            marked[place][rows[places == place]] = True
-    return marked
+def _at_fault(block: Block, problems: pa.Table) -> dict[int, Mask]:
+    """Return by column the cells that have a problem."""
+    if not len(problems):
+        return {}
+    positions, indexes = problems["position"].to_numpy(), problems["index"].to_numpy()
+    return {
+        index: block.positions.isin(positions[indexes == index])
+        for index in set(np.unique(indexes).tolist()) - {WHOLE_ROW}
+    }
 
 
 def _problem_columns(problems: pa.Table) -> list[pa.Array]:

@@ -64,15 +64,15 @@ def _after_address(ending: str) -> pa.Array:
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellRenderer:
     """Renders the cells of one column. Each method gives pieces to be joined, null where it has no cell."""
 
-    place: int
+    index: int
     rows: pa.Array  # their numbers, as text
 
     def _start(self, ids: Ids, ending: str) -> list[Piece]:
         rest = f'" s="{ids}"{ending}' if isinstance(ids, int) else _after_address(ending).take(ids)
-        return [f'<c r="{column_letter(self.place)}', self.rows, rest]
+        return [f'<c r="{column_letter(self.index)}', self.rows, rest]
 
     def numbers(self, numbers: Floats, ids: Ids) -> list[Piece]:
         return [*self._start(ids, "><v>"), _finite(numbers), "/v></c>"]
@@ -136,8 +136,8 @@ def rows_xml(rows: pa.Array, columns: list[list[Piece]], lines: Integers | None)
 def one_row(number: int, cells: Sequence[tuple[float | str | None, int]], height: float) -> str:
     """Render a single row from each cell's value and format."""
     xml = []
-    for place, (value, format_) in enumerate(cells):
-        start = f'<c r="{column_letter(place)}{number}" s="{format_}"'
+    for index, (value, format_) in enumerate(cells):
+        start = f'<c r="{column_letter(index)}{number}" s="{format_}"'
         if isinstance(value, str):
             if not value.isprintable() or len(value) > 1000 or "_x" in value:
                 value = storable(pa.array([value], text.TEXT))[0].as_py()

@@ -22,11 +22,12 @@ from openpyxl.chart.series import Series, SeriesLabel
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.drawing.line import LineProperties
 
-from bayes_batch.analyses.analysis import Chart, Style
+from bayes_batch.report.charts import Chart
+from bayes_batch.spec.results import ResultStyle
 from bayes_batch.workbook.cell_xml import LINE_HEIGHT
-from bayes_batch.workbook.formats import LADDERS
+from bayes_batch.workbook.formats import FORMATS_BY_SIZE
 from bayes_batch.workbook.looks import QUIET, SERIES
-from bayes_batch.workbook.pen import Pen, shortened
+from bayes_batch.workbook.text_sheet import TextSheet, shortened
 
 _POINTS_PER_CM = 28.35
 _WIDTH_CM = 20.5
@@ -42,31 +43,31 @@ def height(chart: Chart) -> int:
     return int(9 + len(chart.data) * {"bars": 2.2, "stacked": 1.3}[chart.shape]) if chart.shape in _BARS else 22
 
 
-def draw(pen: Pen, chart: Chart, row: int) -> None:
+def draw(page: TextSheet, chart: Chart, row: int) -> None:
     """Write the chart's table, and draw the chart from that row on."""
     data = chart.data
     if chart.shape == "intervals":
-        estimate, low, high = (data.iloc[:, place] for place in range(3))
+        estimate, low, high = (data.iloc[:, index] for index in range(3))
         data = data.assign(Below=estimate - low, Above=high - estimate)
-    top, ladder = pen.row, LADDERS[chart.style]
-    pen.cells(str(data.index.name or "Row"), *(shortened(str(name), 40) for name in data), look="header")
+    top, by_size = page.row, FORMATS_BY_SIZE[chart.style]
+    page.cells(str(data.index.name or "Row"), *(shortened(str(name), 40) for name in data), look="header")
     for label, figures in zip(data.index, data.to_numpy(float).tolist(), strict=True):
         first = (
             shortened(label, 24 if chart.shape == "intervals" else 40)
             if isinstance(label, str)
-            else (label, LADDERS[Style.PROBABILITY].of(label))
+            else (label, FORMATS_BY_SIZE[ResultStyle.PROBABILITY].of(label))
         )
-        pen.cells(first, *((each, ladder.of(each)) if np.isfinite(each) else None for each in figures))
+        page.cells(first, *((each, by_size.of(each)) if np.isfinite(each) else None for each in figures))
 
-    def column(place: int, header: bool = False) -> str:
+    def column(index: int, header: bool = False) -> str:
         return str(
-            Reference(pen.sheet, place + 1, top if header else top + 1, place + 1, top if header else pen.row - 1)
+            Reference(page.sheet, index + 1, top if header else top + 1, index + 1, top if header else page.row - 1)
         )
 
-    def numbers(place: int) -> NumRef:
-        values = data.iloc[:, place - 1] if place else data.index
+    def numbers(index: int) -> NumRef:
+        values = data.iloc[:, index - 1] if index else data.index
         points = [NumVal(at, v=value) for at, value in enumerate(values) if np.isfinite(value)]
-        return NumRef(column(place), NumData("General", len(values), points))
+        return NumRef(column(index), NumData("General", len(values), points))
 
     def texts(cells: str, values: Any) -> StrRef:
         return StrRef(
@@ -87,13 +88,13 @@ def draw(pen: Pen, chart: Chart, row: int) -> None:
             series.cat, series.val = AxDataSource(strRef=texts(column(0), data.index)), values
         _paint(series, chart.shape, number)
         if chart.shape == "intervals":
-            below, above = (NumDataSource(numbers(place)) for place in (4, 5))
+            below, above = (NumDataSource(numbers(index)) for index in (4, 5))
             line = GraphicalProperties(ln=LineProperties(solidFill=SERIES[0], w=_LINE))
             series.errBars = ErrorBars("y", "both", "cust", False, plus=above, minus=below, spPr=line)
             vars(series.errBars)["__elements__"] = _ERROR_BAR_ORDER
         native.series.append(series)
     native.width, native.height = _WIDTH_CM, height(chart) * LINE_HEIGHT / _POINTS_PER_CM
-    pen.sheet.add_chart(native, f"A{row}")
+    page.sheet.add_chart(native, f"A{row}")
 
 
 def _frame(chart: Chart) -> Any:
@@ -135,8 +136,8 @@ def _frame(chart: Chart) -> Any:
 
 def _scale(axis: Any, chart: Chart) -> None:
     figures = chart.data.to_numpy(float)
-    lowest, highest = 0 if chart.style is not Style.NUMBER else np.nanmin(figures), np.nanmax(figures)
-    shown = {Style.PROBABILITY: _percent(highest), Style.AMOUNT: "#,##0"}.get(chart.style, "General")
+    lowest, highest = 0 if chart.style is not ResultStyle.NUMBER else np.nanmin(figures), np.nanmax(figures)
+    shown = {ResultStyle.PROBABILITY: _percent(highest), ResultStyle.AMOUNT: "#,##0"}.get(chart.style, "General")
     axis.numFmt, axis.scaling.min = NumFmt(shown, False), lowest
     if chart.shape == "stacked":
         axis.scaling.max = float(f"{np.nansum(figures, axis=1).max():.6g}")

@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from bayes_batch.analyses.analysis import Style
+from bayes_batch.spec.results import ResultStyle
 from bayes_batch.tables.arrays import Floats, Integers
-from bayes_batch.tables.cells import Shown
+from bayes_batch.tables.cells import CellType
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Format:
 
 
 @dataclass(frozen=True)
-class Ladder:
+class FormatBySize:
     """Number formats by size: `formats[i]` serves from `bounds[i - 1]` to below `bounds[i]`."""
 
     bounds: tuple[float, ...]
@@ -42,35 +42,39 @@ class Ladder:
 
 _ABOVE_ZERO = 5e-324
 _NEARING = ("0.0000000%", "0.00000%", "0.000%")
-LADDERS = {
+FORMATS_BY_SIZE = {
     # However near it comes, only 0 shows as 0% and only 1 as 100%.
-    Style.PROBABILITY: Ladder(
+    ResultStyle.PROBABILITY: FormatBySize(
         (_ABOVE_ZERO, 1e-9, 1e-6, 1e-4, 0.01, 0.99 + 1e-9, 1 - 1e-4, 1 - 1e-6, 1 - 1e-9, 1),
         ("0%", '"<0.0000001%"', *_NEARING, "0.0%", *_NEARING[::-1], '">99.9999999%"', "0%"),
     ),
-    Style.RATIO: Ladder((_ABOVE_ZERO, 0.001, 0.1, 1000, 1e9), ("0", "0.0E+00", "0.0000", "0.00", "#,##0", "0.0E+00")),
-    Style.AMOUNT: Ladder((_ABOVE_ZERO, 0.001, 0.1, 1e7), ("0", "0.0E+00", "0.0000", "#,##0.0", "0.0E+00")),
-    Style.WHOLE: Ladder((1e11,), ("#,##0", "0.0E+00")),
-    Style.NUMBER: Ladder((_ABOVE_ZERO, 0.001, 1e5, 1e9), ("0", "0.00000E+00", "0.0#####", "0.0#", "0.00000E+00")),
+    ResultStyle.RATIO: FormatBySize(
+        (_ABOVE_ZERO, 0.001, 0.1, 1000, 1e9), ("0", "0.0E+00", "0.0000", "0.00", "#,##0", "0.0E+00")
+    ),
+    ResultStyle.AMOUNT: FormatBySize((_ABOVE_ZERO, 0.001, 0.1, 1e7), ("0", "0.0E+00", "0.0000", "#,##0.0", "0.0E+00")),
+    ResultStyle.WHOLE: FormatBySize((1e11,), ("#,##0", "0.0E+00")),
+    ResultStyle.NUMBER: FormatBySize(
+        (_ABOVE_ZERO, 0.001, 1e5, 1e9), ("0", "0.00000E+00", "0.0#####", "0.0#", "0.00000E+00")
+    ),
 }
 # A formula's value changes under its format, so the format itself must adapt.
 LIVE = {
-    Style.PROBABILITY: "[<0.001]0.00000%;[>0.999]0.00000%;0.0%",
-    Style.RATIO: "[=0]0;[<0.1]0.0E+00;0.00",
-    Style.AMOUNT: "[=0]0;[<0.1]0.0E+00;#,##0.0",
+    ResultStyle.PROBABILITY: "[<0.001]0.00000%;[>0.999]0.00000%;0.0%",
+    ResultStyle.RATIO: "[=0]0;[<0.1]0.0E+00;0.00",
+    ResultStyle.AMOUNT: "[=0]0;[<0.1]0.0E+00;#,##0.0",
 }
 _WITHOUT_LITERALS = {'"<0.0000001%"': "0.0E+00", '">99.9999999%"': "0.0000000000000%"}
 WRITTEN = {  # the user's own cells
-    Shown.TEXT: "General",
-    Shown.NUMBER: "General",
-    Shown.PERCENT: "0.0######%",
-    Shown.BOOLEAN: "General",
-    Shown.DATE: "yyyy-mm-dd",
-    Shown.DATETIME: "yyyy-mm-dd hh:mm:ss",
-    Shown.TIME: "[h]:mm:ss",
+    CellType.TEXT: "General",
+    CellType.NUMBER: "General",
+    CellType.PERCENT: "0.0######%",
+    CellType.BOOLEAN: "General",
+    CellType.DATE: "yyyy-mm-dd",
+    CellType.DATETIME: "yyyy-mm-dd hh:mm:ss",
+    CellType.TIME: "[h]:mm:ss",
 }
 WHOLE = "0"
-DECIMALS = ("General", *(f"0.{'0' * places}" for places in range(1, 7)))
+DECIMALS = ("General", *(f"0.{'0' * decimals}" for decimals in range(1, 7)))
 
 COLUMN_HEADERS = {  # by whether the column is a result, and whether it holds figures
     (False, False): "own header",
@@ -85,7 +89,7 @@ FORMATS = tuple(
         [
             *_OWN,
             *(replace(each, marked=True) for each in _OWN),
-            *(Format(number) for ladder in LADDERS.values() for number in ladder.formats),
+            *(Format(number) for by_size in FORMATS_BY_SIZE.values() for number in by_size.formats),
             *map(Format, (*LIVE.values(), *_WITHOUT_LITERALS.values())),
             *(Format(look=look) for look in ("right", "link", "wrapped", "aside", "title", "heading")),
             *(Format(look=look) for look in ("header", "figures header", *COLUMN_HEADERS.values())),

@@ -8,29 +8,39 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayes_batch.analyses.analysis import Style
-from bayes_batch.inputs.numerals import all_plain
+from bayes_batch.inputs.cells.numerals import all_plain
+from bayes_batch.spec.results import ResultStyle
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_floats
-from bayes_batch.tables.cells import Shown
+from bayes_batch.tables.cells import CellType
 from bayes_batch.tables.text import Piece
 from bayes_batch.workbook import cell_xml
-from bayes_batch.workbook.cell_xml import Cells, Ids, first_of
-from bayes_batch.workbook.formats import DECIMALS, DIGITS_FOR, LADDERS, LIVE, MARKED, WHOLE, WRITTEN, Format, format_id
-from bayes_batch.workbook.package import Deflated
+from bayes_batch.workbook.cell_xml import CellRenderer, Ids, first_of
+from bayes_batch.workbook.formats import (
+    DECIMALS,
+    DIGITS_FOR,
+    FORMATS_BY_SIZE,
+    LIVE,
+    MARKED,
+    WHOLE,
+    WRITTEN,
+    Format,
+    format_id,
+)
+from bayes_batch.workbook.package import DeflatedXml
 
 _NUMBER_WIDTH = 10  # characters, to which a column adds a margin
-_WRITTEN_IDS = np.array([format_id(Format(WRITTEN[shown])) for shown in Shown])
+_WRITTEN_IDS = np.array([format_id(Format(WRITTEN[shown])) for shown in CellType])
 _FINITE = r"^-?(\d{1,15}(\.\d{0,30})?|\.\d{1,30})([eE][+-]?\d\d?)?$"
 _GENERAL = format_id(Format())
 
 
 @dataclass(frozen=True)
-class Field:
+class SheetColumn:
     """A column of a sheet."""
 
     header: str
-    style: Style | None = None  # None for a column of the user's
+    style: ResultStyle | None = None  # None for a column of the user's
     comment: str | None = None
     numeric: tuple[str, int] | None = None  # the pattern of the texts that become numbers, and their decimals
     figures: bool = False  # whether it holds numbers, so that its header belongs on the right
@@ -39,19 +49,19 @@ class Field:
     hidden: bool = False
 
 
-def own_field(header: str, sample: pa.Array, is_input: bool, decimal_point: bool) -> Field:
+def own_field(header: str, sample: pa.Array, is_input: bool, decimal_point: bool) -> SheetColumn:
     """Return a user's column, whose text becomes numbers only where that changes nothing."""
     if sample.type != text.TEXT:
-        return Field(header, figures=not np.isnan(cells.unpack(sample[:20])[1]).all())
+        return SheetColumn(header, figures=not np.isnan(cells.unpack(sample[:20])[1]).all())
     numeric = (_FINITE, 0) if is_input and decimal_point else cells.numeric_spelling(sample, decimal_point)
-    return Field(header, numeric=numeric, figures=bool(numeric and text.matches(sample[:20], numeric[0]).any()))
+    return SheetColumn(header, numeric=numeric, figures=bool(numeric and text.matches(sample[:20], numeric[0]).any()))
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowBatch:
     """Some rows to be rendered."""
 
-    fields: Sequence[Field]
+    fields: Sequence[SheetColumn]
     columns: Sequence[Any]
     first: int  # the sheet's number of the first
     marked: Mapping[int, Mask] = field(default_factory=dict)  # by column, the cells at fault
@@ -60,7 +70,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Rendered:
-    xml: Deflated
+    xml: DeflatedXml
     widths: Integers  # the characters that each column needs, or 0 where it is empty
 
 
@@ -71,27 +81,29 @@ class _Column:
     lines: Integers | None = None  # that each cell takes, where text wraps
 
 
-def render(rows: Rows) -> Rendered:
+def render(rows: RowBatch) -> Rendered:
     numbers = cell_xml.row_numbers(rows.first, len(rows.columns[0]))
     columns = [
-        _results(Cells(place, numbers), each.style, column, rows.formulas.get(place), bool(rows.formulas))
+        _results(CellRenderer(index, numbers), each.style, column, rows.formulas.get(index), bool(rows.formulas))
         if each.style and isinstance(column, np.ndarray)
-        else _written(Cells(place, numbers), each, column, rows.marked.get(place))
-        for place, (each, column) in enumerate(zip(rows.fields, rows.columns, strict=True))
+        else _written(CellRenderer(index, numbers), each, column, rows.marked.get(index))
+        for index, (each, column) in enumerate(zip(rows.fields, rows.columns, strict=True))
     ]
     wrapped = [column.lines for column in columns if column.lines is not None]
     xml = cell_xml.rows_xml(numbers, [each.pieces for each in columns], np.max(wrapped, axis=0) if wrapped else None)
-    return Rendered(Deflated.of(xml), np.array([column.width for column in columns]))
+    return Rendered(DeflatedXml.of(xml), np.array([column.width for column in columns]))
 
 
-def _results(at: Cells, style: Style, numbers: Floats, formulas: pa.Array | None, changes: bool) -> _Column:
-    ids = LADDERS[style].ids(numbers)
+def _results(
+    at: CellRenderer, style: ResultStyle, numbers: Floats, formulas: pa.Array | None, changes: bool
+) -> _Column:
+    ids = FORMATS_BY_SIZE[style].ids(numbers)
     if changes:
         ids = np.broadcast_to(ids, len(numbers))
         ids = np.select([ids == literal for literal in DIGITS_FOR], list(DIGITS_FOR.values()), ids)
     choices = [at.numbers(numbers, ids)]
     if formulas is not None:
-        usual = np.abs(numbers - 0.5) < 0.4999 if style is Style.PROBABILITY else numbers < 1e7
+        usual = np.abs(numbers - 0.5) < 0.4999 if style is ResultStyle.PROBABILITY else numbers < 1e7
         live = np.where(usual, format_id(Format(LIVE[style])), ids) if style in LIVE else ids
         choices.insert(0, at.formulas(formulas, numbers, live))
     if np.isinf(numbers).any():
@@ -99,7 +111,7 @@ def _results(at: Cells, style: Style, numbers: Floats, formulas: pa.Array | None
     return _Column(first_of(*choices))
 
 
-def _written(at: Cells, each: Field, column: pa.Array, marked: Mask | None) -> _Column:
+def _written(at: CellRenderer, each: SheetColumn, column: pa.Array, marked: Mask | None) -> _Column:
     """Render cells as their user wrote them: each a number if it is one, else text."""
 
     def mark(ids: Ids) -> Ids:
@@ -110,7 +122,7 @@ def _written(at: Cells, each: Field, column: pa.Array, marked: Mask | None) -> _
     choices, texts = [], column
     if column.type != text.TEXT:
         texts, numbers, shown = cells.unpack(column)
-        if (boolean := shown == Shown.BOOLEAN).any():
+        if (boolean := shown == CellType.BOOLEAN).any():
             choices.append(at.numerals(text.where(boolean, text.digits(numbers), None), mark(_GENERAL), ' t="b"'))
         long = (np.abs(numbers) >= 1e11) & (numbers == np.rint(numbers))  # which General would show as 1.2E+12
         choices.append(at.numbers(numbers, mark(np.where(long, format_id(Format(WHOLE)), _WRITTEN_IDS[shown]))))

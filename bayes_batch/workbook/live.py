@@ -5,54 +5,72 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.analyses.analysis import GROUP, PREVIOUS, Style, Values
-from bayes_batch.plans.plan import Plan
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.problems.rules import Status
+from bayes_batch.spec.results import ResultStyle, Values
 from bayes_batch.tables import text
-from bayes_batch.tables.arrays import Floats, Mask
+from bayes_batch.tables.arrays import Floats, Integers
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import symbols
 from bayes_batch.workbook.cell_xml import INFINITY
 from bayes_batch.workbook.symbols import Symbol
 
+GROUP = "group_number"
 LONGEST_GROUP = 10_000  # each row sums over its group, so a spreadsheet's work grows with the square of this
 _UFUNCS = {operator: ufunc for ufunc, operator in symbols.OPERATORS.items()}
 
 
-def formulas(plan: Plan, values: Values, sound: Mask, start: int, capacity: int) -> dict[str, pa.Array]:
+def formulas(
+    table: AnalysedTable, rows: AnalysedRows, groups: Groups | None, start: int, capacity: int
+) -> dict[str, pa.Array]:
     """Return each result's formulas, for rows that are written from index `start` on sheets of `capacity`.
 
     A cell gets no formula where a spreadsheet would not reach the stored value: beside an ∞, for instance.
     """
-    letters = {result.name: column_letter(place) for place, result in enumerate(plan.results, len(plan.headers))}
-    letters[GROUP] = column_letter(len(plan.headers) + len(plan.results))
-    styles = {result.name: result.style for result in plan.results}
-    shown = {name: symbol for name, symbol in symbols.estimates(plan.analysis).items() if name in styles}
+    values, count = rows.values or {}, len(rows.block)
+    headers = [*table.headers, *(result.name for result in table.results), GROUP]
+    letters = {name: column_letter(index) for index, name in enumerate(headers)}
+    styles = {result.name: result.style for result in table.results}
+    shown = {name: symbol for name, symbol in symbols.estimates(table.analysis).items() if name in styles}
     names = {symbol: name for name, symbol in shown.items()}
-    sheets, rows = np.divmod(start + np.arange(len(sound)), capacity)
-    fields = {"row": text.digits(rows + 2)}
-    live = sound & np.isfinite([values[name] for name in plan.analysis.live]).all(axis=0)
+    sheets, numbers = np.divmod(start + np.arange(count), capacity)
+    fields = {"row": text.digits(numbers + 2)}
+    live = (rows.status.status < Status.ERROR) & np.isfinite([values[name] for name in table.analysis.editable]).all(
+        axis=0
+    )
     found = {}
-    groups = None
-    if PREVIOUS in values:
-        previous = np.nan_to_num(values[PREVIOUS]).astype(int)
-        follows = ~np.isnan(values[PREVIOUS]) & (sheets[previous] == sheets)
-        found["prior_used"] = text.where(follows, text.join(letters["posterior"], fields["row"].take(previous)), None)
-    elif GROUP in values:
-        groups = Groups.of([pa.array(np.nan_to_num(values[GROUP], nan=-1)).dictionary_encode()], len(sound))
+    if values.keys() >= {"step_number", "posterior"} and table.keys:
+        previous = _previous_steps(rows.groups(table.keys), values["step_number"])
+        follows = (previous >= 0) & (sheets[previous] == sheets)
+        found["prior_used"] = text.where(
+            follows, text.join(letters["posterior"], fields["row"].take(previous.clip(0))), None
+        )
+    if groups:
         first, last = groups.firsts[groups.codes], np.zeros(groups.count, int)
-        last[groups.codes] = np.arange(len(sound))
+        last[groups.codes] = np.arange(count)
         last = last[groups.codes]
         fields |= {"first": fields["row"].take(first), "last": fields["row"].take(last)}
         live &= (sheets[first] == sheets[last]) & (last - first < LONGEST_GROUP)
 
     for name, symbol in shown.items():
-        may_be_infinite = symbol.head == "/" and styles[name] is not Style.PROBABILITY
+        may_be_infinite = symbol.head == "/" and styles[name] is not ResultStyle.PROBABILITY
         value = _evaluated(symbol, values, groups, may_be_infinite)
         agrees = np.isclose(value, values[name], rtol=1e-9, atol=0, equal_nan=True)
         formula = text.fill(_template(symbol, names, letters, may_be_infinite), **fields)
         found[name] = text.where(live & agrees, formula, None)
     return found
+
+
+def _previous_steps(cases: Groups, steps: Floats) -> Integers:
+    """Return the row that each row follows in its chain, or -1. A chain must have each step once."""
+    (order, starts), previous = cases.order(steps, stable=True), np.full(len(steps), -1)
+    rises = np.diff(steps[order], prepend=0)
+    in_doubt = Groups(cases.codes[order], cases.count).any(~starts & (rises == 0))
+    follows = ~starts & (rises == 1) & ~in_doubt
+    previous[order[follows]] = np.roll(order, 1)[follows]
+    return previous
 
 
 def _template(symbol: Symbol, names: Mapping[Symbol, str], letters: Mapping[str, str], may_be_infinite: bool) -> str:

@@ -2,56 +2,54 @@
 
 from collections.abc import Mapping, Sequence
 
-from bayes_batch.options import as_command, chosen
-from bayes_batch.plans.tally import Tally
+from bayes_batch.report.summary import TableSummary
+from bayes_batch.spec.results import MEANING, NOTE, STATUS
 from bayes_batch.version import VERSION
 from bayes_batch.workbook import symbols
-from bayes_batch.workbook.pen import Pen
+from bayes_batch.workbook.text_sheet import TextSheet
 
 WIDTHS = (24, 46, 56)
 
 
-def write(pen: Pen, tallies: Sequence[Tally], facts: Mapping[str, str | None], formulas: bool) -> None:
-    pen.line("Method", look="title")
+def write(page: TextSheet, summaries: Sequence[TableSummary], facts: Mapping[str, str | None], formulas: bool) -> None:
+    page.line("Method", look="title")
     for name, fact in (*facts.items(), ("Program", f"bayes-batch {VERSION}")):
         if fact:
-            pen.line(name, fact)
-    for tally in tallies:
-        _reading(pen, tally, formulas)
-    for name in dict.fromkeys(tally.plan.analysis.name for tally in tallies):
-        _calculation(pen, [tally for tally in tallies if tally.plan.analysis.name == name])
+            page.line(name, fact)
+    for summary in summaries:
+        _reading(page, summary, formulas)
+    for name in dict.fromkeys(summary.table.analysis.name for summary in summaries):
+        _calculation(page, [summary for summary in summaries if summary.table.analysis.name == name])
 
 
-def _reading(pen: Pen, tally: Tally, formulas: bool) -> None:
-    plan = tally.plan
-    sheet = plan.layout.sheet
-    pen.heading(f'How the sheet "{sheet}" was read' if sheet else "How the table was read")
-    pen.line("Analysis", plan.analysis.name)
-    pen.line("Options", " ".join([*as_command(plan.options), *["--formulas"] * formulas]) or "none")
-    settled = {name: value for name, value in chosen(plan.analysis).items() if plan.options.get(name, value) != value}
-    if settled:
-        pen.line("Fitted to the table", " ".join(as_command(settled)))
-    pen.line("Input", "Read from", "Unit of bare numbers, and error", look="header")
-    for name, header, unit in plan.layout.readings():
-        pen.line(name, header or "an option", "; ".join(filter(None, [unit, plan.layout.certainty(name)])))
-    for notice in tally.notices:
-        pen.line("Notice", notice)
+def _reading(page: TextSheet, summary: TableSummary, formulas: bool) -> None:
+    table = summary.table
+    page.heading(f'How the sheet "{table.sheet}" was read' if table.sheet else "How the table was read")
+    page.line("Analysis", table.analysis.name)
+    page.line("Options", " ".join([*table.options, "--formulas"] if formulas else table.options) or "none")
+    page.line("Input", "Read from", "Unit of bare numbers, and error", look="header")
+    for each in table.inputs:
+        page.line(each.name, each.header or "an option", "; ".join(filter(None, [each.unit, each.certainty])))
+    for notice in summary.notices:
+        page.line("Notice", notice)
 
 
-def _calculation(pen: Pen, tallies: Sequence[Tally]) -> None:
-    analysis = tallies[0].plan.analysis
-    results = dict.fromkeys(result for tally in tallies for result in tally.plan.setup.results)
+def _calculation(page: TextSheet, summaries: Sequence[TableSummary]) -> None:
+    analysis = summaries[0].table.analysis
+    results = dict.fromkeys(
+        result for summary in summaries for result in summary.table.results if result not in (MEANING, STATUS, NOTE)
+    )
     shown = {result.name for result in results}
     estimates = {name: symbol for name, symbol in symbols.estimates(analysis).items() if name in shown}
     names = {symbol: name for name, symbol in estimates.items()}
-    pen.heading(f"The results of {analysis.name}")
-    pen.line("Result", "What it is", "Formula", look="header")
+    page.heading(f"The results of {analysis.name}")
+    page.line("Result", "What it is", "Formula", look="header")
     for result in results:
         formula = result.formula
         if result.name in estimates:
             formula = symbols.written(estimates[result.name], names, lambda name: name.removesuffix("_used"))
             formula = "".join(f" {each} " if each in "+-*/" else each for each in formula)
-        pen.line(result.name, result.help, formula or None)
-    pen.heading(f"The assumptions of {analysis.name}")
+        page.line(result.name, result.help, formula or None)
+    page.heading(f"The assumptions of {analysis.name}")
     for assumption in analysis.assumptions:
-        pen.line(assumption)
+        page.line(assumption)

@@ -25,7 +25,7 @@ _LAST_BLOCK = b"\x03\x00"
 _NEW_YEAR_1980 = 0x21  # zip's first date, so that the same workbook is the same bytes
 
 
-class Product(Enum):
+class OutputKind(Enum):
     """What a file is written as. Each may replace only its own kind."""
 
     RESULT = "result"
@@ -34,7 +34,7 @@ class Product(Enum):
 
 
 @dataclass
-class Deflated:
+class DeflatedXml:
     """Deflate blocks that others may follow, with the size and checksum of what they hold."""
 
     data: BinaryIO
@@ -42,16 +42,16 @@ class Deflated:
     crc: int = 0
 
     @classmethod
-    def of(cls, plain: Any) -> "Deflated":
+    def of(cls, plain: Any) -> "DeflatedXml":
         deflater = isal_zlib.compressobj(1, wbits=-13)  # a few rows back is as far as a match is found
         data = io.BytesIO(deflater.compress(plain) + deflater.flush(isal_zlib.Z_SYNC_FLUSH))
         return cls(data, len(plain), isal_zlib.crc32(plain))
 
     @classmethod
-    def spool(cls, folder: Path | None) -> "Deflated":
+    def spool(cls, folder: Path | None) -> "DeflatedXml":
         return cls(tempfile.SpooledTemporaryFile(2**22, dir=folder))  # type: ignore[arg-type]
 
-    def extend(self, other: "Deflated") -> None:
+    def extend(self, other: "DeflatedXml") -> None:
         self.crc = isal_zlib.crc32_combine(self.crc, other.crc, other.size)
         self.size += other.size
         _enforce_size(self.size)
@@ -64,14 +64,14 @@ def _enforce_size(size: int) -> None:
         raise UnwritableOutput("Past the limit of 4 GiB in a workbook or one of its sheets. Write CSV or Parquet.")
 
 
-def write(stream: BinaryIO, parts: Mapping[str, Sequence[Deflated]], product: Product) -> None:
+def write(stream: BinaryIO, parts: Mapping[str, Sequence[DeflatedXml]], product: OutputKind) -> None:
     """Write a zip file in which each entry is its pieces end to end."""
     directory, crcs = [], []
     for name, pieces in parts.items():
         offset = stream.tell()
         _enforce_size(offset)
         stream.seek(30 + len(name), io.SEEK_CUR)
-        entry = Deflated(stream)
+        entry = DeflatedXml(stream)
         for piece in pieces:
             entry.extend(piece)
         stream.write(_LAST_BLOCK)
@@ -91,17 +91,17 @@ def write(stream: BinaryIO, parts: Mapping[str, Sequence[Deflated]], product: Pr
     stream.write(listing + b"PK\5\6" + ending + seal)
 
 
-def _seal(product: Product, crcs: Iterable[int]) -> bytes:
+def _seal(product: OutputKind, crcs: Iterable[int]) -> bytes:
     """Return the zip comment that vouches for the parts. A program that saves the file drops it or voids it."""
     digest = hashlib.sha256(" ".join(map(str, crcs)).encode()).hexdigest()
     return f"bayes-batch {product.value} {digest[:16]}".encode()
 
 
-def sealed_as(path: Path) -> Product | None:
+def sealed_as(path: Path) -> OutputKind | None:
     """Return what this program wrote the workbook as, if it did and the workbook is untouched."""
     try:
         with ZipFile(path) as archive:
             crcs = [entry.CRC for entry in archive.infolist()]
-            return next((product for product in Product if archive.comment == _seal(product, crcs)), None)
+            return next((product for product in OutputKind if archive.comment == _seal(product, crcs)), None)
     except (BadZipFile, OSError):
         return None

@@ -9,19 +9,19 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.tables.arrays import Integers, Mask
-from bayes_batch.workbook.grids import Field, Rendered, Rows
-from bayes_batch.workbook.package import Deflated
+from bayes_batch.workbook.grids import Rendered, RowBatch, SheetColumn
+from bayes_batch.workbook.package import DeflatedXml
 
 SHEET_ROWS = 1_048_575  # Excel's last row, less the header
 _SHEET_BYTES = 3e9  # with room for longer rows later on, under the 4 GiB that a part of a zip file can hold
-_CELLS_AT_ONCE = 100_000  # whose XML stays in the cache
+_CELLS_AT_ONCE = 100_000  # few enough for the rendered XML to fit the CPU's cache
 
 
 @dataclass
-class Page:
+class SheetPage:
     """One sheet's rows."""
 
-    xml: Deflated
+    xml: DeflatedXml
     widths: Integers
     rows: int = 0
     name: str = ""
@@ -32,14 +32,14 @@ class Page:
 
 
 @dataclass
-class Stream:
-    fields: Sequence[Field]
+class SheetStream:
+    fields: Sequence[SheetColumn]
     folder: Path | None
     capacity: int  # rows on a sheet
-    pages: list[Page] = field(default_factory=list)
+    pages: list[SheetPage] = field(default_factory=list)
 
     @classmethod
-    def of(cls, fields: Sequence[Field], folder: Path | None, first: Sequence[Any] = ()) -> "Stream":
+    def of(cls, fields: Sequence[SheetColumn], folder: Path | None, first: Sequence[Any] = ()) -> "SheetStream":
         """Return a stream for rows like those in `first`. Fewer go on a sheet where they are very wide."""
         size = sum(48 + column.nbytes / max(len(column), 1) for column in first)
         return cls(fields, folder, min(SHEET_ROWS, int(_SHEET_BYTES / (size + 1))))
@@ -48,13 +48,13 @@ class Stream:
     def rows(self) -> int:
         return sum(page.rows for page in self.pages)
 
-    def turn(self) -> Page:
-        self.pages.append(Page(Deflated.spool(self.folder), np.zeros(len(self.fields), int)))
+    def turn(self) -> SheetPage:
+        self.pages.append(SheetPage(DeflatedXml.spool(self.folder), np.zeros(len(self.fields), int)))
         return self.pages[-1]
 
     def cut(
         self, columns: Sequence[Any], marked: Mapping[int, Mask] = {}, formulas: Mapping[int, pa.Array] = {}
-    ) -> Iterator[tuple[Page, Rows]]:
+    ) -> Iterator[tuple[SheetPage, RowBatch]]:
         """Give the next rows their places, in pieces of a size that renders well."""
         start, step = 0, max(_CELLS_AT_ONCE // len(columns), 2000)
         while start < len(columns[0]):
@@ -63,12 +63,12 @@ class Stream:
             first, page.rows = page.rows + 2, page.rows + part.stop - part.start
             yield (
                 page,
-                Rows(
+                RowBatch(
                     self.fields,
                     [column[part] for column in columns],
                     first,
-                    {place: mask[part] for place, mask in marked.items()},
-                    {place: texts[part] for place, texts in formulas.items()},
+                    {index: mask[part] for index, mask in marked.items()},
+                    {index: texts[part] for index, texts in formulas.items()},
                 ),
             )
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from bayes_batch.analyses.analysis import Analysis
-from bayes_batch.formulas.arithmetic import MAGNIFICATION
+from bayes_batch.formulas.arithmetic import finite, magnified
 
 OPERATORS: dict[Any, str] = {np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.maximum: "MAX"}
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
@@ -22,14 +22,18 @@ class Symbol(NDArrayOperatorsMixin):
     operands: tuple["Symbol | float", ...] = field(default=())
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any) -> "Symbol":
-        # What only keeps floats within their range has no place in a formula that people read.
-        if ufunc is np.minimum:
-            return self
-        terms = tuple(
-            each if isinstance(each, Symbol) else each / MAGNIFICATION if each > 1e290 else round(each, 15)
-            for each in operands
+        if ufunc not in OPERATORS:
+            raise TypeError(f"{ufunc.__name__} cannot be written as a spreadsheet formula.")
+        return Symbol(
+            OPERATORS[ufunc], tuple(each if isinstance(each, Symbol) else round(each, 15) for each in operands)
         )
-        return self if ufunc is np.multiply and 1 in terms else Symbol(OPERATORS[ufunc], terms)
+
+
+@magnified.register
+@finite.register
+def _unchanged(symbol: Symbol) -> Symbol:
+    """What only keeps floats within their range has no place in a formula that people read."""
+    return symbol
 
 
 class Group:
@@ -43,7 +47,7 @@ class Group:
 
 
 def estimates(analysis: Analysis) -> dict[str, Symbol]:
-    return analysis.estimates({name: Symbol(name) for name in analysis.live}, Group())
+    return analysis.estimates({name: Symbol(name) for name in analysis.editable}, Group())
 
 
 def written(

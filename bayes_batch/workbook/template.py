@@ -8,40 +8,43 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from bayes_batch.analyses.analysis import Analysis
-from bayes_batch.inputs import headers, naming
-from bayes_batch.inputs.columns import Column, Kind
+from bayes_batch.inputs.headers import anatomy, naming
+from bayes_batch.spec.columns import Column, Kind
+from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.request import Request
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import looks
-from bayes_batch.workbook.binder import Binder
+from bayes_batch.workbook.assembler import WorkbookAssembler
 from bayes_batch.workbook.formats import Format
-from bayes_batch.workbook.package import Product
+from bayes_batch.workbook.package import OutputKind
 
 _CHECKED_ROWS = 10_000
 
 
 def write(stream: BinaryIO, kind: type[Analysis]) -> None:
-    binder = Binder(own_styles=True)
-    _data(binder.add_sheet("Data"), kind)
-    pen = binder.add_prose("Help", (110,))
-    pen.line(kind.__doc__, look="title")
-    pen.line("Replace the invented rows on the Data sheet with your own, save, and run:")
-    pen.line(f"bayes-batch {kind.name} FILE.xlsx")
-    pen.line("Add any columns of your own: they come back beside the results.")
-    for need in kind.needs:
-        pen.heading(f"The {need.name.replace('_', ' ')}" + " (optional)" * need.optional)
-        if len(need.forms) > 1:
-            pen.line(f"Give {need.choices}.", look="aside")
-        for column in dict.fromkeys(column for form in need.forms for column in form.columns):
-            pen.line(f"{column.name}: {column.help} {column.kind.advice}")
-    binder.save(stream, Product.TEMPLATE)
+    assembler = WorkbookAssembler(own_styles=True)
+    request = kind().request(ReadingOptions())
+    _data(assembler.add_sheet("Data"), request)
+    page = assembler.add_prose("Help", (110,))
+    page.line(kind.__doc__, look="title")
+    page.line("Replace the invented rows on the Data sheet with your own, save, and run:")
+    page.line(f"bayes-batch {kind.name} FILE.xlsx")
+    page.line("Add any columns of your own: they come back beside the results.")
+    for wanted in request.inputs:
+        page.heading(f"The {wanted.name.replace('_', ' ')}{' (optional)' if wanted.optional else ''}")
+        if len(wanted.forms) > 1:
+            page.line(f"Give {wanted.choices}.", look="aside")
+        for column in dict.fromkeys(column for form in wanted.forms for column in form.columns):
+            page.line(f"{column.name}: {column.help} {column.kind.advice}")
+    assembler.save(stream, OutputKind.TEMPLATE)
 
 
-def _data(sheet: Worksheet, kind: type[Analysis]) -> None:
-    rows = [line.split(";") for line in kind.example.splitlines()]
+def _data(sheet: Worksheet, request: Request) -> None:
+    rows = [line.split(";") for line in request.example.splitlines()]
     sheet.freeze_panes = "A2"
-    for place, (header, *examples) in enumerate(zip(*rows, strict=True), 1):
-        letter, top = column_letter(place - 1), sheet.cell(1, place, header)
-        column = next((c for c in kind.columns().values() if naming.naming(headers.read(header), c)), None)
+    for index, (header, *examples) in enumerate(zip(*rows, strict=True), 1):
+        letter, top = column_letter(index - 1), sheet.cell(1, index, header)
+        column = next((c for c in request.columns.values() if naming.naming(anatomy.read(header), c)), None)
         looks.apply(top, Format(look="header"))
         # A probability's cell is text, or Excel would make a date of 1/25 and a time of 1:10.
         numeric = column is not None and column.kind in (Kind.COUNT, Kind.NUMBER, Kind.SPREAD, Kind.STEP)
@@ -49,7 +52,7 @@ def _data(sheet: Worksheet, kind: type[Analysis]) -> None:
         sheet.column_dimensions[letter].width = 18
         sheet.column_dimensions[letter].number_format = shown
         for row, example in enumerate(examples, 2):
-            sheet.cell(row, place, (float(example) if numeric else example) if example else None).number_format = shown
+            sheet.cell(row, index, (float(example) if numeric else example) if example else None).number_format = shown
         if column:
             top.comment = Comment(f"{column.help} {column.kind.advice}", "bayes-batch", height=90, width=300)
             if validation := _validation(column, f"{letter}2"):

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from bayes_batch.inputs.columns import Kind
-from bayes_batch.inputs.parsing import parse
+from bayes_batch.inputs.cells.parsing import parse
+from bayes_batch.spec.columns import Kind
 from tests.support import piped, row
 
 
@@ -222,9 +222,9 @@ def test_any_value_in_any_spelling_reads_back_exactly(cells):
     st.sampled_from([".", ",", None]),
 )
 def test_any_text_gives_a_number_or_a_fault_or_is_missing(texts, kind, decimal):
-    reading = parse(pa.array(texts, pa.large_string()), kind, decimal)
-    assert not (reading.refused & ~np.isnan(reading.numbers)).any()
-    unexplained = np.array(texts)[np.isnan(reading.numbers) & ~reading.refused]
+    parsed = parse(pa.array(texts, pa.large_string()), kind, decimal)
+    assert not (parsed.refused & ~np.isnan(parsed.numbers)).any()
+    unexplained = np.array(texts)[np.isnan(parsed.numbers) & ~parsed.refused]
     assert not any(character in "0123456789" for text in unexplained for character in text)
 
 

@@ -48,7 +48,6 @@ def test_a_second_reading_lists_no_problem_of_the_first(short_head):
 
 
 def test_a_frame_is_read_again_and_a_lazy_one_says_how_to(short_head, monkeypatch):
-    monkeypatch.setattr("bayes_batch.dask.HEAD_ROWS", 10)
     table = frame(HEAD + "\n0.9,0.8,0.05" * 60 + "\n29/30,79/80,0.05")
     assert table.bayes.diagnostic().ppv_low[60] == approx(0.429616, abs=1e-6)
     lazy = dd.from_pandas(table, npartitions=3)

@@ -44,7 +44,7 @@ def test_one_bad_file_in_a_folder_does_not_stop_the_rest_and_a_second_run_gives_
 
 def test_a_bug_has_exit_code_one_whatever_else_happened(monkeypatch):
     write("in.csv", DRUG_TEST)
-    monkeypatch.setattr("bayes_batch.plans.plan.Plan.run", lambda *_: 1 / 0)
+    monkeypatch.setattr("bayes_batch.engine.plan.Plan.run", lambda *_: 1 / 0)
     monkeypatch.setattr("traceback.format_exc", lambda: "where")
     assert command("run in.csv missing.csv").code == 1
 

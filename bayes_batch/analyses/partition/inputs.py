@@ -1,19 +1,21 @@
 """The columns that partition takes."""
 
+from dataclasses import replace
+
 from bayes_batch.analyses.production import DEFECTS, GOOD, OUTPUT
 from bayes_batch.formulas.arithmetic import complement
-from bayes_batch.inputs.columns import Column, Form, Kind, Need, Numbers, Scale, Several, at_most
+from bayes_batch.spec.columns import Column, Combination, Form, Input, Kind, NamedNumbers, UsualSize, at_most
 from bayes_batch.tables.arrays import Floats
 
 SOURCE = Column("source", Kind.KEY, "The machine, supplier or hypothesis.")
 GROUP = Column("group", Kind.KEY, "Which partition the row belongs to.")
-DEFECT_TYPE = Column("defect_type", Kind.KEY, "The kind of defect that the row counts.", several=Several.TOGETHER)
+DEFECT_TYPE = Column("defect_type", Kind.KEY, "The kind of defect that the row counts.", several=Combination.TOGETHER)
 SHARE = Column(
     "share",
     Kind.PROBABILITY,
     "The source's share of all output, or the hypothesis's prior.",
     entries_with_unit=("part of the whole",),
-    scale=Scale.SHARE,
+    usual_size=UsualSize.SHARE,
     published=True,
 )
 INSPECTED = Column("inspected", Kind.COUNT, "The units that were inspected, where that is not all.", alters=True)
@@ -22,8 +24,8 @@ DEFECT_RATE = Column(
     Kind.PROBABILITY,
     "The source's defect rate, or the chance of the evidence under the hypothesis.",
     entries_with_unit=("defects",),
-    scale=Scale.RATE,
-    several=Several.PRODUCT,
+    usual_size=UsualSize.RATE,
+    several=Combination.PRODUCT,
     published=True,
 )
 YIELD = Column(
@@ -31,20 +33,20 @@ YIELD = Column(
     Kind.PROBABILITY,
     "The share that is good: 1 - the defect rate.",
     entries_with_unit=("good",),
-    scale=Scale.ACCURACY,
+    usual_size=UsualSize.ACCURACY,
     published=True,
 )
 EVIDENCE = Column(
     "further evidence",
     Kind.PROBABILITY,
     "The columns that --evidence names: the chance of each finding under the hypothesis.",
-    scale=Scale.RATE,
-    several=Several.PRODUCT,
+    usual_size=UsualSize.RATE,
+    several=Combination.PRODUCT,
     published=True,
 )
 
 
-def counted(defects: Floats, size: Floats) -> Numbers:
+def counted(defects: Floats, size: Floats) -> NamedNumbers:
     return {"rate": defects / size, "good rate": (size - defects) / size, "defects": defects, "size": size}
 
 
@@ -55,16 +57,19 @@ def _among(whole: Column) -> tuple[Form, Form]:
     )
 
 
+_of_defects, _of_good = _among(OUTPUT)
 _RATES = (
     Form((DEFECT_RATE,), lambda n: {"rate": n["defect_rate"], "good rate": complement(n["defect_rate"])}),
     Form((YIELD,), lambda n: {"rate": complement(n["yield"]), "good rate": n["yield"]}),
 )
-PRIOR = Need("prior", (Form((SHARE,)), Form((OUTPUT,)), Form((GOOD, DEFECTS))))
-LIKELIHOOD = Need(
+PRIOR = Input("prior", (Form((SHARE,)), Form((OUTPUT,)), Form((GOOD, DEFECTS))))
+LIKELIHOOD = Input(
     "likelihood",
     (
         *_among(INSPECTED),
-        *_among(OUTPUT),
+        replace(_of_defects, overruled_by=("inspected",)),
+        # The good parts beside one type of defect are not the output less those defects.
+        replace(_of_good, overruled_by=("inspected", "defect_type defects")),
         Form(
             (GOOD, DEFECTS),
             lambda n: counted(n["defects"], n["good"] + n["defects"]),
@@ -76,5 +81,5 @@ LIKELIHOOD = Need(
     multiplied=True,
 )
 # What a row of a log gives where its output stands in a second table.
-LOGGED = Need("likelihood", (*_among(INSPECTED), Form((DEFECTS,)), Form((GOOD,)), *_RATES))
-TYPE = Need.of(DEFECT_TYPE, optional=True)
+LOGGED = Input("likelihood", (*_among(INSPECTED), Form((DEFECTS,)), Form((GOOD,)), *_RATES))
+TYPE = Input.of(DEFECT_TYPE, optional=True)

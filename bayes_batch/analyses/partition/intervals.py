@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bayes_batch.analyses.analysis import Values
 from bayes_batch.formulas import dispersion
 from bayes_batch.formulas.intervals import Limits, around, wilson
-from bayes_batch.inputs.findings import Findings, figure
-from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.spec.results import Values
 from bayes_batch.tables.arrays import Floats
 from bayes_batch.tables.groups import Groups
 
@@ -21,13 +21,13 @@ FEW_ROWS = Rule(
 _EXACT = 1e15  # a count so large that it has no error
 
 
-def limits(sums: dict[str, Floats], values: Values, groups: Groups, findings: Findings, level: float) -> Values:
+def limits(sums: dict[str, Floats], values: Values, groups: Groups, problems: ProblemRecorder, level: float) -> Values:
     prior, rate = values["prior_used"], values["likelihood_used"]
-    counted = (sums["no defects"] == 0) & (sums["size"] > 0) & findings.layout.counted
+    counted = (sums["no defects"] == 0) & (sums["size"] > 0) & problems.layout.is_counted
     freedom = groups.total(np.where(counted, sums["samples"] - 1, 0))
     spread = groups.total(np.where(counted, dispersion.pearson(sums["defects"], sums["size"], sums["squares"]), 0))
     divisor = dispersion.divisor(spread / freedom, freedom, level)
-    findings.add(FEW_ROWS, (freedom < FEWEST_DEGREES) & (divisor > 1), freedom=figure(freedom))
+    problems.add(FEW_ROWS, (freedom < FEWEST_DEGREES) & (divisor > 1), freedom=figure(freedom))
 
     size = np.where(counted, sums["size"] / divisor, _size(sums, "rate"))
     # What one count adds to the joint. The other sources' defects are taken as given, so a rate's misses add nothing.

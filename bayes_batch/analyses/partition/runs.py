@@ -8,18 +8,18 @@ import pyarrow as pa
 
 from bayes_batch.analyses.partition.inputs import counted
 from bayes_batch.analyses.partition.summands import summands
-from bayes_batch.analyses.pooling import Keys, Pool
+from bayes_batch.analyses.pooled_rows import Keys, PooledRows
 from bayes_batch.errors import Question, UnusableInput
-from bayes_batch.inputs import headers, keys, naming
-from bayes_batch.inputs.columns import Column, Kind
-from bayes_batch.inputs.findings import figure
+from bayes_batch.inputs.headers import anatomy, naming
+from bayes_batch.inputs.headers.matching import require
 from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.matching import require
-from bayes_batch.inputs.rows import Rows
-from bayes_batch.inputs.rules import Rule, Status
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.recorder import figure
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.spec.columns import Column, Kind
+from bayes_batch.tables import keys, text
 from bayes_batch.tables.arrays import Floats, Mask, to_mask
 from bayes_batch.tables.groups import Groups
-from bayes_batch.tables.table import Mark
 from bayes_batch.tables.text import quoted
 
 EACH_ROW = "row"
@@ -44,22 +44,22 @@ NOT_LOGGED = Rule(
 
 def runs_of(layout: Layout, output_per: Sequence[str]) -> "Runs | SecondTable | None":
     """Return how the rows of a table share their output, if they may."""
-    if layout.partner and layout.partner.counts_once:
+    if layout.counts_second_table:
         return SecondTable()
     amounts = [name for name in ("output", "inspected") if name in layout.bindings] or ["good"]
     if tuple(output_per) == (EACH_ROW,) or amounts[0] not in layout.bindings:
         return None
-    written = [place.header for place in layout.places]
+    written = [index.header for index in layout.columns]
     if output_per:
         return Runs(tuple(amounts), tuple(require("--output-per", header, written) for header in output_per), (), True)
     if "defect_type" not in layout.named or layout.bindings.keys().isdisjoint(("defects", "defect_rate")):
         return None
-    taken = {*layout.ignored, *layout.named["defect_type"], *(each.place for each in layout.bindings.values())}
+    taken = {*layout.ignored, *layout.named["defect_type"], *(each.index for each in layout.bindings.values())}
     when, shifts = (
         tuple(
-            place
-            for place, header in enumerate(written)
-            if place not in taken and naming.naming(headers.read(header), column)
+            index
+            for index, header in enumerate(written)
+            if index not in taken and naming.naming(anatomy.read(header), column)
         )
         for column in (_WHEN, _SHIFT)
     )
@@ -75,24 +75,28 @@ class Runs:
     shifts: tuple[int, ...]
     stated: bool  # whether --output-per says so
 
-    def keys(self, rows: Rows) -> Keys:
-        parts = rows.block.mark(Mark.PART)
+    def keys(self, rows: CheckedRows) -> Keys:
+        lines = rows.block.lines
+        files = lines.per_row([f"{origin.file} {origin.sheet}" for origin in lines.origins])
         return {
-            "when": [rows.key(place) for place in self.when],
-            "shift": [*map(rows.key, self.shifts), *([] if parts is None else [keys.encode(parts)])],
+            "when": [rows.key(index) for index in self.when],
+            "shift": [
+                *map(rows.key, self.shifts),
+                keys.encode(text.join(text.nulls(len(rows)), files, skip_nulls=True)),
+            ],
             "amount": [pa.array(np.nan_to_num(rows.numbers[name])).dictionary_encode() for name in self.amounts],
-            "type": [rows.key(place) for place in rows.layout.named.get("defect_type", ())],
+            "type": [rows.key(index) for index in rows.layout.named.get("defect_type", ())],
         }
 
-    def closed(self, pool: Pool, layout: Layout) -> Pool:
+    def closed(self, pool: PooledRows, layout: Layout) -> PooledRows:
         """Return one entry for each run, with its output once and its defects summed."""
         typed = pool.has("type")
         if self.stated:
-            findings, runs = pool.findings(layout), pool.groups("name", "when", "shift")
+            problems, runs = pool.recorder(layout), pool.groups("name", "when", "shift")
             amounts = pool.groups("name", "when", "shift", "amount").codes
-            differs = runs.any(amounts != amounts[runs.firsts][runs.codes]) & findings.sound
-            findings.add(OUTPUT_DIFFERS, differs, layout.bindings[self.amounts[0]].place)
-            pool = pool.noting(findings).merged("name", "when", "shift")
+            differs = runs.any(amounts != amounts[runs.firsts][runs.codes]) & problems.sound
+            problems.add(OUTPUT_DIFFERS, differs, layout.bindings[self.amounts[0]].index)
+            pool = pool.noting(problems).merged("name", "when", "shift")
             shared = pool.sums["active"] > 1
         else:
             runs = pool.groups("name", "when", "shift", "amount")
@@ -108,7 +112,7 @@ class Runs:
         )
         return _with_figures(pool, layout, seen, defects, size, sums["rate"], shared)
 
-    def _require_clear(self, pool: Pool, layout: Layout, runs: Groups, typed: Mask) -> None:
+    def _require_clear(self, pool: PooledRows, layout: Layout, runs: Groups, typed: Mask) -> None:
         active = pool.sums["active"] > 0
         recurs = (pool.sums["active"] > 1) & (typed | (runs.total(active) > 1))
         alike, kinds = pool.groups("name", "shift", "amount"), pool.groups("name", "shift", "amount", "type")
@@ -119,10 +123,10 @@ class Runs:
         why = (
             "no date or lot tells whether they are of one run" if undated[row] else "a defect type comes twice in them"
         )
-        per = [layout.places[place].header for place in (*self.when, *self.shifts) or (layout.names[-1],)]
+        per = [layout.columns[index].header for index in (*self.when, *self.shifts) or (layout.names[-1],)]
         options = " ".join(f"--output-per {quoted(header)}" for header in per)
         raise Question(
-            f"Row {pool.block.lines[row]} and others of its source have the same output, and {why}. "
+            f"Row {pool.block.lines.labels[row]} and others of its source have the same output, and {why}. "
             f"Pass {options} if they share that output, or --output-per row if each has its own.",
             {"output_per": per},
             {"output_per": [EACH_ROW]},
@@ -137,46 +141,46 @@ def _is_first(groups: Groups) -> Mask:
 class SecondTable:
     """A run is the rows of both tables that have one key: the second gives its output, and the first its defects."""
 
-    def keys(self, rows: Rows) -> Keys:
-        return {"key": [rows.key(place) for place in (rows.layout.partner.on if rows.layout.partner else ())]}
+    def keys(self, rows: CheckedRows) -> Keys:
+        return {"key": [rows.key(index) for index in rows.layout.joined_on]}
 
-    def closed(self, pool: Pool, layout: Layout) -> Pool:
+    def closed(self, pool: PooledRows, layout: Layout) -> PooledRows:
         runs = pool.groups("key")
         for own, key in zip(layout.names, pool.keys["name"], strict=True):
             codes, named = key.indices.fill_null(-1).to_numpy(), to_mask(key.is_valid())
             if (named & (codes != codes[runs.first_where(named)][runs.codes])).any():
-                header = quoted(layout.places[own].header)
+                header = quoted(layout.columns[own].header)
                 raise UnusableInput(
                     f"One output of the second table is for rows that differ in {header}, and cannot be divided "
                     f"among them. Give the second table that column too, and pass --on {header}."
                 )
         pool = pool.merged("key")
-        sums, findings = pool.sums, pool.findings(layout)
-        made, place = (sums["output"] > 0) & findings.sound, layout.bindings["output"].place
+        sums, problems = pool.sums, pool.recorder(layout)
+        made, index = (sums["output"] > 0) & problems.sound, layout.bindings["output"].index
         for own, key in zip(layout.names, pool.keys["name"], strict=True):
-            findings.add(NOT_LOGGED, made & ~to_mask(key.is_valid()), place, what=quoted(layout.places[own].header))
+            problems.add(NOT_LOGGED, made & ~to_mask(key.is_valid()), index, what=quoted(layout.columns[own].header))
         size = sums["size"] if "inspected" in layout.bindings else sums["output"]
         defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
         if "defects" not in layout.bindings:
-            findings.add(NOT_LOGGED, made & (sums["logged"] == 0), place, what="defect rate")
+            problems.add(NOT_LOGGED, made & (sums["logged"] == 0), index, what="defect rate")
             if "good" in layout.bindings and "inspected" not in layout.bindings:
                 defects = size - sums["good"]
         rate = sums["rate"] if "defect_type" in layout.named else sums["rate"] / sums["logged"]
         everywhere = np.ones(len(pool), bool)
-        return _with_figures(pool.noting(findings), layout, {"output": sums["output"]}, defects, size, rate, everywhere)
+        return _with_figures(pool.noting(problems), layout, {"output": sums["output"]}, defects, size, rate, everywhere)
 
 
 def _with_figures(
-    pool: Pool, layout: Layout, seen: dict[str, Floats], defects: Floats, size: Floats, rate: Floats, runs: Mask
-) -> Pool:
+    pool: PooledRows, layout: Layout, seen: dict[str, Floats], defects: Floats, size: Floats, rate: Floats, runs: Mask
+) -> PooledRows:
     """Give the entries that are runs the figures of a single row, from its counts or else its rate."""
-    findings, figures = pool.findings(layout), dict(counted(defects, size))
+    problems, figures = pool.recorder(layout), dict(counted(defects, size))
     figures |= {"rate": np.where(np.isnan(defects), rate, figures["rate"])}
     figures |= {"good rate": np.where(np.isnan(defects), 1 - rate, figures["good rate"])}
-    excess = runs & findings.sound & ((figures["rate"] > 1 + 1e-9) | (defects < 0))
-    findings.add(
+    excess = runs & problems.sound & ((figures["rate"] > 1 + 1e-9) | (defects < 0))
+    problems.add(
         TOO_MANY, excess, defects=figure(np.where(np.isnan(defects), rate * size, defects)), output=figure(size)
     )
-    once = summands(seen | figures, (pool.sums["active"] > 0) & findings.sound)
+    once = summands(seen | figures, (pool.sums["active"] > 0) & problems.sound)
     sums = pool.sums | {name: np.where(runs, once[name], pool.sums[name]) for name in once}
-    return replace(pool.noting(findings), sums=sums)
+    return replace(pool.noting(problems), sums=sums)

@@ -8,14 +8,14 @@ import numpy as np
 from bayes_batch.analyses.partition.inputs import EVIDENCE, LIKELIHOOD, LOGGED, PRIOR
 from bayes_batch.analyses.production import OUTPUT
 from bayes_batch.analyses.proportions import in_column
-from bayes_batch.inputs import asides, rules
-from bayes_batch.inputs.columns import Need, Numbers
-from bayes_batch.inputs.forms import meet, times_evidence
-from bayes_batch.inputs.given import Given
-from bayes_batch.inputs.rows import Rows
-from bayes_batch.inputs.rules import Rule
+from bayes_batch.inputs.validation import skipped_rows
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.forms import resolve_input, times_evidence
+from bayes_batch.inputs.validation.numbers import RowNumbers
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule
+from bayes_batch.spec.columns import Input, NamedNumbers
 from bayes_batch.tables.arrays import Floats, Mask
-from bayes_batch.tables.table import Mark
 
 NO_OUTPUT = Rule(
     "no-output",
@@ -24,19 +24,23 @@ NO_OUTPUT = Rule(
 )
 
 
-def of_rows(rows: Rows) -> dict[str, Floats]:
+def of_rows(rows: CheckedRows) -> dict[str, Floats]:
     layout = rows.layout
-    second = rows.block.flagged(Mark.PARTNER_ALONE)
-    for place in layout.names:
-        rows.add(rules.EMPTY_KEY, asides.unnamed(layout, rows.block, place) & ~(second & (place < layout.width)), place)
+    second = rows.block.lines.in_second_table
+    for index in layout.names:
+        rows.add(
+            rules.EMPTY_KEY,
+            skipped_rows.unnamed(layout, rows.block, index) & ~(second & (not layout.in_second_table(index))),
+            index,
+        )
     idle = _idle(rows)
-    if layout.partner and layout.partner.counts_once:
+    if layout.counts_second_table:
         return _beside_a_second_table(rows, idle, second)
-    meet(rows, PRIOR, excused=idle)
+    resolve_input(rows, PRIOR, excused=idle)
     seen = dict(times_evidence(rows, LIKELIHOOD, "rate", EVIDENCE, excused=idle))
     seen.setdefault("good rate", 1 - seen["rate"])
     if "inspected" not in rows.numbers:
-        rows.add(NO_OUTPUT, rows.sound & ~idle & np.isnan(seen["rate"]), rows.place("output"))
+        rows.add(NO_OUTPUT, rows.sound & ~idle & np.isnan(seen["rate"]), rows.column_of("output"))
     seen |= {name: rows.numbers[name] for name in ("share", "output") if name in rows.numbers}
     if "good" in rows.numbers and "defects" in rows.numbers:
         output = seen.get("output", np.nan)
@@ -45,13 +49,13 @@ def of_rows(rows: Rows) -> dict[str, Floats]:
     return summands(seen, active) | (_errors(rows, seen, active) if layout.has_intervals else {})
 
 
-def _errors(rows: Rows, seen: Numbers, active: Mask) -> dict[str, Floats]:
+def _errors(rows: CheckedRows, seen: NamedNumbers, active: Mask) -> dict[str, Floats]:
     """Return what tells the error of a source's share and rate, where cells give their own counts or intervals."""
     product, relative_variance = np.ones(len(rows)), np.zeros(len(rows))
     rates = [*rows.pieces("defect_rate"), *rows.pieces(EVIDENCE.name)]
     for name in rates or rows.pieces("yield"):
         factor = in_column(rows, name) if rates else in_column(rows, name).flipped()
-        factor = replace(factor, value=rows.readings[name].numbers) if rates else factor
+        factor = replace(factor, value=rows.parsed[name].numbers) if rates else factor
         product *= factor.centre
         relative_variance += np.where(factor.is_exact, 0, (1 - factor.centre) / (factor.centre * factor.size))
     weight = np.nan_to_num(seen.get("output", seen.get("share", np.nan)), nan=1)
@@ -61,19 +65,19 @@ def _errors(rows: Rows, seen: Numbers, active: Mask) -> dict[str, Floats]:
     return {name: np.where(active, np.nan_to_num(values, nan=np.inf), 0) for name, values in figures.items()}
 
 
-def _beside_a_second_table(rows: Rows, idle: Mask, second: Mask) -> dict[str, Floats]:
+def _beside_a_second_table(rows: CheckedRows, idle: Mask, second: Mask) -> dict[str, Floats]:
     """Take the output from the second table's own rows, and all else from the first table's."""
-    output = meet(rows, Need.of(OUTPUT), excused=idle | ~second)["output"]
-    logged = meet(rows, LOGGED, excused=idle | second)
+    output = resolve_input(rows, Input.of(OUTPUT), excused=idle | ~second)["output"]
+    logged = resolve_input(rows, LOGGED, excused=idle | second)
     active = rows.sound & ~idle
     seen = {name: np.where(second, 0, logged[name]) for name in ("rate", "good rate", "defects", "size")}
     others = {"logged": active & ~second, "good": np.where(active & ~second, np.nan_to_num(logged["good"]), 0)}
     return summands(seen | {"output": np.where(second, output, 0)}, active) | others
 
 
-def summands(seen: Numbers, active: Mask) -> dict[str, Floats]:
+def summands(seen: NamedNumbers, active: Mask) -> dict[str, Floats]:
     """Return the figures to be summed, from each row's share or output, its rates, and any counts behind them."""
-    given = Given(seen, len(active))
+    given = RowNumbers(seen, len(active))
     rates = {name: given[name] for name in ("rate", "good rate")}
     figures: dict[str, Any] = {"active": active, "defects": given["defects"], "size": given["size"], **rates}
     figures |= {"samples": given["size"] > 0, "squares": given["defects"] ** 2 / given["size"]}
@@ -84,7 +88,7 @@ def summands(seen: Numbers, active: Mask) -> dict[str, Floats]:
     return {name: np.where(active & (values > 0), values, 0.0) for name, values in figures.items()}
 
 
-def _idle(rows: Rows) -> Mask:
+def _idle(rows: CheckedRows) -> Mask:
     """Return the rows in which nothing was made: they give no share, and no count above 0."""
     idle = np.ones(len(rows), bool)
     for name, numbers in rows.numbers.items():

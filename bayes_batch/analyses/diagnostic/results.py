@@ -1,0 +1,64 @@
+"""The columns that diagnostic gives."""
+
+from bayes_batch.spec.results import Result, ResultStyle
+
+USED = (
+    Result("sensitivity_used", ResultStyle.PROBABILITY, "The sensitivity as it was read, or from the counts."),
+    Result("specificity_used", ResultStyle.PROBABILITY, "The specificity as it was read, or from the counts."),
+    Result("prevalence_used", ResultStyle.PROBABILITY, "The prevalence that this row is computed at."),
+)
+USUAL = (
+    *USED,
+    Result("ppv", ResultStyle.PROBABILITY, "Positive predictive value: the chance that a positive result is right."),
+    Result("npv", ResultStyle.PROBABILITY, "Negative predictive value: the chance that a negative result is right."),
+    Result("lr_positive", ResultStyle.RATIO, "What a positive result multiplies the odds of the condition by."),
+    Result("lr_negative", ResultStyle.RATIO, "What a negative result multiplies the odds of the condition by."),
+    Result("p_positive", ResultStyle.PROBABILITY, "The chance that someone who is tested tests positive."),
+    Result("risk_if_negative", ResultStyle.PROBABILITY, "The chance of the condition despite a negative result."),
+    Result("expected_tp", ResultStyle.AMOUNT, "True positives to expect per 1,000 tested (or --per)."),
+    Result("expected_fp", ResultStyle.AMOUNT, "False positives to expect per 1,000 tested (or --per)."),
+    Result("expected_fn", ResultStyle.AMOUNT, "False negatives to expect per 1,000 tested (or --per)."),
+    Result("expected_tn", ResultStyle.AMOUNT, "True negatives to expect per 1,000 tested (or --per)."),
+)
+FURTHER = (
+    Result("accuracy", ResultStyle.PROBABILITY, "The chance that a result is right, at this prevalence."),
+    Result("diagnostic_odds_ratio", ResultStyle.RATIO, "The positive likelihood ratio over the negative one."),
+    Result("youden_j", ResultStyle.RATIO, "Sensitivity + specificity - 1: 0 is useless and 1 is perfect."),
+    Result("false_discovery_rate", ResultStyle.PROBABILITY, "The chance that a positive result is wrong."),
+    Result("tests_per_case", ResultStyle.AMOUNT, "How many must be tested to find one true positive."),
+)
+TARGETS = (
+    Result("prevalence_needed", ResultStyle.PROBABILITY, "The least prevalence at which the PPV reaches the target."),
+    Result("specificity_needed", ResultStyle.PROBABILITY, "The least specificity at which the PPV reaches the target."),
+)
+INTERVALS = (
+    *(
+        limit
+        for result in USUAL[:2]
+        for limit in result.limits(
+            result.name.removesuffix("_used"), "Wilson or Clopper-Pearson on its counts, or as published"
+        )
+    ),
+    *(
+        limit
+        for result in USUAL[3:7]
+        for limit in result.limits(result.name, "By interval_method: Koopman, the log method, or the test's limits")
+    ),
+    *(limit for result in USUAL[9:] for limit in result.limits(result.name, "MOVER, on the logs of its two factors")),
+    Result(
+        "interval_method",
+        ResultStyle.TEXT,
+        "How the limits of the ratios were found (score, logit or limits), and then those of PPV and NPV if the "
+        "prevalence is uncertain (mover) or the study's own (wilson or exact).",
+    ),
+)
+OF_THE_TEST = {"lr_positive", "lr_negative", "diagnostic_odds_ratio", "youden_j", *(each.name for each in TARGETS)}
+UNDEFINED_BECAUSE = {
+    "ppv": "nobody tests positive",
+    "npv": "nobody tests negative",
+    "lr_positive": "the test is never positive",
+    "lr_negative": "the test is never negative",
+    "diagnostic_odds_ratio": "it is 0/0",
+    "prevalence_needed": "no prevalence reaches the target",
+    "specificity_needed": "no specificity reaches the target",
+}

@@ -1,0 +1,30 @@
+"""The columns that partition gives."""
+
+from bayes_batch.spec.results import Result, ResultStyle
+
+POSTERIOR = Result("posterior", ResultStyle.PROBABILITY, "The chance that a defective part came from this source.")
+USUAL = (
+    Result("prior_used", ResultStyle.PROBABILITY, "The source's share of its group's output, or its prior."),
+    Result("likelihood_used", ResultStyle.PROBABILITY, "The source's defect rate, or the chance of the evidence."),
+    Result("joint", ResultStyle.PROBABILITY, "The chance that a part is from this source and defective."),
+    Result("evidence", ResultStyle.PROBABILITY, "The total probability of the evidence: the overall defect rate."),
+    POSTERIOR,
+    Result("posterior_if_not", ResultStyle.PROBABILITY, "The chance that a good part came from this source."),
+    Result("lift", ResultStyle.RATIO, "Posterior / prior. Above 1, the source has more than its share of defects."),
+    Result("rank", ResultStyle.WHOLE, "1 for the likeliest source of its group. Ties share the better rank."),
+)
+COUNTED = (
+    Result("output_total", ResultStyle.WHOLE, "The source's output over all its rows."),
+    Result("defects_total", ResultStyle.WHOLE, "The source's defects over all its rows."),
+)
+LIMITS = (
+    *POSTERIOR.limits("posterior", "Wilson, on the source's part of the defects, widened by the dispersion"),
+    *USUAL[1].limits("rate", "Wilson, on the source's counts, widened by the dispersion"),
+    Result(
+        "dispersion",
+        ResultStyle.RATIO,
+        "How much the rows of each source vary, where chance alone gives 1. Empty with one row for each source.",
+        "Pearson's statistic over its degrees of freedom",
+    ),
+)
+ROWS_POOLED = Result("rows_pooled", ResultStyle.WHOLE, "How many rows of the input make up this one.")

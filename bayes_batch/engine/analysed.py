@@ -1,0 +1,58 @@
+"""An analysed table, as the workbook, the terminal and pandas take it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.spec.results import Result
+from bayes_batch.tables.table import distinct_names
+
+
+@dataclass(frozen=True)
+class OwnColumn:
+    """A column of the user's, as it stands in the result."""
+
+    header: str
+    hidden: bool = False
+    holds_an_input: bool = False  # of numbers
+    decimal_point: bool = True  # whether a point in its text is surely a decimal mark
+    in_second_table: bool = False
+    position: int | None = None  # among the columns of its own frame
+
+
+@dataclass(frozen=True)
+class InputUsed:
+    name: str
+    header: str | None  # None where an option gave it
+    unit: str | None = None  # of its bare numbers
+    certainty: str | None = None  # whether its error is carried to the results, in words
+
+
+@dataclass(frozen=True)
+class AnalysedTable:
+    analysis: Analysis
+    columns: tuple[OwnColumn, ...]
+    results: tuple[Result, ...]
+    inputs: tuple[InputUsed, ...]
+    keys: tuple[int, ...]  # the columns that group the rows
+    source: int | None
+    labels: tuple[int, ...]  # the columns that tell a reader which row this is
+    options: tuple[str, ...]  # as the command line has them
+    notices: tuple[str, ...]
+    sheet: str | None = None
+    rows: Iterable[AnalysedRows] = ()  # which are computed as they are asked for, and only once
+
+    @property
+    def headers(self) -> list[str]:
+        return [column.header for column in self.columns]
+
+    @property
+    def names(self) -> tuple[int, ...]:
+        """Return the columns that name a row: its group's keys, then its source."""
+        return self.keys if self.source is None else (*self.keys, self.source)
+
+
+def own_names(headers: Sequence[str], results: Collection[str]) -> list[str]:
+    """Return the headers of the user's columns, each unlike all the others and every result."""
+    return distinct_names([f"{header}_input" if header in results else header for header in headers], results)

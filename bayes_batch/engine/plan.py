@@ -1,0 +1,170 @@
+"""An analysis applied to a table, block by block."""
+
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.analyses.analysis import Analysis, Calculation
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.engine.analysed import AnalysedTable, InputUsed, OwnColumn, own_names
+from bayes_batch.engine.reshaping import Reshaping
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.inputs.units import clues, settling
+from bayes_batch.inputs.units.clues import TableClues
+from bayes_batch.parallel import in_order
+from bayes_batch.problems.rules import Status
+from bayes_batch.problems.table import NO_PROBLEMS, RowStatus
+from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.options import as_command, chosen
+from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
+from bayes_batch.tables import text
+from bayes_batch.tables.block import Block, concat, numbered
+from bayes_batch.tables.table import Table, distinct_names
+
+
+@dataclass(frozen=True)
+class Plan:
+    analysis: Analysis
+    reshaping: Reshaping
+    calculation: Calculation
+    results: tuple[Result, ...]
+    notices: tuple[str, ...]
+
+    @property
+    def layout(self) -> Layout:
+        return self.reshaping.layout
+
+    def run(self, table: Table) -> AnalysedTable:
+        """Return the analysed table, whose rows are computed on this machine as they are asked for."""
+        return replace(self.described(), rows=self._confirmed(self._rows(numbered(self.reshaping.apply(table).blocks))))
+
+    def _rows(self, blocks: Iterable[Block]) -> Iterator[AnalysedRows | None]:
+        parts: list[Sized] = []
+        for part, rows in in_order(self.accumulate, blocks):
+            yield rows
+            parts.append(part)
+            if sum(map(len, parts)) > 4 * len(parts[0]):  # so that each entry is merged only a few times
+                parts = [self.merge(parts)]
+        yield self.finish(self.merge(parts))
+
+    def _confirmed(self, analysed: Iterable[AnalysedRows | None]) -> Iterator[AnalysedRows]:
+        """Pass the rows on, and in the end check that they all bear out what the first ones settled."""
+        seen: TableClues = {}
+        for rows in filter(None, analysed):
+            seen = clues.added(seen, rows.clues)
+            yield rows
+        settling.confirm(self.layout, seen)
+
+    @np.errstate(all="ignore")
+    def accumulate(self, block: Block) -> tuple[Sized, AnalysedRows | None]:
+        part, rows = self.calculation.reducer.accumulate(block)
+        return part, self._completed(rows)
+
+    def merge(self, parts: list[Any]) -> Sized:
+        return self.calculation.reducer.merge(parts)
+
+    @np.errstate(all="ignore")
+    def finish(self, whole: Sized) -> AnalysedRows | None:
+        return self._completed(self.calculation.reducer.finish(whole))
+
+    def _completed(self, rows: AnalysedRows | None) -> AnalysedRows | None:
+        """Empty the results of the rows that failed, and add the sentences."""
+        if rows is None or (values := rows.values) is None:
+            return rows
+        if (failed := rows.status.status >= Status.ERROR).any():
+            values = {
+                name: text.where(failed, None, each) if isinstance(each, pa.Array) else np.where(failed, np.nan, each)
+                for name, each in values.items()
+            }
+        if MEANING in self.results:
+            values = values | {MEANING.name: self.analysis.explained(values)}
+        return replace(rows, values=values)
+
+    def without_rows(self, table: Table) -> AnalysedRows:
+        """Return no rows, with a column of the right type for each result."""
+        block, no_text = concat(self.reshaping.apply(table, is_last_part=False).blocks)[:0], text.nulls(0)
+        values = {each.name: no_text if each.style is ResultStyle.TEXT else np.empty(0) for each in self.results}
+        return AnalysedRows(block, RowStatus(np.empty(0, np.int8), no_text, NO_PROBLEMS), values)
+
+    def described(self) -> AnalysedTable:
+        """Return the analysed table without its rows."""
+        layout, taken = self.layout, {result.name for result in self.results}
+        written = distinct_names([column.header for column in layout.columns])
+        headers = own_names(written, taken)
+        renamed = [
+            f'The column "{old}" has a result\'s name, so it is kept as "{new}".'
+            for old, new in zip(written, headers, strict=True)
+            if old != new
+        ]
+        numeric = {
+            index for name, index in layout.input_columns.items() if layout.bindings[name].column.kind.is_numeric
+        }
+        points = {side: _has_decimal_points(layout, side) for side in (False, True)}
+        columns = tuple(
+            OwnColumn(
+                header,
+                column.hidden,
+                index in numeric,
+                points[column.origin.is_second],
+                column.origin.is_second,
+                column.position,
+            )
+            for index, (header, column) in enumerate(zip(headers, layout.columns, strict=True))
+        )
+        options = tuple(as_command(chosen(layout.reading) | chosen(self.analysis)))
+        notices = (*layout.notices, *layout.unit_notices, *self.calculation.notices, *self.notices, *renamed)
+        names = layout.keys, layout.source, layout.labels
+        return AnalysedTable(
+            self.analysis,
+            columns,
+            self.results,
+            _inputs(layout),
+            *names,
+            options,
+            notices,
+            layout.columns[0].origin.sheet,
+        )
+
+
+def result_columns(analysis: Analysis, calculation: Calculation, explain: bool, editable: bool) -> tuple[Result, ...]:
+    """Return a table's results. Formulas need the `editable` ones, whether or not they were asked for."""
+    added = [
+        each
+        for each in analysis.catalogue
+        if editable and each.name in analysis.editable and each not in calculation.results
+    ]
+    return (*added, *calculation.results, *([MEANING] if explain else []), STATUS, NOTE)
+
+
+def _has_decimal_points(layout: Layout, in_second_table: bool) -> bool:
+    found = [
+        (origin, each.decimal) for (_, origin), each in layout.notations.items() if origin.is_second == in_second_table
+    ]
+    return all(mark == "." or (mark is None and origin.separator != ";") for origin, mark in found)
+
+
+def _inputs(layout: Layout) -> tuple[InputUsed, ...]:
+    headers = distinct_names([column.header for column in layout.columns])
+    found = [InputUsed("source" if index == layout.source else "group", headers[index]) for index in layout.names]
+    found += [InputUsed(name, headers[index]) for name, indexes in layout.named.items() for index in indexes]
+    for name, binding in layout.bindings.items():
+        header = None if binding.index is None else headers[binding.index]
+        unit = layout.notation(name).unit if header and binding.column.kind is Kind.PROBABILITY else None
+        found.append(InputUsed(name, header, unit, _certainty(layout, name)))
+    return tuple(found)
+
+
+def _certainty(layout: Layout, name: str) -> str | None:
+    kind = layout.bindings[name].column.kind
+    if kind is Kind.COUNT and layout.is_counted:
+        return "counts, whose error is carried"
+    if not kind.is_numeric or kind in (Kind.NUMBER, Kind.SPREAD):
+        return None
+    if layout.is_uncertain(name):
+        return "its counts or interval are carried; a bare number is taken as exact"
+    if name in ("sensitivity", "specificity", "fnr", "fpr") and {"diseased", "healthy"} <= set(layout.bindings):
+        return "taken as found among its total, whose error is carried"
+    return "taken as exact"

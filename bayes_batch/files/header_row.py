@@ -1,0 +1,125 @@
+"""Where a table starts among the first rows of a file."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from bayes_batch import limits
+from bayes_batch.tables import cells
+from bayes_batch.tables.block import Addresses, Block, Origin
+from bayes_batch.tables.table import Table, TableColumn, column_letter
+
+SEARCHED_ROWS = 50
+_NUMBER = re.compile(r"(?!(19|20)\d\d$)-?\d[\d.,]* ?%?")  # but not a year
+
+
+class HeaderFit(NamedTuple):
+    """How well a row would do as a header. A greater one is better."""
+
+    complete: bool
+    named: int  # how many inputs it names
+
+
+class HeaderTest(Protocol):
+    def fit(self, row: Sequence[str]) -> HeaderFit: ...
+
+    def is_units_row(self, headers: Sequence[str], row: Sequence[str]) -> bool: ...
+
+
+@dataclass(frozen=True)
+class HeaderRow:
+    names: tuple[str, ...]
+    fit: HeaderFit
+    end: int  # how many rows come before the data
+    titles: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FoundTable:
+    """The likeliest header of a file or sheet, and the table under it if it has a row."""
+
+    origin: Origin
+    header: HeaderRow
+    table: Table | None
+
+
+def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
+    """Return the first row that names all the inputs, else the one that names most, else the widest."""
+    best, best_rank = HeaderRow((), HeaderFit(False, 0), 0), (HeaderFit(False, 0), 0)
+    for number, row in enumerate(rows[:SEARCHED_ROWS]):
+        limits.COLUMNS.enforce(len(row))
+        filled = sum(bool(cell.strip()) for cell in row)
+        fit = test.fit(row) if filled else HeaderFit(False, 0)
+        if (best.fit.complete or not fit.complete) and any(map(_NUMBER.fullmatch, row)):
+            fit = HeaderFit(False, 0)  # a row of data, one of whose labels happens to be an input's name
+        grouping = fit > best.fit or not all(cell.strip() for cell in best.names)
+        if best.fit.complete and not (fit.complete and grouping):
+            break
+        # A complete row right under another is the header, and the other its row of group names.
+        if fit.complete or (fit, min(filled, 2)) > best_rank:
+            best, best_rank = HeaderRow(tuple(row), fit, number + 1), (fit, min(filled, 2))
+    titles = tuple(cell for row in rows[: max(best.end - 1, 0)] for cell in row if cell.strip())
+    units = rows[best.end] if best.end < len(rows) else ()
+    if best.fit.named and test.is_units_row(best.names, units):
+        return HeaderRow(_with_units(best.names, units), best.fit, best.end + 1, titles)
+    return replace(best, titles=titles)
+
+
+def _with_units(names: Sequence[str], units: Sequence[str]) -> tuple[str, ...]:
+    """Fold a row of units into the header. A unit under no name belongs to the name on its left."""
+    folded, last = [], ""
+    for name, written in zip(names, [*units, *[""] * len(names)], strict=False):
+        unit = "" if written == name else written.strip(" ()[]-")
+        last = name or last
+        folded.append(f"{last} ({unit})".lstrip() if unit else name)
+    return tuple(folded)
+
+
+def table_under(
+    header: HeaderRow, origin: Origin, blocks: Iterable[Block], columns: Mapping[int, TableColumn] | None = {}
+) -> FoundTable:
+    """Return the table without its empty rows, and without the columns that have no header and no cell.
+
+    `columns` has those of which more is known than their header. It is None where columns have no letters.
+    """
+    origin = replace(origin, titles=header.titles)
+    described = [
+        replace(
+            (columns or {}).get(index, TableColumn("", origin)),
+            header=name,
+            origin=origin,
+            letter=None if columns is None else column_letter(index),
+        )
+        for index, name in enumerate(header.names)
+    ]
+    table = Table.of(described, _addressed(filter(len, map(_without_empty_rows, blocks)), origin))
+    if table and table.head_is_all:  # else a column may yet turn out to hold something
+        kept = [
+            index
+            for index, name in enumerate(header.names)
+            if name.strip() or not cells.is_empty(table.head.columns[index]).all()
+        ]
+        if len(kept) < len(described):
+            table = table.mapped(
+                lambda blocks: (block.rearranged(kept) for block in blocks), [described[index] for index in kept]
+            )
+    return FoundTable(origin, header, table)
+
+
+def _addressed(blocks: Iterable[Block], origin: Origin) -> Iterator[Block]:
+    rows = 0
+    for block in blocks:
+        yield replace(block, lines=Addresses.of(block.lines.labels, origin, rows))
+        rows += len(block)
+
+
+def _without_empty_rows(block: Block) -> Block:
+    empty = np.ones(len(block), bool)
+    for column in block.columns:
+        empty &= cells.is_empty(column)
+        if not empty.any():
+            return block
+    return block[np.flatnonzero(~empty)]

@@ -1,0 +1,124 @@
+"""An analysed table as a pandas frame."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.frames.tables import RECORD, header_of
+from bayes_batch.parallel import in_order
+from bayes_batch.problems.rules import STATUSES
+from bayes_batch.problems.table import PROBLEM_COLUMNS, in_row_order
+from bayes_batch.spec.options import chosen
+from bayes_batch.spec.results import STATUS, Result, ResultStyle
+from bayes_batch.tables import cells
+
+_TEXT_TYPE = "str" if int(pd.__version__.partition(".")[0]) >= 3 else "string[pyarrow_numpy]"
+_STATUS_TYPE = pd.CategoricalDtype(list(STATUSES))
+
+
+def problem_frame(problems: Sequence[pa.Table]) -> pd.DataFrame:
+    return in_row_order(problems).select(PROBLEM_COLUMNS).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+
+
+def to_frame(
+    table: AnalysedTable, parts: Sequence[AnalysedRows], frame: pd.DataFrame, second: pd.DataFrame | None
+) -> pd.DataFrame:
+    """Return the results beside the user's own columns, which keep the types that they have in the two frames."""
+    own = _own_columns(table, parts, frame, second)
+    columns = (
+        in_order(partial(_result_column, parts), table.results)
+        if len(parts) > 1
+        else map(partial(_result_column, parts), table.results)
+    )
+    added = pd.DataFrame(
+        dict(zip((result.name for result in table.results), columns, strict=True)), own.index, copy=False
+    )
+    if (levels := own.columns.nlevels) > 1:
+        added.columns = pd.MultiIndex.from_tuples([(name, *[""] * (levels - 1)) for name in added.columns])
+    result = pd.concat([own, added], axis=1)
+    result.attrs = {**frame.attrs, RECORD: _record(table)}
+    return result
+
+
+def _record(table: AnalysedTable) -> dict[str, Any]:
+    """Return what `to_workbook` needs to know of a result, as plain data that Parquet can store."""
+    headers = table.headers
+    return {
+        "analysis": table.analysis.name,
+        "analysis options": chosen(table.analysis),
+        "options": list(table.options),
+        "notices": list(table.notices),
+        "columns": [vars(column) for column in table.columns],
+        "results": [result.name for result in table.results],
+        "inputs": [vars(each) for each in table.inputs],
+        "keys": [headers[index] for index in table.keys],
+        "source": None if table.source is None else headers[table.source],
+        "read": {"hidden": [column.header for column in table.columns if column.hidden]},
+    }
+
+
+def _result_column(parts: Sequence[AnalysedRows], result: Result) -> Any:
+    if result == STATUS:
+        return pd.Categorical.from_codes(
+            np.concatenate([rows.status.status for rows in parts]), dtype=_STATUS_TYPE, validate=False
+        )
+    pieces = [rows.column(result) for rows in parts]
+    if result.style is ResultStyle.TEXT:
+        return pd.array(pa.chunked_array(pieces), dtype=_TEXT_TYPE)
+    numbers = np.concatenate(pieces, dtype=float)
+    if result.style is ResultStyle.WHOLE:
+        return pd.arrays.IntegerArray(np.nan_to_num(numbers).astype(np.int64), np.isnan(numbers))
+    return numbers
+
+
+def _own_columns(
+    table: AnalysedTable, parts: Sequence[AnalysedRows], frame: pd.DataFrame, second: pd.DataFrame | None
+) -> pd.DataFrame:
+    width, last = frame.shape[1], parts[-1].block
+    added = None if second is None else second.take([column.position or 0 for column in table.columns[width:]], axis=1)
+    if parts[-1].pooled or last.lines.in_second_table.any() or len(last) > 0 == len(frame):
+        like = frame[:0] if added is None else pd.concat([frame[:0], added[:0]], axis=1)
+        own = pd.concat(list(map(_like, last.columns, like.dtypes)), axis=1).set_axis(like.columns, axis=1)
+        own = own if parts[-1].pooled else own.set_axis(last.lines.labels)
+    else:
+        own = frame
+        if sum(len(rows.block) for rows in parts) != len(frame):
+            own = frame.take(np.concatenate([rows.block.lines.rows for rows in parts]))
+        if added is not None and added.shape[1]:
+            theirs = np.concatenate([rows.block.addresses(width).rows for rows in parts])
+            added = added.apply(_nullable) if (theirs < 0).any() else added
+            own = pd.concat([own, added.reset_index(drop=True).reindex(theirs).set_axis(own.index)], axis=1)
+    labels = [_relabelled(label, header) for label, header in zip(own.columns, table.headers, strict=True)]
+    return own if labels == list(own.columns) else own.set_axis(pd.Index(labels), axis=1)
+
+
+def _relabelled(label: Any, header: str) -> Any:
+    """Return a column's label, with another header where that one was taken."""
+    if header == header_of(label):
+        return label
+    return (
+        tuple(header if level == header_of(label) else level for level in label) if isinstance(label, tuple) else header
+    )
+
+
+def _nullable(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return a column that can have gaps without turning its integers into floats."""
+    return column.convert_dtypes() if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu" else column
+
+
+def _like(column: pa.Array, dtype: Any) -> "pd.Series[Any]":
+    """Return cells as a column of the type that they came from, where that can hold them."""
+    series = cells.to_series(column)
+    if series.hasnans:
+        dtype = _nullable(pd.Series([], dtype=dtype)).dtype
+    try:
+        typed = series.astype(dtype)
+    except (TypeError, ValueError):  # a second table's key may be of another type
+        return series
+    return typed if typed.count() == series.count() else series

@@ -1,0 +1,1 @@
+"""The numbers that cells hold, however they are written."""

@@ -1,0 +1,109 @@
+"""A column of cells read as numbers, by the quickest way that is right."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayes_batch.errors import UsageError
+from bayes_batch.inputs.cells import numerals, remarks, spellings
+from bayes_batch.inputs.cells.parsed import ParsedCells
+from bayes_batch.problems import rules
+from bayes_batch.spec import vocabulary
+from bayes_batch.spec.columns import Kind
+from bayes_batch.tables import cells, text
+from bayes_batch.tables.arrays import to_floats, to_mask
+from bayes_batch.tables.cells import CellType
+
+
+def parse(column: pa.Array, kind: Kind, decimal: str | None, reactive: bool = False) -> ParsedCells:
+    """Read a column. In one whose results are `reactive` (R), NR is a negative one."""
+    if kind is Kind.RESULT:
+        return by_distinct(cells.to_text(column), partial(_results, reactive=reactive))
+    if cells.is_number(column):
+        return ParsedCells(to_floats(column))
+    if column.type == text.TEXT:
+        return _parse_text(column, kind, decimal)
+    texts, numbers, shown = cells.unpack(column)
+    stored = (shown == CellType.NUMBER) | (shown == CellType.PERCENT)
+    if kind is Kind.STEP:
+        stored |= shown == CellType.TIME
+    parsed = ParsedCells(numbers.copy())
+    written = np.flatnonzero(~stored)
+    parsed.put(written, _parse_text(texts.take(written), kind, decimal))
+    if (percent := shown == CellType.PERCENT).any():
+        parsed.note("per", percent, 100)
+        if kind in (Kind.COUNT, Kind.ODDS, Kind.RATIO):
+            parsed.refuse(rules.WRONG_KIND, np.flatnonzero(percent))
+    return parsed
+
+
+def by_distinct(texts: pa.Array, read: Callable[[pa.Array], ParsedCells]) -> ParsedCells:
+    encoded = pc.dictionary_encode(texts, null_encoding="encode")
+    with np.errstate(all="ignore"):
+        return read(encoded.dictionary).take(encoded.indices.to_numpy())
+
+
+def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> ParsedCells:
+    # A cast would take the 1.000 of a table with decimal commas for 1.
+    castable = decimal == "." or not text.contains(texts, b".")
+    if castable and (numbers := numerals.cast(texts)) is not None:
+        return ParsedCells(numbers)
+    if castable and kind is Kind.PROBABILITY and pc.all(pc.ends_with(texts, "%")).as_py():
+        numbers = numerals.cast(pc.binary_replace_slice(texts, -1, 2**62, "e-2"))
+        if numbers is not None:
+            return ParsedCells(numbers, {"per": np.where(np.isnan(numbers), np.nan, 100)})
+
+    def read(distinct: pa.Array) -> ParsedCells:
+        plain = text.matches(distinct, numerals.PLAIN) & castable
+        parsed = ParsedCells(to_floats(text.where(plain, distinct, None)).copy())
+        rest = np.flatnonzero(~plain)
+        parsed.put(rest, (_steps if kind is Kind.STEP else remarks.read)(distinct.take(rest), kind, decimal))
+        return parsed
+
+    return by_distinct(texts, read)
+
+
+def _results(texts: pa.Array, reactive: bool) -> ParsedCells:
+    words = pc.utf8_rtrim(spellings.tidy(texts), ".")
+    parsed = ParsedCells.empty(len(texts))
+    negative = vocabulary.CELLS["negative"] + (vocabulary.CELLS["non_reactive"] if reactive else ())
+    for value, known in enumerate((negative, vocabulary.CELLS["positive"])):
+        parsed.numbers[to_mask(pc.is_in(words, spellings.tidied(known)))] = value
+    unread = np.isnan(parsed.numbers) & ~spellings.is_missing(words)
+    excel_error = text.matches(words, "^#")
+    parsed.refuse(rules.EXCEL_ERROR, np.flatnonzero(excel_error))
+    parsed.refuse(rules.UNREADABLE, np.flatnonzero(unread & ~excel_error))
+    return parsed
+
+
+def _steps(texts: pa.Array, kind: Kind, decimal: str | None) -> ParsedCells:
+    """Read numbers, and dates whose order of day and month is beyond doubt."""
+    iso = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"\3-\2-\1")
+    dated = text.where(text.matches(iso, r"^\d{4}[-/]\d\d?[-/]\d"), iso, None)
+    dates = pd.to_datetime(dated.to_pandas(), format="ISO8601", errors="coerce", utc=True)
+    parsed = ParsedCells(cells.unpack(pa.array(dates.dt.tz_localize(None)))[1].copy())
+    either_order = text.matches(iso, r"^\d\d?[-/]\d\d?[-/]\d")
+    parsed.refuse(rules.AMBIGUOUS_DATE, np.flatnonzero(either_order))
+    rest = np.flatnonzero(np.isnan(parsed.numbers) & ~either_order)
+    parsed.put(rest, remarks.read(texts.take(rest), kind, decimal))
+    return parsed
+
+
+@lru_cache(maxsize=256)
+def parse_option(option: str, written: str, kind: Kind) -> ParsedCells:
+    """Read an option's value as a cell is read, but refuse a bare probability that may be a percent."""
+    parsed = parse(pa.array([written], text.TEXT), kind, ".")
+    number = parsed.numbers[0]
+    if kind is Kind.PROBABILITY and number >= 1 and np.isnan(parsed.detail("per")[0]):
+        raise UsageError(f"{option} {written} is ambiguous. Write {written}%, or a proportion below 1.")
+    if not kind.least <= number <= kind.greatest or (kind is Kind.COUNT and number % 1):
+        raise UsageError(f'{option} cannot be "{written}". {kind.advice}')
+    return parsed
+
+
+def option_number(option: str, value: float | str, kind: Kind = Kind.PROBABILITY) -> float:
+    return float(parse_option(option, str(value), kind).numbers[0])

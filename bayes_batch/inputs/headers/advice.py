@@ -1,0 +1,175 @@
+"""What to tell a user whose headers do not quite fit."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from bayes_batch.errors import Question
+from bayes_batch.inputs.headers import anatomy, fitting, naming
+from bayes_batch.inputs.headers.matching import HeaderMatch
+from bayes_batch.inputs.headers.naming import Rank
+from bayes_batch.spec import vocabulary
+from bayes_batch.spec.columns import Column, Combination, Input, Kind
+from bayes_batch.spec.options import flag
+from bayes_batch.tables.table import distinct_names
+from bayes_batch.tables.text import listed, quoted
+
+
+def nearest_complaint(matches: Sequence[HeaderMatch]) -> str:
+    """Say what a table lacks for the analysis that it comes nearest to."""
+    nearest = max(matches, key=lambda match: (len(match.numeric_indexes), -len(match.request.lacks(match.inputs))))
+    if len(matches) == 1 or nearest.numeric_indexes:
+        return complaint(nearest)
+    layouts = [f"  {each.request.name}: {each.request.example.splitlines()[0].replace(';', ', ')}" for each in matches]
+    advice = "Name the columns as in one of these, or say which is which with --map INPUT=HEADER:"
+    return "\n".join([f"No analysis fits this table: {nearest.headers_found([])}", advice, *layouts])
+
+
+def complaint(match: HeaderMatch) -> str:
+    """Say what a table lacks, and how to supply it."""
+    request = match.request
+    for name, headers in request.mapped.items():
+        if name not in match.candidates:
+            option = f"--map {name}" if name in request.reading.map else "--evidence"
+            return f'{option} names "{headers[0]}", but {match.headers_found(headers)}'
+    lacking = {_first_missing(match, wanted): wanted for wanted in request.lacks(match.inputs)}
+    lines = []
+    for name, wanted in lacking.items():
+        ways = [f"--map {name}=HEADER"]
+        if request.columns[name].kind is not Kind.KEY:
+            ways.append(f"{flag(name)} VALUE" if name in request.options else f"--default {name}=VALUE")
+        choices = (
+            f" {request.name.capitalize()} takes its {wanted.name} from {wanted.choices}." if wanted.forms[1:] else ""
+        )
+        lines.append(f"Missing: {name}.{choices} Pass {listed(ways, 'or')}.")
+    found = match.headers_found(list(lacking))
+    example = [line.replace(";", ",") for line in request.example.splitlines()[:2]]
+    return "\n".join([*lines, found[0].upper() + found[1:], "An example of the layout:", *example])
+
+
+def _first_missing(match: HeaderMatch, wanted: Input) -> str:
+    nearest = max(wanted.forms, key=lambda form: (len(match.inputs.intersection(form.names)), -len(form.names)))
+    return next(name for name in nearest.names if name not in match.inputs)
+
+
+def require_one_column_each(match: HeaderMatch, used: Collection[str]) -> None:
+    """Ask where two headers have an equal claim to one input."""
+    names, request = distinct_names(match.written), match.request
+    for name, found in match.candidates.items():
+        if name in used and len(found.indexes) > 1 and not found.together and request.columns[name] != request.grouping:
+            rivals = [names[index] for index in found.indexes]
+            raise Question(
+                f"{listed(list(map(quoted, rivals)))} could each be {name}. Choose with --map {name}=HEADER.",
+                *({"map": {name: rival}} for rival in rivals),
+            )
+
+
+def require_no_near_miss(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> None:
+    """Ask before a value is assumed for an input that an unused header nearly spells."""
+    for name, indexes in chosen.items():
+        if (column := match.request.columns[name]).alters and match.candidates[name].rank is Rank.WEAK:
+            raise _whether(match, indexes[0], column)
+    for column in _assumed(match, chosen):
+        for index, header in match.free.items():
+            if index in match.indexes:
+                continue
+            numeric = column.kind is not Kind.KEY
+            near = naming.nearly_spells(header, column) or (numeric and _mentions_plainly(header, column))
+            if near and (not numeric or _holds_values(match, index, column)):
+                raise _whether(match, index, column)
+
+
+def _whether(match: HeaderMatch, index: int, column: Column) -> Question:
+    written = distinct_names(match.written)[index]
+    return Question(
+        f"{quoted(written)} may be the input {column.name}, but is not plainly named so. "
+        f"Pass --map {column.name}={quoted(written)} to use it, or --ignore {quoted(written)}.",
+        {"map": {column.name: written}},
+        {"ignore": [written]},
+    )
+
+
+def _assumed(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> Iterator[Column]:
+    """Yield the inputs that no column or option gives, although the result depends on them."""
+    request = match.request
+    if request.grouping and request.grouping.name not in chosen and request.by is None:
+        yield request.grouping
+    for wanted in request.inputs:
+        given = any(name in chosen or name in request.fixed for form in wanted.forms for name in form.names)
+        for column in dict.fromkeys(column for form in wanted.forms for column in form.columns):
+            if column.name not in chosen and (not given or column.name in request.reading.default or column.alters):
+                yield column
+
+
+def _mentions_plainly(header: anatomy.Header, column: Column) -> bool:
+    """Tell whether a header begins with the column's name, as "Prevalence in adults" does."""
+    begins = any(header.words[: len(words)] == words for words in map(anatomy.words_of, naming.full_names(column)))
+    return begins and not _is_about_it(header)
+
+
+def _is_about_it(header: anatomy.Header) -> bool:
+    """Tell whether a header is of an input's error, target or interval, and so is no second one."""
+    about = anatomy.listed("other_remark") | anatomy.listed("interval") | {"se", "sd", "error", "used"}
+    return not (about | anatomy.listed("lower") | anatomy.listed("upper")).isdisjoint(header.words)
+
+
+def _holds_values(match: HeaderMatch, index: int, column: Column) -> bool:
+    return match.cells is None or fitting.holds_values(match.cells[index], column.kind)
+
+
+def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str]:
+    """Return a notice for each column that was chosen on weak evidence, or passed over although it may matter."""
+    names, told = distinct_names(match.written), set(match.indexes)
+    found = []
+    for name, indexes in chosen.items():
+        candidates, own = match.candidates[name], quoted(names[indexes[0]])
+        if rivals := [index for index in candidates.outranked if index not in told]:
+            told.update(rivals)
+            every = listed([quoted(names[index]) for index in sorted([*indexes, *rivals])])
+            found.append(f"{every} could each be {name}; {own} is used. --map {name}={own} settles it.")
+        elif candidates.further:
+            found.append(f"{own} is read as {name}. --map {name}={own} settles it.")
+    for name, resembling in vocabulary.RESEMBLING.items():
+        if name in match.request.columns and (advice := _if_unused(match, name, name in chosen)):
+            column = match.request.columns[name]
+            for index, header in match.free.items():
+                if (
+                    index in told
+                    or not naming.mentions(header, resembling)
+                    or (name in chosen and _is_about_it(header))
+                ):
+                    continue
+                if _holds_values(match, index, column):
+                    told.add(index)
+                    found.append(f"{quoted(names[index])} is not used. {advice} --ignore HEADER settles it.")
+    return found
+
+
+def _if_unused(match: HeaderMatch, name: str, has_column: bool) -> str | None:
+    """Return the advice for an unused column that resembles an input, unless it cannot matter."""
+    column = match.request.columns[name]
+    if has_column and match.candidates[name].rank is Rank.MAPPED:
+        return None
+    if column.several in (Combination.PRODUCT, Combination.PRODUCT_OF_GIVEN):
+        return "If it is further evidence, pass --evidence HEADER."
+    if column.kind is Kind.PROBABILITY:
+        return "If it is of a second test, give that test a row of its own." if has_column else None
+    return None if has_column else f"If it should be, pass --map {name}=HEADER."
+
+
+def combined_notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str]:
+    """Say which columns an option has multiplied with others, or summed."""
+    request, names, found = match.request, distinct_names(match.written), []
+    if (further := request.further_evidence) and further.name in chosen:
+        forms = [form for each in request.inputs if each.multiplied for form in match.forms(each)]
+        if others := {index: 0 for form in forms for name in form.names for index in chosen.get(name, ())}:
+            own, rest = (listed([quoted(names[index]) for index in each]) for each in (chosen[further.name], others))
+            found.append(
+                f"The evidence of {own} is multiplied with that of {rest}. --ignore HEADER leaves a column out."
+            )
+    for name, indexes in chosen.items():
+        if (
+            request.columns[name].several is Combination.SUM
+            and len(indexes) > 1
+            and name not in request.reading.default
+        ):
+            found.append(f"The columns of {name} are summed, and an empty cell is 0. --default {name}=0 settles it.")
+    return found

@@ -1,0 +1,1 @@
+"""The rows that are known by those above them: totals, and later headers."""

@@ -1,0 +1,1 @@
+"""What is settled for a whole table: its decimal mark and its units."""

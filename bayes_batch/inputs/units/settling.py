@@ -1,0 +1,207 @@
+"""What a table's clues settle: each file's decimal mark, each input's unit, and whether intervals come."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.inputs.cells.parsed import ParsedCells
+from bayes_batch.inputs.headers import anatomy, naming
+from bayes_batch.inputs.layout import Layout, Notation
+from bayes_batch.inputs.rows import totals
+from bayes_batch.inputs.units import clues, decimal_marks, percents
+from bayes_batch.inputs.units.clues import Clue, Clues, TableClues
+from bayes_batch.problems import rules
+from bayes_batch.spec.columns import Kind, UsualSize
+from bayes_batch.spec.reading import UNITS
+from bayes_batch.tables import keys
+from bayes_batch.tables.arrays import Floats, Mask, select
+from bayes_batch.tables.block import Block, Origin
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.table import Table
+from bayes_batch.tables.text import quoted
+
+
+class ReadAgain(UnusableInput):
+    """Later rows changed what the first ones settled. `clues` are those of all the rows that were read."""
+
+    def __init__(self, clues: TableClues) -> None:
+        super().__init__(clues)
+        self.clues = clues
+
+    def __str__(self) -> str:
+        return (
+            "Later rows differ from the first ones in their units, their decimal mark or their intervals. "
+            "Pass scan=True to read the whole table before these are settled."
+        )
+
+
+def settled(layout: Layout, table: Table, known: TableClues | None = None) -> Layout:
+    """Return the layout with what a table's head settles, or the clues that are `known` from reading all its rows."""
+    found, head = known, table.head
+    if found is None:
+        marks = _of_marks(layout, head)
+        marked = _applied(layout, marks, ask=False)
+        parsed = {name: marked.parse(name, head) for name in layout.input_columns}
+        found = clues.added(marks, _of_values(layout, head, parsed, with_sums=True))
+    return replace(
+        _applied(layout, found, ask=table.head_is_all or bool(known)), clues=None if table.head_is_all else found
+    )
+
+
+def clues_of(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> TableClues:
+    """Return the clues in a block whose cells have been parsed, if its table's head did not settle all."""
+    return clues.added(_of_marks(layout, block), _of_values(layout, block, parsed)) if layout.clues else {}
+
+
+def confirm(layout: Layout, seen: TableClues) -> None:
+    """Check what was settled against the clues of more rows."""
+    if layout.clues:
+        # A mark that is known to occur, and the sums of shares, are not looked for in every block.
+        carried = (Clue.POINT, Clue.COMMA, Clue.SUMS_TO_100)
+        whole = clues.added(
+            {key: Clues(Counter({clue: each[clue] for clue in carried})) for key, each in layout.clues.items()}, seen
+        )
+        again = _applied(layout, whole, ask=False)
+        flags = [[(each.uncertain, each.reactive) for each in one.bindings.values()] for one in (layout, again)]
+        if flags[0] != flags[1] or any(
+            layout.notation(*key) != notation for key, notation in again.notations.items() if whole[key].counts
+        ):
+            raise ReadAgain(whole)
+        _applied(layout, whole, ask=True)
+
+
+def _of_marks(layout: Layout, block: Block) -> TableClues:
+    found = {}
+    for name, index in layout.input_columns.items():
+        addresses = block.addresses(index)
+        for origin, rows in addresses.by_origin():
+            found[name, origin], notation = Clues(), layout.notation(name, origin)
+            if not layout.reading.decimal and layout.bindings[name].column.kind is not Kind.RESULT:
+                known = notation.decimal if notation.decimal_is_shown else None
+                found[name, origin] = clues.of_marks(select(block.cells(index), rows), addresses.labels[rows], known)
+    return found
+
+
+def _of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], with_sums: bool = False) -> TableClues:
+    found, silent = {}, _without_a_say(layout, block, parsed)
+    for name, index in layout.input_columns.items():
+        column, addresses = layout.bindings[name].column, block.addresses(index)
+        for origin, rows in addresses.by_origin():
+            own = parsed[name].take(rows)
+            bare = clues.bare_numbers(own, silent[rows])
+            found[name, origin] = clues.of_values(
+                column, select(block.cells(index), rows), own, bare, addresses.labels[rows]
+            )
+            if with_sums and column.usual_size is UsualSize.SHARE:
+                groups = Groups.of([keys.encode(select(block.cells(key), rows)) for key in layout.keys], len(bare))
+                found[name, origin].counts[Clue.SUMS_TO_100] = _sum_to_hundreds(bare, groups)
+    return found
+
+
+def _without_a_say(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> Mask:
+    """Return the rows that have no say in units: totals, and those under another header."""
+    silent = block.flagged(rules.OTHER_HEADER) | block.flagged(rules.TOTAL_ROW)
+    probabilities = (each for name, each in parsed.items() if layout.bindings[name].column.kind is Kind.PROBABILITY)
+    if layout.source is None and any(np.fmax.reduce(each.numbers, initial=0) > 1 for each in probabilities):
+        silent |= totals.by_label(block, layout.labels)
+    return silent
+
+
+def _sum_to_hundreds(shares: Floats, groups: Groups) -> bool:
+    sums = groups.sums(np.nan_to_num(shares, posinf=0, neginf=0))
+    hundreds = np.rint(sums[sums > 0] / 100)
+    near = (hundreds > 0) & (np.abs(sums[sums > 0] - 100 * hundreds) <= 2 * hundreds)
+    return bool(np.count_nonzero(near) > len(near) / 2)
+
+
+def _applied(layout: Layout, found: TableClues, ask: bool) -> Layout:
+    """Return the layout with what the clues settle. What they leave open is asked about, or else left as usual."""
+    by_input, by_header, by_origin = (
+        defaultdict[str, Clues](Clues),
+        defaultdict[object, Clues](Clues),
+        defaultdict[Origin, dict[str, Clues]](dict),
+    )
+    for (name, origin), each in found.items():
+        by_input[name] += each
+        by_header[name, layout.header_of(name, origin), origin.is_second] += _addressed(each, layout, name, origin)
+        by_origin[origin][name] = _addressed(each, layout, name, origin)
+    notations: dict[tuple[str, Origin], Notation] = {}
+    questions: dict[str, Question] = {}
+    notices = {}
+    for origin, own in by_origin.items():
+        decimal, is_shown, question = decimal_marks.infer(layout, origin, own)
+        questions |= {str(question): question} if question else {}
+        columns = {
+            name: _probabilities(
+                layout, name, origin, by_header[name, layout.header_of(name, origin), origin.is_second]
+            )
+            for name in own
+            if layout.bindings[name].column.kind is Kind.PROBABILITY
+        }
+        notations |= {(name, origin): Notation(decimal, is_shown) for name in own}
+        for name, unit in percents.infer(columns, origin.formats).items():
+            header, option = layout.header_of(name, origin), layout.bindings[name].column.name
+            if isinstance(unit, percents.Unclear):
+                questions[f"{name} {header}"] = unit.question(header, option, columns[name].clues)
+                continue
+            notation = Notation(decimal, is_shown, unit.per, bool(columns[name].option), unit.inferred)
+            notations[name, origin] = notation
+            if unit.inferred:
+                notices[name, header] = (
+                    f'In "{header}", {unit.example(columns[name].clues)}. --unit {option}={notation.unit} settles it.'
+                )
+    if ask:
+        _refuse_flags(layout, by_input)
+        if questions:
+            raise Question.joined(list(questions.values()))
+    bindings = {
+        name: replace(
+            each, uncertain=bool(by_input[name][Clue.UNCERTAIN]), reactive=bool(by_input[name][Clue.REACTIVE])
+        )
+        for name, each in layout.bindings.items()
+    }
+    return replace(layout, bindings=bindings, notations=notations, unit_notices=tuple(notices.values()))
+
+
+def _addressed(found: Clues, layout: Layout, name: str, origin: Origin) -> Clues:
+    """Return clues whose examples have the names of their cells, in place of their rows' labels."""
+    index = layout.input_columns[name]
+    letter = origin.columns[index][1] if index in origin.columns else layout.columns[index].letter
+    within = f" of {origin.name}" if origin.name else ""
+    examples = {
+        clue: tuple((f"{letter or 'Row '}{row}{within}", cell) for row, cell in each)
+        for clue, each in found.examples.items()
+    }
+    return replace(found, examples=examples)
+
+
+def _refuse_flags(layout: Layout, by_input: Mapping[str, Clues]) -> None:
+    for name, found in by_input.items():
+        if found[Clue.ZERO] and not found[Clue.NO_FLAG]:
+            raise UnusableInput(
+                f"{quoted(layout.header_of(name))} holds only 0 and 1, which are flags and not likelihood ratios. "
+                "Write in its place the ratio of each finding, such as 8 where the flag is set and 0.6 where it is not."
+            )
+
+
+def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> percents.Probabilities:
+    column, header = layout.bindings[name].column, anatomy.read(layout.header_of(name, origin))
+    names = (*naming.full_names(column), "rate", "prev", "sens", "spec")
+    titles = [
+        title
+        for title in origin.titles
+        if anatomy.read(title).per not in (None, 1) and naming.mentions(anatomy.read(title), names)
+    ]
+    doubt = None
+    if shown := layout.columns[layout.input_columns[name]].format_unit:
+        doubt = f"its cells' format shows {quoted(shown)}, which is no known unit"
+    elif header.unknown_unit and not header.per:
+        doubt = 'the header has a unit that is not known, so write it in each cell, as in "1 in 25"'
+    elif titles and not header.per:
+        doubt = f"a title above it says {quoted(titles[0])}"
+    return percents.Probabilities(
+        column.usual_size, found, UNITS.get(layout.reading.unit.get(column.name, "")), header.per, doubt
+    )

@@ -1,0 +1,1 @@
+"""A block of rows checked, and its problems named."""

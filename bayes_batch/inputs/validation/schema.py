@@ -1,0 +1,111 @@
+"""The pandera schemas that decide which numbers are valid.
+
+pandera takes half as long to import as pandas, so this module is imported only when there is a block to check.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache, partial
+from math import isfinite
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pandera.pandas as pandera
+from pandera.backends.pandas import builtin_checks  # noqa: F401 (which registers them)
+from pandera.backends.pandas.checks import PandasCheckBackend
+from pandera.backends.pandas.components import ColumnBackend
+from pandera.backends.pandas.container import DataFrameSchemaBackend
+from pandera.config import ValidationDepth, get_config_context, reset_config_context
+from pandera.errors import SchemaErrors
+
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule
+from bayes_batch.spec.columns import Column, Constraint, Kind, NamedNumbers
+from bayes_batch.tables.arrays import Mask
+
+_ONE_AT_A_TIME = Lock()  # older releases of pandera keep their settings in a global
+_RULES = {"greater_than_or_equal_to": rules.TOO_LOW, "less_than_or_equal_to": rules.TOO_HIGH, "whole": rules.NOT_WHOLE}
+
+
+# An environment variable can give pandera other backends, which do not tell each failing row. These name their own.
+class _Schema(pandera.DataFrameSchema):
+    @classmethod
+    def get_backend(cls, *_: Any, **__: Any) -> Any:
+        return DataFrameSchemaBackend()
+
+
+class _Column(pandera.Column):
+    @classmethod
+    def get_backend(cls, *_: Any, **__: Any) -> Any:
+        return ColumnBackend()
+
+
+class _Check(pandera.Check):
+    @classmethod
+    def get_backend(cls, *_: Any, **__: Any) -> Any:
+        return PandasCheckBackend
+
+
+def range_checks(column: Column, check: type[pandera.Check] = pandera.Check, **settings: Any) -> list[pandera.Check]:
+    """Return the checks of the least and the greatest number that a column may hold."""
+    bounds = ((check.ge, column.kind.least), (check.le, column.kind.greatest))
+    return [make(bound, **settings) for make, bound in bounds if isfinite(bound)]
+
+
+@cache
+def _of_columns(columns: tuple[tuple[str, Column], ...]) -> _Schema:
+    def checks(column: Column) -> list[pandera.Check]:
+        found = range_checks(column, _Check, n_failure_cases=1)
+        if column.kind is Kind.COUNT and column.whole:
+            found.append(_Check(lambda counts: counts == np.rint(counts), name="whole", n_failure_cases=1))
+        return found
+
+    return _Schema({name: _Column(checks=checks(column), nullable=True) for name, column in columns})
+
+
+@cache
+def _of_constraints(constraints: tuple[Constraint, ...]) -> _Schema:
+    def holds(constraint: Constraint, frame: pd.DataFrame) -> Any:
+        return ~constraint.breached(frame[constraint.column.name], frame[constraint.other.name])  # type: ignore[arg-type]
+
+    checks = [
+        _Check(partial(holds, each), name=str(number), n_failure_cases=1, ignore_na=False)
+        for number, each in enumerate(constraints)
+    ]
+    return _Schema(checks=checks)
+
+
+def _failing(schema: _Schema, numbers: NamedNumbers) -> Iterator[tuple[Any, Mask]]:
+    """Validate, whatever pandera's settings say, and yield each error with its rows."""
+    frame, errors = pd.DataFrame(dict(numbers), copy=False), []
+    with _ONE_AT_A_TIME:
+        settings = get_config_context(validation_depth_default=None)
+        reset_config_context(
+            replace(settings, validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA)
+        )
+        try:
+            schema.validate(frame, lazy=True, inplace=True)
+        except SchemaErrors as found:
+            errors = found.schema_errors
+        finally:
+            reset_config_context(settings)
+    for error in errors:
+        rows = np.zeros(len(frame), bool)
+        rows[error.check_output.index[~error.check_output.to_numpy()]] = True
+        yield error, rows
+
+
+def failures(columns: Mapping[str, Column], numbers: NamedNumbers) -> Iterator[tuple[str, Rule, Mask]]:
+    """Yield each input that has invalid numbers, with the rule that they break and their rows."""
+    if columns:
+        for error, rows in _failing(_of_columns(tuple(columns.items())), {name: numbers[name] for name in columns}):
+            yield error.schema.name, _RULES[error.check.name], rows
+
+
+def breaches(constraints: tuple[Constraint, ...], numbers: NamedNumbers) -> dict[Constraint, Mask]:
+    """Return the rows that breach each constraint between two columns, for those that any row does."""
+    names = {column.name: numbers[column.name] for each in constraints for column in (each.column, each.other)}
+    found = _failing(_of_constraints(constraints), names) if constraints else ()
+    return {constraints[int(error.check.name)]: rows for error, rows in found}

@@ -1,0 +1,1 @@
+"""What can be wrong with a row, and the table that lists it."""

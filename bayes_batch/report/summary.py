@@ -1,0 +1,111 @@
+"""What is remembered of an analysed table as its rows stream past, to sum it up afterwards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.problems.rules import STATUSES, Status
+from bayes_batch.problems.table import NO_PROBLEMS
+from bayes_batch.spec.results import Values
+from bayes_batch.tables import cells
+from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables.block import Block
+
+FIRST_PROBLEMS = 5
+KEPT_ROWS = 10_000  # past these, only a block's extremes are kept
+_EXTREMES = 20
+
+
+@dataclass
+class TableSummary:
+    table: AnalysedTable  # without its rows
+    notices: list[str]
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(STATUSES, 0))
+    problems: int = 0
+    first_problems: pa.Table = field(default_factory=lambda: NO_PROBLEMS)  # errors before warnings
+    first_skipped: list[str] = field(default_factory=list)  # their labels
+    kept: list[AnalysedRows] = field(default_factory=list)  # of the computed rows
+
+    @classmethod
+    def of(cls, table: AnalysedTable) -> "TableSummary":
+        return cls(replace(table, rows=()), list(table.notices))
+
+    @classmethod
+    def of_whole(cls, table: AnalysedTable) -> "TableSummary":
+        summary = cls.of(table)
+        for rows in table.rows:
+            summary.add(rows)
+        return summary
+
+    @property
+    def rows(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def computed(self) -> int:
+        return self.counts["ok"] + self.counts["warning"]
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """Return the figures of the rows that were kept, under their labels."""
+        if not self.kept:
+            return pd.DataFrame()
+        rows, table = AnalysedRows.concat(self.kept), self.table
+        first, second = (
+            [index for index in table.labels if table.columns[index].in_second_table == side] for side in (False, True)
+        )
+        figures = {name: each for name, each in (rows.values or {}).items() if isinstance(each, np.ndarray)}
+        figures["group"] = rows.groups(table.keys).codes
+        return pd.DataFrame(
+            figures, pd.Index(self._labels(rows.block, table.names or (*first[:2], *second)), name="Row")
+        )
+
+    def add(self, rows: AnalysedRows) -> None:
+        self.notices += rows.notices
+        if len(problems := rows.status.problems):
+            self.problems += len(problems)
+            seen = pa.concat_tables([self.first_problems, problems])
+            self.first_problems = seen.take(
+                np.argsort(seen["severity"].to_numpy() != "error", kind="stable")[:FIRST_PROBLEMS]
+            )
+        if rows.values is None:
+            return
+        status = rows.status.status
+        for code, name in enumerate(STATUSES):
+            self.counts[name] += int(np.count_nonzero(status == code))
+        if self.counts["skipped"] and (wanted := FIRST_PROBLEMS - len(self.first_skipped)):
+            own = [index for index in self.table.labels if not self.table.columns[index].in_second_table]
+            self.first_skipped += self._labels(rows.block[np.flatnonzero(status == Status.SKIPPED)[:wanted]], own)
+        if len(computed := np.flatnonzero(status < Status.ERROR)):
+            named = [
+                index if index in (*self.table.names, *self.table.labels) else None
+                for index in range(len(rows.block.columns))
+            ]
+            self.kept.append(
+                replace(rows, block=rows.block.rearranged(named))[self._worth_keeping(rows.values, computed)]
+            )
+
+    def _worth_keeping(self, values: Values, computed: Integers) -> Integers:
+        room = max(KEPT_ROWS - (self.computed - len(computed)), 0)
+        headline, rest = values.get(self.table.analysis.headline[0]), computed[room:]
+        if len(rest) > 2 * _EXTREMES:
+            order = (
+                np.arange(len(rest)) if headline is None else np.argpartition(headline[rest], (_EXTREMES, -_EXTREMES))
+            )
+            rest = np.sort(rest[[*order[:_EXTREMES], *order[-_EXTREMES:]]])
+        return np.concatenate([computed[:room], rest])
+
+    def _labels(self, block: Block, indexes: Sequence[int]) -> list[str]:
+        columns = [
+            cells.to_text(block.cells(index)).to_pylist() for index in indexes if not self.table.columns[index].hidden
+        ]
+        return [
+            ", ".join(" ".join(word[:200].split()) for word in words if word and word.strip()) or f"Row {line}"
+            for line, *words in zip(block.lines.labels, *columns, strict=True)
+        ]

@@ -1,0 +1,1 @@
+"""Verbs that make a table of another. Each cell keeps its address."""

@@ -1,0 +1,1 @@
+"""The terms in which inputs, results and options are declared."""

@@ -1,0 +1,76 @@
+"""What an analysis, with its user's options, asks of a table."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+
+from bayes_batch.errors import UsageError
+from bayes_batch.spec import vocabulary
+from bayes_batch.spec.columns import Column, Combination, Input, Kind
+from bayes_batch.spec.options import several
+from bayes_batch.spec.reading import UNITS, ReadingOptions
+
+FOUR_CELLS = ("tp", "fn", "fp", "tn")
+_UNITS_OF = {Kind.PROBABILITY: tuple(UNITS), Kind.COUNT: tuple(chain(*vocabulary.UNITS.values()))}
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    inputs: tuple[Input, ...]
+    example: str  # a small table with semicolons, for templates and messages
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
+    source: Column | None = None  # the key under which rows are pooled
+    grouping: Column | None = None  # the key that groups rows without being asked
+    by: tuple[str, ...] | None = None  # the headers that group them, where an option says so
+    further_evidence: Column | None = None  # the input that --evidence names the columns of
+    evidence: tuple[str, ...] = ()
+    # The inputs that an option of their own name can give, with its values. A row is computed once for each.
+    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    counted_once: str | None = None  # the input of which each row of a second table counts once, matched or not
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        """Return every column that the analysis reads, keys first."""
+        forms = [form for each in self.inputs for form in each.forms]
+        columns = [
+            self.source,
+            self.grouping,
+            *(each for form in forms for each in form.columns + form.consults),
+            self.further_evidence,
+        ]
+        return {
+            each.name: each for column in filter(None, columns) for each in (column, *column.interval_columns.values())
+        }
+
+    @cached_property
+    def mapped(self) -> dict[str, tuple[str, ...]]:
+        """Return the headers that options name for each input."""
+        further = {self.further_evidence.name: self.evidence} if self.further_evidence and self.evidence else {}
+        return {name: several(wanted) for name, wanted in self.reading.map.items()} | further
+
+    @property
+    def fixed(self) -> dict[str, tuple[str, ...]]:
+        return {name: values for name, values in self.options.items() if values}
+
+    def lacks(self, given: Collection[str]) -> list[Input]:
+        """Return the inputs that a table with those columns cannot give."""
+        inputs = (Input.of(self.source), *self.inputs) if self.source else self.inputs
+        has_evidence = self.further_evidence and self.further_evidence.name in given
+        needed = [
+            each for each in inputs if not (each.optional or each.needless(given) or (each.multiplied and has_evidence))
+        ]
+        return [each for each in needed if not any(form.is_given(given) for form in each.forms)]
+
+    def check_options(self) -> None:
+        for name, unit in self.reading.unit.items():
+            known = _UNITS_OF.get(self.columns[name].kind, ()) + (tuple(UNITS) if name in FOUR_CELLS else ())
+            if unit not in known:
+                raise UsageError(f"--unit {name}={unit}: the units of {name} are: {', '.join(known) or 'none'}.")
+        for name, wanted in self.mapped.items():
+            if len(wanted) > 1 and self.columns[name].several is Combination.NEVER:
+                raise UsageError(f"--map {name} is given {len(wanted)} times, and {name} is one column.")
+        if twice := [header for header, count in Counter(chain(*self.mapped.values())).items() if count > 1]:
+            raise UsageError(f'The options name "{twice[0]}" twice. A column is read once, as one input.')
