@@ -10,7 +10,7 @@ from bayes_batch import startup  # noqa: F401
 
 # isort: split
 from bayes_batch import accessor, formulas  # noqa: F401
-from bayes_batch.api import diagnostic, measurement, partition, rate, update
+from bayes_batch.api import combine, diagnostic, measurement, meta, partition, rate, update
 from bayes_batch.errors import BayesBatchError, InvalidRows, Notice, UnusableInput, UnwritableOutput, UsageError
 from bayes_batch.frames.reading import read
 from bayes_batch.version import VERSION as __version__
@@ -23,9 +23,11 @@ __all__ = [
     "UnwritableOutput",
     "UsageError",
     "__version__",
+    "combine",
     "diagnostic",
     "formulas",
     "measurement",
+    "meta",
     "partition",
     "rate",
     "read",

@@ -31,6 +31,8 @@ class BayesAccessor:
         self._frame = frame
 
     diagnostic = _method(api.diagnostic)
+    combine = _method(api.combine)
+    meta = _method(api.meta)
     update = _method(api.update)
     partition = _method(api.partition)
     rate = _method(api.rate)

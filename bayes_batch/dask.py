@@ -5,7 +5,8 @@ A call reads the head of the frame, to settle units and columns once, or with `s
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from itertools import chain
 from typing import Any
 
 import dask.dataframe as dd
@@ -18,9 +19,12 @@ from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.engine.graph import Graph
+from bayes_batch.engine.plan import Plan
 from bayes_batch.frames.analysing import FrameJob, announce
 from bayes_batch.frames.results import problem_frame
 from bayes_batch.frames.tables import to_table
+from bayes_batch.inputs.units import clues, settling
+from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.tables import table
 
 
@@ -31,17 +35,18 @@ class DaskBayesAccessor:
 
     def check(self, analysis: str | None = None, scan: bool = False, **options: Any) -> dd.DataFrame:
         """Return the table's problems, lazily."""
-        graph = _graph(self._frame.to_delayed(), FrameJob.of(analysis, **options), scan)
+        with in_keywords():
+            graph = _graph(self._frame.to_delayed(), FrameJob.of(analysis, **options), scan)
         return dd.from_delayed(
-            [delayed(_problems)(rows) for rows in graph.rows()], problem_frame([]), verify_meta=False
+            [delayed(_problems)(rows) for rows in _confirmed(graph)], problem_frame([]), verify_meta=False
         )
 
     def _analyse(self, job: FrameJob, scan: bool) -> dd.DataFrame:
         parts, empty = self._frame.to_delayed(), self._frame._meta
         graph = _graph(parts, job, scan)
-        described, pools = graph.plan.described(), graph.plan.calculation.reducer.pools
+        described, pools = graph.plan.described(), graph.plan.calculation.reducer.pools or bool(graph.plan.upright)
         result = delayed(partial(_result, job, described))
-        frames = [result(part, rows) for part, rows in zip([empty] if pools else parts, graph.rows(), strict=True)]
+        frames = [result(part, rows) for part, rows in zip([empty] if pools else parts, _confirmed(graph), strict=True)]
         divisions = self._frame.divisions if self._frame.known_divisions and not pools else None
         meta = _result(job, described, empty, [graph.plan.without_rows(to_table(empty))])
         return dd.from_delayed(frames, meta, divisions, verify_meta=False)
@@ -49,7 +54,8 @@ class DaskBayesAccessor:
 
 def _method(kind: type[Analysis]) -> Callable[..., dd.DataFrame]:
     def analyse(self: DaskBayesAccessor, scan: bool = False, **options: Any) -> dd.DataFrame:
-        return self._analyse(FrameJob.of(kind.name, **options), scan)
+        with in_keywords():
+            return self._analyse(FrameJob.of(kind.name, **options), scan)
 
     analyse.__name__, analyse.__doc__ = kind.name, kind.__doc__
     return analyse
@@ -66,8 +72,24 @@ def _graph(parts: Sequence[Delayed], job: FrameJob, scan: bool) -> Graph:
     )
     planned = partial(job.selector.plan, head, job.explain, False)
     graph = Graph.scanned(planned, tables) if scan else Graph(planned(None), tables)
+    if graph.plan.upright:  # a grid, or a table on its side, which is short
+        graph = Graph(graph.plan, [delayed(graph.plan.upright, traverse=False)])
     announce(graph.plan.described().notices)
     return graph
+
+
+def _confirmed(graph: Graph) -> list[Delayed]:
+    """Return the rows of each partition of the result, once they have borne out what the head settled."""
+    plan, tasks = graph.plan, graph.rows()
+    grouped = [tasks] if plan.calculation.reducer.pools else [[each] for each in tasks]
+    return [delayed(partial(_borne_out, plan))(each) for each in grouped]
+
+
+def _borne_out(plan: Plan, lists: list[list[AnalysedRows]]) -> list[AnalysedRows]:
+    found = list(chain(*lists))
+    with in_keywords():
+        settling.confirm(plan.layout, reduce(clues.added, (rows.clues for rows in found), plan.layout.clues or {}))
+    return found
 
 
 def _first_parts(parts: Sequence[Delayed]) -> Iterator[pd.DataFrame]:

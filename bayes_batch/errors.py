@@ -1,9 +1,11 @@
 """The ways a job can fail through no fault of the program."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import pandas as pd
+
+Answer: TypeAlias = Mapping[str, Any]  # options, by their Python names
 
 
 class BayesBatchError(Exception):
@@ -43,13 +45,22 @@ class UnusableInput(BayesBatchError, ValueError):
 class Question(UnusableInput):
     """A table can be read in several ways. Each answer is the options that choose one, the likeliest first."""
 
-    def __init__(self, message: str, *answers: Mapping[str, Any]) -> None:
+    def __init__(self, message: str, *answers: Answer) -> None:
         super().__init__(message)
         self.answers = answers
+        self.others: Sequence[Question] = ()
+
+    @property
+    def parts(self) -> Sequence["Question"]:
+        return self.others or (self,)
 
     @classmethod
-    def joined(cls, questions: Sequence["Question"]) -> "Question":
-        return cls("\n".join(map(str, questions)), *questions[0].answers)
+    def joined(cls, questions: Iterable["Question"]) -> "Question":
+        """Return several questions as one, each of them once."""
+        parts = list({str(part): part for question in questions for part in question.parts}.values())
+        whole = cls("\n".join(map(str, parts)))
+        whole.others = parts
+        return whole
 
 
 class UnwritableOutput(BayesBatchError, OSError):

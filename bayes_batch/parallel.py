@@ -1,4 +1,4 @@
-"""Work on blocks, spread over the machine's cores or a cluster."""
+"""Work on blocks, spread over the machine's cores."""
 
 import os
 import signal
@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache, partial
 from importlib import import_module
 from itertools import chain, islice
@@ -23,40 +22,27 @@ THREADS = min(os.cpu_count() or 1, 4)
 
 STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
-_cluster: ContextVar[tuple[Executor, int] | None] = ContextVar("cluster", default=None)
-
-
-@contextmanager
-def running_on(executor: Executor, workers: int) -> Iterator[None]:
-    """Send the work of `in_order` to `executor` in place of threads."""
-    token = _cluster.set((executor, workers))
-    try:
-        yield
-    finally:
-        _cluster.reset(token)
-
 
 def in_order(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
     """Like `map`, but a few items ahead at once. A single item starts no thread."""
     items = iter(items)
     first = list(islice(items, 2))
-    if len(first) < 2 and not _cluster.get():
+    if len(first) < 2:
         yield from map(work, first)
         return
-    executor, workers = _cluster.get() or (_threads(os.getpid()), THREADS)
     ahead: deque[Future[Done]] = deque()
     for item in chain(first, items):
-        ahead.append(meanwhile(work, item, executor))
-        if len(ahead) > workers:
+        ahead.append(meanwhile(work, item))
+        if len(ahead) > THREADS:
             yield ahead.popleft().result()
     while ahead:
         yield ahead.popleft().result()
 
 
-def meanwhile(work: Callable[[Item], Done], item: Item, executor: Executor | None = None) -> Future[Done]:
+def meanwhile(work: Callable[[Item], Done], item: Item) -> Future[Done]:
     """Start some work on another thread. Once the main thread has ended no other can start, and it is done here."""
     try:
-        return (executor or _threads(os.getpid())).submit(work, item)
+        return _threads(os.getpid()).submit(work, item)
     except RuntimeError:
         done: Future[Done] = Future()
         done.set_result(work(item))

@@ -71,7 +71,7 @@ def names_of(column: Column) -> list[str]:
 def columns() -> list[str]:
     parts = ["# Columns", "[Input files](input.md#headers) says how a header is matched with these names."]
     for kind in ANALYSES:
-        request = kind().request(ReadingOptions())
+        request = kind().requests(ReadingOptions())[0]
         needs = (
             [
                 f"{need.name} (optional)" if need.optional else need.name,

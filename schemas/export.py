@@ -15,7 +15,7 @@ FOLDER = Path(__file__).parent
 def pages() -> dict[Path, str]:
     found = {}
     for analysis in ANALYSES:
-        for need in analysis().request(ReadingOptions()).inputs:
+        for need in analysis().requests(ReadingOptions())[0].inputs:
             for form in (each for each in need.forms if each.columns[0].kind is not Kind.KEY):
                 columns = {
                     column.name: pandera.Column(nullable=True, description=column.help)

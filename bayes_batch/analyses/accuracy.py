@@ -9,9 +9,10 @@ from bayes_batch.formulas import intervals
 from bayes_batch.formulas.mover import Term
 from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.inputs.validation.numbers import RowNumbers
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.spec.columns import Column, Form, Fractions, Input, Kind, NamedNumbers, UsualSize, at_most
-from bayes_batch.tables.arrays import Floats, Integers
+from bayes_batch.tables.arrays import Floats, Integers, Mask
 
 
 def _rate(name: str, what: str, usual_size: UsualSize = UsualSize.ANY, count: tuple[str, ...] = ()) -> Column:
@@ -38,7 +39,15 @@ FN = Column("fn", Kind.COUNT, "False negatives: with the condition, test negativ
 TN = Column("tn", Kind.COUNT, "True negatives: without the condition, test negative.")
 DISEASED = Column("diseased", Kind.COUNT, "All with the condition, tp + fn.")
 HEALTHY = Column("healthy", Kind.COUNT, "All without the condition, tn + fp.")
+LR_POSITIVE = Column("lr_positive", Kind.RATIO, "The likelihood ratio of a positive result.", published=True)
+LR_NEGATIVE = Column("lr_negative", Kind.RATIO, "The likelihood ratio of a negative result.", published=True)
+RATIOS = Input.of(LR_POSITIVE, LR_NEGATIVE)
 
+NO_SUCH_TEST = Rule(
+    "no-such-test",
+    "Two likelihood ratios do not lie on either side of 1, as those of any test do.",
+    "{cell} has likelihood ratios that no test can have: one must be above 1, and the other below.",
+)
 SWAPPED = Rule(
     "swapped",
     "Sensitivity and specificity sum to less than 100%.",
@@ -90,7 +99,7 @@ def read(rows: CheckedRows, need: Input) -> tuple[Proportion, Floats]:
     return Proportion.of(figures.like(known)), figures["total"]
 
 
-METHODS = (None, "limits", "score", "logit")
+METHODS = (None, "limits", "score", "logit", "mover", "delta")
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,16 @@ class Ratio:
 
     log: Term
     method: Integers  # among `METHODS`
+
+    @classmethod
+    def by(cls, log: Term, method: str) -> "Ratio":
+        return cls(log, np.where(log.is_exact | np.isnan(log.below + log.above), 0, METHODS.index(method)))
+
+    def __getitem__(self, rows: Integers) -> "Ratio":
+        return Ratio(self.log[rows], self.method[rows])
+
+    def where(self, rows: Mask, otherwise: "Ratio") -> "Ratio":
+        return Ratio(self.log.where(rows, otherwise.log), np.where(rows, self.method, otherwise.method))
 
     @classmethod
     def of(cls, above: Proportion, below: Proportion, level: float, method: str = "score") -> "Ratio":
@@ -113,3 +132,68 @@ class Ratio:
             low, high = np.where(found, limits, (low, high))
             used[found] = METHODS.index(name)
         return cls(Term.of_log(low, above.centre / below.centre, high), used)
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    sensitivity: Proportion
+    specificity: Proportion
+    ill: Floats  # how many of its study had the condition, or what share. NaN where there is no study
+    well: Floats
+    ratios: tuple[Ratio, Ratio] | None = None  # positive and negative, where their limits are found in another way
+    is_chosen: bool = True  # False at every cut-off that there is, where a useless one is no surprise
+
+    def __getitem__(self, rows: Integers) -> "Accuracy":
+        ratios = self.ratios and (self.ratios[0][rows], self.ratios[1][rows])
+        return Accuracy(self.sensitivity[rows], self.specificity[rows], self.ill[rows], self.well[rows], ratios)
+
+
+def of_rows(rows: CheckedRows) -> Accuracy:
+    (sensitivity, ill), (specificity, well) = (read(rows, each) for each in ACCURACY)
+    return Accuracy(sensitivity, specificity, ill, well)
+
+
+def of_counts(tp: Floats, fn: Floats, fp: Floats, tn: Floats) -> Accuracy:
+    sensitivity, specificity = (
+        Proportion.of(RowNumbers(counted(hits, hits + misses), len(tp))) for hits, misses in ((tp, fn), (tn, fp))
+    )
+    return Accuracy(sensitivity, specificity, tp + fn, tn + fp)
+
+
+def of_ratios(rows: CheckedRows, level: float) -> Accuracy:
+    """Return the one accuracy that has both likelihood ratios. Their intervals give it none of its own."""
+    given = resolve_input(rows, RATIOS)
+    positive, negative, unknown = given["lr_positive"], given["lr_negative"], given[""]
+    rows.add(NO_SUCH_TEST, rows.sound & ~((positive - 1) * (negative - 1) < 0))
+    fpr = (1 - negative) / (positive - negative)
+    fnr = negative * (1 - fpr)
+    ratios = [Ratio.by(stated_ratio(rows, column.name, level), "limits") for column in (LR_POSITIVE, LR_NEGATIVE)]
+    unsure = np.where(ratios[0].log.is_exact & ratios[1].log.is_exact, np.nan, 0)
+    sensitivity, specificity = (
+        Proportion(1 - each, each, unknown, unknown, unknown, unknown, unsure) for each in (fnr, fpr)
+    )
+    return Accuracy(sensitivity, specificity, unknown, unknown, (ratios[0], ratios[1]))
+
+
+def warn_if_overconfident(rows: CheckedRows, test: Accuracy) -> None:
+    if (perfect := rows.sound & (test.specificity.opposite == 0)).any():
+        bare = perfect & ~test.specificity.is_counted & ~(test.specificity.level > 0)
+        rows.add(OVERCONFIDENT, bare, rows.column_of("specificity"), name="specificity", claim="a PPV of 100%")
+
+
+def stated_ratio(rows: CheckedRows, name: str, level: float) -> Term:
+    """Return the log of the product of an input's columns of ratios, of which an empty one counts as 1."""
+    total = Term(*np.zeros((3, len(rows))))
+    earlier: list[Term] = []
+    for piece in rows.pieces(name):
+        reading = rows.parsed[piece]
+        ratio, published = np.nan_to_num(reading.numbers, nan=1, posinf=np.inf), reading.detail("level")
+        low, high = (
+            np.where(np.isnan(published), ratio, np.where(np.isclose(published, level), reading.detail(end), np.nan))
+            for end in ("low", "high")
+        )
+        term = Term.of_log(low, ratio, high)
+        repeats = sum((each.centre == term.centre) & (each.below == term.below) for each in earlier)
+        total += Term(term.centre, term.below * (2 * repeats + 1), term.above * (2 * repeats + 1))
+        earlier.append(term)
+    return total

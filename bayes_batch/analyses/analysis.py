@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Protocol, TypeAlias
+from typing import Annotated, ClassVar, Literal, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,17 +12,25 @@ from bayes_batch.errors import UsageError
 from bayes_batch.formulas.arithmetic import Numeric
 from bayes_batch.inputs.cells.parsing import option_number
 from bayes_batch.inputs.layout import Layout
+from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Texts, Value, check_choices, several
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, Values
-from bayes_batch.tables.block import Block
+from bayes_batch.tables.table import Table
 
 # The options that several analyses have.
-By: TypeAlias = Annotated[Texts, Option("Group the rows: one chain or partition for each value.", "HEADER")]
+By: TypeAlias = Annotated[Texts, Option("Group the rows: one answer, chain or partition for each value.", "HEADER")]
 Ungrouped: TypeAlias = Annotated[bool, Option("Do not group by a column such as patient or plant.")]
 Evidence: TypeAlias = Annotated[
     Texts, Option("A further column of evidence, to be multiplied with the rest.", "HEADER")
+]
+
+Period: TypeAlias = Annotated[
+    Literal["day", "week", "month", "quarter", "year"] | None, Option("Group the rows by their date.")
+]
+OutputPer: TypeAlias = Annotated[
+    Texts, Option("Rows that agree in this column share one output; `row` gives each row its own.", "HEADER")
 ]
 
 
@@ -41,6 +49,9 @@ class Calculation:
     results: tuple[Result, ...]
     reducer: Reducer
     notices: tuple[str, ...] = ()
+    shown: tuple[int, ...] | None = None  # the columns that the rows of results have, if not all
+    added_keys: tuple[str, ...] = ()  # the headers of any columns that the reducer appends
+    further_keys: tuple[int, ...] = ()  # the columns by which it groups, besides the layout's keys
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +63,7 @@ class Analysis:
     headline: ClassVar[tuple[str, ...]]  # the results to show where there is room for few
     assumptions: ClassVar[tuple[str, ...]]
     worded: ClassVar[tuple[str, ...]]  # the results that `sentence` cannot do without
+    is_automatic: ClassVar[bool] = True  # whether `run` may choose it
     editable: ClassVar[tuple[str, ...]] = ()  # the results that `estimates` starts from
 
     level: Annotated[Value, Option("The level of the intervals.", "VALUE")] = "95%"
@@ -69,19 +81,24 @@ class Analysis:
     def percent(self) -> str:
         return f"{self.confidence * 100:g}%"
 
-    def request(self, reading: ReadingOptions) -> Request:
-        """Return the columns that it takes."""
+    def requests(self, reading: ReadingOptions) -> list[Request]:
+        """Return the columns that it takes: first its usual ones, then those of each other shape."""
         raise NotImplementedError
 
     def claims(self, inputs: Collection[str]) -> bool:
         """Tell whether a table with those inputs is for this analysis even if others fit it too."""
         return False
 
-    def calculation(self, layout: Layout, head: Block, explain: bool) -> Calculation:
+    def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         raise NotImplementedError
 
+    @property
+    def operands(self) -> tuple[str, ...]:
+        """Return the results that `estimates` needs, with these options."""
+        return self.editable
+
     def estimates(self, used: Values, groups: Grouping) -> Values:
-        """Return the point estimates from the `editable` results, which may be arrays or spreadsheet symbols."""
+        """Return the point estimates from the `operands`, which may be arrays or spreadsheet symbols."""
         return {}
 
     def sentence(self, values: Values) -> pa.Array:
@@ -99,3 +116,8 @@ def grouped_by(by: Texts, ungrouped: bool) -> tuple[str, ...] | None:
     if by and ungrouped:
         raise UsageError("Pass --by or --ungrouped, not both.")
     return several(by) if by or ungrouped else None
+
+
+def dated(period: str | None) -> tuple[Input, ...]:
+    """Return the input that --period needs."""
+    return (Input.of(Column("date", Kind.DATE, "The day of the row, for --period.")),) if period else ()

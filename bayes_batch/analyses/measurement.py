@@ -8,7 +8,7 @@ import pyarrow as pa
 from bayes_batch.analyses import words
 from bayes_batch.analyses.analysis import Analysis, Calculation
 from bayes_batch.analyses.reducers import EachRow
-from bayes_batch.errors import UnusableInput
+from bayes_batch.errors import Question
 from bayes_batch.formulas import normal
 from bayes_batch.formulas.intervals import z_score
 from bayes_batch.inputs.headers import anatomy
@@ -23,7 +23,7 @@ from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import text
-from bayes_batch.tables.block import Block
+from bayes_batch.tables.table import Table
 
 READING = Input.of(
     Column("value", Kind.NUMBER, "The reading."),
@@ -86,18 +86,19 @@ class Measurement(Analysis):
         "The prior is normal where the row gives one, and otherwise flat.",
     )
 
-    def request(self, reading: ReadingOptions) -> Request:
-        return Request(self.name, (READING, PRIOR, *LIMITS), EXAMPLE, reading)
+    def requests(self, reading: ReadingOptions) -> list[Request]:
+        return [Request(self.name, (READING, PRIOR, *LIMITS), EXAMPLE, reading)]
 
-    def calculation(self, layout: Layout, head: Block, explain: bool) -> Calculation:
+    def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         indexes = [layout.bindings[name].index for name in ("value", "uncertainty")]
         written = ["" if index is None else layout.columns[index].header for index in indexes]
         value, uncertainty = map(anatomy.read, written)
         expanded = uncertainty.level or {"k", "expanded", "relative", "95", "ci"}.intersection(uncertainty.remark)
         if (expanded or uncertainty.per not in (None, value.per)) and "uncertainty" not in layout.reading.map:
-            raise UnusableInput(
+            raise Question(
                 f'"{written[1]}" may be a relative or an expanded uncertainty. If it is one standard deviation '
-                f'in the unit of the value, pass --map uncertainty="{written[1]}". If not, convert it.'
+                f'in the unit of the value, pass --map uncertainty="{written[1]}". If not, convert it.',
+                {"map": {"uncertainty": written[1]}},
             )
         return Calculation(self.catalogue, EachRow(layout, self._compute))
 

@@ -13,7 +13,7 @@ from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.recorder import figure
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.spec.columns import NamedNumbers
-from bayes_batch.tables.arrays import Floats, Mask
+from bayes_batch.tables.arrays import Floats, Integers, Mask
 
 METHODS = {"wilson": intervals.wilson, "exact": intervals.clopper_pearson}
 
@@ -40,6 +40,14 @@ class Proportion:
     @classmethod
     def of(cls, figures: NamedNumbers) -> "Proportion":
         return cls(*(figures[field.name] for field in fields(cls)))
+
+    def __getitem__(self, rows: Integers) -> "Proportion":
+        return Proportion(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def where(self, rows: Mask, otherwise: "Proportion") -> "Proportion":
+        return Proportion(
+            *(np.where(rows, getattr(self, each.name), getattr(otherwise, each.name)) for each in fields(self))
+        )
 
     def flipped(self) -> "Proportion":
         return Proportion(

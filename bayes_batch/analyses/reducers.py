@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.inputs.layout import Layout
@@ -18,6 +19,8 @@ from bayes_batch.tables.arrays import Integers, select
 from bayes_batch.tables.block import Block, concat
 from bayes_batch.tables.groups import Groups
 
+LONGEST_LOG = 100_000  # rows, past which only those with problems are kept once they are pooled
+
 
 @dataclass(frozen=True)
 class AnalysedRows:
@@ -29,6 +32,8 @@ class AnalysedRows:
     pooled: bool = False  # whether the rows stand for several each
     notices: tuple[str, ...] = ()
     clues: TableClues = field(default_factory=dict)
+    details: pd.DataFrame | None = None  # what a figure shows behind the results, such as each study, by "group"
+    omitted: int = 0  # how many rows of a log, none with a problem, were left out beside these
 
     def column(self, result: Result) -> Any:
         """Return a result as floats, or as Arrow text."""
@@ -40,6 +45,10 @@ class AnalysedRows:
         """Return the rows grouped by those columns. A row that is skipped belongs to no group."""
         names = [keys.encode(self.block.cells(index)) for index in indexes]
         return Groups.of(names, len(self.block), alone=self.status.status == Status.SKIPPED)
+
+    def only_problems(self) -> "AnalysedRows":
+        kept = np.flatnonzero(self.status.status)
+        return replace(self[kept], omitted=self.omitted + len(self.block) - len(kept))
 
     def __getitem__(self, rows: slice | Integers) -> "AnalysedRows":
         block, problems = self.block[rows], self.status.all_problems

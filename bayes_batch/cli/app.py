@@ -1,9 +1,7 @@
 """The commands, each made from the options that it takes."""
 
-import json
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,12 +12,9 @@ from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.cli import config
 from bayes_batch.errors import BayesBatchError, UsageError
-from bayes_batch.files.atomic import explained, send
-from bayes_batch.jobs import batch, outputs
-from bayes_batch.jobs.job import Job
+from bayes_batch.jobs import outputs
 from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
-from bayes_batch.jobs.report import Report
-from bayes_batch.spec.options import DeclaredOption, Option, declared
+from bayes_batch.spec.options import DeclaredOption, declared
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.version import VERSION
 from bayes_batch.workbook.package import OutputKind
@@ -29,9 +24,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
-)
-_ANALYSIS = DeclaredOption(
-    "analysis", Option("The analysis to check for. Default: the one that fits."), None, tuple(BY_NAME)
 )
 
 
@@ -66,32 +58,15 @@ def _parameter(each: DeclaredOption) -> Parameter:
     return Parameter(each.name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
 
 
-def _command(analyses: Sequence[type[Analysis]], writes: bool = True) -> Callable[..., None]:
+def _command(name: str, analyses: Sequence[type[Analysis]], writes: bool = True) -> Callable[..., None]:
     concerns = (*analyses, ReadingOptions, FileOptions, *([OutputOptions] if writes else []), ReportOptions)
-    options = list({each.name: each for kind in concerns for each in declared(kind)}.values())
-    options = options if writes else [_ANALYSIS, *options]
+    options = list({each.name: each for kind in reversed(concerns) for each in reversed(declared(kind))}.values())[::-1]
+    options = options if len(analyses) == 1 else [config.ANALYSIS, *options]
 
     def command(inputs: list[str] | None = None, **given: Any) -> None:
-        from bayes_batch.cli.terminal import Terminal
+        from bayes_batch.cli.running import run
 
-        report, settings = Report(), given
-        try:
-            settings = config.settings(options, inputs, given)
-            job = Job.of(analyses[0].name if len(analyses) == 1 else settings.get("analysis"), settings, writes)
-            with Terminal(job) as terminal:
-                batch.run(job, terminal, report)
-        except BayesBatchError as error:
-            report.error = str(error)
-            report.codes.add(error.exit_code)
-            Terminal.fail(report.error)
-        if settings.get("json"):
-            try:
-                with explained("The JSON report"), suppress(BrokenPipeError):
-                    send(f"{json.dumps(report.as_json())}\n".encode())
-            except BayesBatchError as error:
-                report.codes.add(error.exit_code)
-                Terminal.fail(str(error))
-        raise typer.Exit(report.exit_code)
+        raise typer.Exit(run(name, options, inputs, given, writes))
 
     argument = typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.", show_default=False)
     inputs = Parameter("inputs", Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[list[str] | None, argument])
@@ -100,11 +75,11 @@ def _command(analyses: Sequence[type[Analysis]], writes: bool = True) -> Callabl
     return command
 
 
-app.command("run", help="Choose each table's analysis from its headers.")(_command(ANALYSES))
+app.command("run", help="Choose each table's analysis from its headers.")(_command("run", ANALYSES))
 for _name, _kind in BY_NAME.items():
-    app.command(_name, help=_kind.__doc__)(_command([_kind]))
+    app.command(_name, help=_kind.__doc__)(_command(_name, [_kind]))
 app.command("check", help="Show how a table is read, and all its problems. No result is written.")(
-    _command(ANALYSES, writes=False)
+    _command("check", ANALYSES, writes=False)
 )
 
 

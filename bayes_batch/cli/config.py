@@ -7,7 +7,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from bayes_batch.analyses import BY_NAME
 from bayes_batch.errors import UsageError
+from bayes_batch.files.locations import Location, is_url, located
+from bayes_batch.files.remote import Url
 from bayes_batch.jobs import outputs
 from bayes_batch.jobs.options import OutputOptions
 from bayes_batch.spec.options import DeclaredOption, Option, declared, several
@@ -15,30 +18,38 @@ from bayes_batch.tables.text import listed
 
 _INPUTS = DeclaredOption("inputs", Option("", "INPUT"), (), ())
 CONFIG = DeclaredOption("config", Option("Take these options, and `inputs`, from a TOML file.", "FILE"), None, ())
-_PATHS = ("inputs", "output", "with_", "problems")
+ANALYSIS = DeclaredOption("analysis", Option("The analysis. Default: the one that fits."), None, tuple(BY_NAME))
+_PATHS = ("inputs", "output", "with_", "problems", "plots")
 
 
-def settings(
-    options: Sequence[DeclaredOption], inputs: Sequence[str] | None, given: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Return the options that were set, by their Python names."""
-    # `check` takes the config file of the job that it tries out, and passes over what is about the result.
-    spare = [each for each in declared(OutputOptions) if each not in options]
-    path = _once(CONFIG, given.get("config"))
-    found = _read(Path(path), [_INPUTS, *options, *spare]) if path else {}
-    for each in spare:
-        found.pop(each.name, None)
-    for each in (_INPUTS, *options):
+def typed(options: Sequence[DeclaredOption], inputs: Sequence[str] | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options of the command line that were set, by their Python names."""
+    found = {}
+    for each in (_INPUTS, *options, CONFIG):
         value = inputs if each is _INPUTS else given[each.name]
         if value is None or value == [] or (value is False and each.default is False):
             continue
         if isinstance(each.default, Mapping):
-            value = found.get(each.name, {}) | _by_name(each, value)
+            value = _by_name(each, value)
         elif not isinstance(each.default, tuple) and not each.is_flag:
             value = _once(each, value)
         found[each.name] = value
-    if path:
-        outputs.protect([Path(path)], [Path(found[key]) for key in ("output", "problems") if key in found])
+    return found
+
+
+def settings(options: Sequence[DeclaredOption], typed: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those options over the ones of their config file."""
+    if "config" not in typed:
+        return dict(typed)
+    # `check` takes the config file of the job that it tries out, and passes over what is about the result.
+    spare, path = [each for each in declared(OutputOptions) if each not in options], located(typed["config"])
+    found = _read(path, [_INPUTS, ANALYSIS, *options, *spare])
+    for each in spare:
+        found.pop(each.name, None)
+    for name, value in typed.items():
+        found[name] = found.get(name, {}) | value if isinstance(value, Mapping) else value
+    del found["config"]
+    outputs.protect([path], [located(found[key]) for key in ("output", "problems") if key in found])
     return found
 
 
@@ -60,15 +71,16 @@ def _by_name(option: DeclaredOption, items: Sequence[str]) -> dict[str, Any]:
 
 
 def _pair(option: DeclaredOption, item: str) -> tuple[str, str]:
-    name, equals, value = item.partition("=")
+    name, equals, value = item.rpartition("=") if option.name == "code" else item.partition("=")
     if not equals:
         raise UsageError(f'{option.flag} takes {option.option.metavar}, not "{item}".')
     return name.strip(), value
 
 
-def _read(path: Path, options: Sequence[DeclaredOption]) -> dict[str, Any]:
+def _read(path: Location, options: Sequence[DeclaredOption]) -> dict[str, Any]:
     try:
-        written = tomllib.loads(path.read_text("utf-8-sig"))
+        with path.open("rb") as stream:
+            written = tomllib.loads(stream.read().decode("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"{path} cannot be read as TOML: {error}") from None
     by_key = {each.flag.removeprefix("--"): each for each in options}
@@ -80,8 +92,13 @@ def _read(path: Path, options: Sequence[DeclaredOption]) -> dict[str, Any]:
         found[option.name] = _checked(option, value, f'"{key}" in {path}')
 
     def anchored(name: str) -> str:
-        full = path.parent / os.path.expanduser(name.rstrip("\\"))  # noqa: PTH111 (pathlib raises for a name like ~$a.xlsx)
-        return name if name == "-" else f"{full}/" if name.endswith(("/", "\\")) else str(full)
+        if name == "-" or is_url(name):
+            return name
+        own = os.path.expanduser(name.rstrip("\\"))  # noqa: PTH111 (pathlib raises for a name like ~$a.xlsx)
+        full = Path(own) if Path(own).is_absolute() else path.parent / own
+        return (full.text if isinstance(full, Url) else str(full)).rstrip("/") + (
+            "/" if name.endswith(("/", "\\")) else ""
+        )
 
     for name in set(_PATHS) & set(found):
         found[name] = list(map(anchored, found[name])) if name == "inputs" else anchored(found[name])

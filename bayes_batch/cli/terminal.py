@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.errors import Question
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.report import FileReport
 from bayes_batch.report.summary import TableSummary
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_COLOURS = {"error": "bold red", "warning": "yellow", "notice": "cyan"}
+_COLOURS = {"error": "bold red", "warning": "yellow", "notice": "cyan", "alert": "bold magenta"}
 _SHOWN_ROWS = 6
 _LONG = 1.0  # seconds, after which work gets a progress bar
 
@@ -47,7 +49,14 @@ def _console() -> Console:
 
 
 class Terminal:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, with_answers: Callable[[Question, str | None], str]) -> None:
+        self.question: Question | None = None  # one that is to be put to the person at the terminal
+        self._with_answers = with_answers
+        self._may_ask = (
+            not job.report.no_input
+            and "-" not in job.inputs
+            and all(each and each.isatty() for each in (sys.stdin, sys.stderr))
+        )
         self._job, self._quiet, self._console = job, job.report.quiet, _console()
         self._bar: Progress | None = None
         self._started, self._rows = time.monotonic(), 0
@@ -61,7 +70,7 @@ class Terminal:
 
     @staticmethod
     def say(words: str) -> None:
-        _console().print(visible(words))
+        _console().print("\n".join(map(visible, words.split("\n"))), soft_wrap=True)
 
     @staticmethod
     def fail(message: str) -> None:
@@ -95,6 +104,10 @@ class Terminal:
 
     def finished(self, file: FileReport, among: int) -> None:
         self._stop_bar()
+        can_be_answered = bool(file.question and file.question.parts[0].answers)
+        if can_be_answered and self._may_ask and among == 1:
+            self.question = file.question
+            return
         for problems in file.problems if file.problems and self._all_problems else ():
             self._problems(problems)
         for summary in file.tables:
@@ -102,6 +115,9 @@ class Terminal:
         if file.error:
             first, *rest = file.error.split("\n")
             _tell(self._console, "error", [f"{file.input}: {first}", *rest])
+        if file.question and can_be_answered:
+            self.say("With the likeliest answers, which you should check, the command is:")
+            self.say(visible(self._with_answers(file.question, file.input if among > 1 else None)))
         if file.tables:
             self.passed_over(file.passed_over)
         if file.output and file.output != "-":
@@ -121,6 +137,7 @@ class Terminal:
         if not brief and not self._quiet:
             for each in summary.table.inputs:
                 unit = "" if each.unit in (None, "proportion") else f" ({each.unit})"
+                unit += f" ({each.meanings})" if each.meanings else ""
                 self._line(f"  {each.name} from {'an option' if each.header is None else quoted(each.header)}{unit}")
             self._results(summary)
             if summary.first_skipped:
@@ -132,6 +149,18 @@ class Terminal:
                 )
         for notice in summary.notices:
             _tell(self._console, "notice", [f"{name}: {notice}" if self._quiet else notice])
+        for raised in summary.alerts:
+            if raised.count:
+                rest = [f"... and {raised.count - len(raised.rows):,} more"] if raised.count > len(raised.rows) else []
+                _tell(
+                    self._console,
+                    "alert",
+                    [
+                        f"{name}: {raised.alert.written} in {counted(raised.count, 'row')}",
+                        *map(_alerting_row, raised.rows),
+                        *rest,
+                    ],
+                )
         if not self._all_problems:
             self._problems(summary.first_problems)
             if (more := summary.problems - len(summary.first_problems)) > 0:
@@ -168,6 +197,16 @@ class Terminal:
         self._console.print(table)
         if summary.computed > len(sample):
             self._line(f"  ... and {counted(summary.computed - len(sample), 'more row')}")
+
+
+def _alerting_row(row: Mapping[str, Any]) -> str:
+    where = f" (row {row['row']})" if row["row"] is not None and not row["label"].startswith("Row ") else ""
+    at = "".join(
+        f", {name.removesuffix('_used')} {row[name]:g}" for name in ("cutoff", "prevalence_used") if name in row
+    )
+    return (
+        f"{row['label']}{where}{at}: {row['value'] if isinstance(row['value'], str) else format(row['value'], '.4g')}"
+    )
 
 
 def _titled(file: str, sheet: str | None) -> str:

@@ -19,6 +19,7 @@ class OwnColumn:
     decimal_point: bool = True  # whether a point in its text is surely a decimal mark
     in_second_table: bool = False
     position: int | None = None  # among the columns of its own frame
+    in_index: bool = False  # of that frame
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class InputUsed:
     header: str | None  # None where an option gave it
     unit: str | None = None  # of its bare numbers
     certainty: str | None = None  # whether its error is carried to the results, in words
+    meanings: str | None = None  # what its words were taken for
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class AnalysedTable:
     options: tuple[str, ...]  # as the command line has them
     notices: tuple[str, ...]
     sheet: str | None = None
+    shape: str | None = None  # as in its `Request`
+    read_columns: tuple[OwnColumn, ...] = ()  # of the rows that are read, before they are pooled
     rows: Iterable[AnalysedRows] = ()  # which are computed as they are asked for, and only once
 
     @property

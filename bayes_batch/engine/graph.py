@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dask.delayed import Delayed, delayed
 
-from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.analyses.reducers import LONGEST_LOG, AnalysedRows
 from bayes_batch.engine.plan import Plan
 from bayes_batch.inputs.rows import totals
 from bayes_batch.inputs.units import clues, settling
@@ -29,14 +29,14 @@ _FAN_IN = 8
 
 
 class Graph:
-    def __init__(self, plan: Plan, parts: Sequence[Delayed]) -> None:
-        """Each part is a task that gives a `Table`."""
+    def __init__(self, plan: Plan, parts: Sequence[Delayed], are_files: bool = False) -> None:
+        """Each part is a task that gives a `Table`. The rows of a file take nothing from the file before."""
         self.plan, self._task = plan, delayed(plan, traverse=False)
         aboves: list[Any] = [()] * len(parts)
-        if plan.reshaping.looks_back:
+        if plan.reshaping.looks_back and not are_files:
             aboves = list(accumulate(parts[:-1], partial(delayed(_last_rows), self._task), initial=()))
-        self._blocks = [
-            delayed(_reshaped)(self._task, part, above, number, number == len(parts) - 1)
+        self._parts = [
+            (part, above, number, number == len(parts) - 1)
             for number, (part, above) in enumerate(zip(parts, aboves, strict=True))
         ]
 
@@ -45,75 +45,77 @@ class Graph:
         """Read all the rows until they bear out the plan that is made from their clues."""
         plan = planned(None)
         while plan.layout.clues:
-            graph = cls(plan, parts)
-            seen = delayed([delayed(_clues)(graph._task, block) for block in graph._blocks]).compute()
             try:
-                settling.confirm(plan.layout, reduce(clues.added, seen))
+                settling.confirm(
+                    plan.layout, reduce(clues.added, delayed(cls(plan, parts)._each_part(_clues)).compute())
+                )
                 plan = replace(plan, reshaping=replace(plan.reshaping, layout=replace(plan.layout, clues=None)))
             except ReadAgain as again:
                 plan = planned(again.clues)
         return cls(plan, parts)
 
-    def rows(self) -> list[Delayed]:
-        """Return tasks that each give a list of analysed rows: one for each part, or a single one where rows pool."""
-        reducer, count = self.plan.calculation.reducer, len(self._blocks)
+    def rows(self, keeps_log: bool = False) -> list[Delayed]:
+        """Return tasks that each give a list of analysed rows: one for each part, and a last one where rows pool."""
+        reducer, count = self.plan.calculation.reducer, len(self._parts)
         if reducer.keys is None:
-            return [delayed(_at_once)(self._task, block) for block in self._blocks]
+            return self._each_part(_at_once)
         if reducer.pools:
-            sums = [delayed(_accumulated)(self._task, block) for block in self._blocks]
+            done = self._each_part(partial(_accumulated, keeps_log))
+            sums = [each[0] for each in done]
             while len(sums) > 1:
                 sums = [
-                    delayed(_merged)(self._task, sums[start : start + _FAN_IN])
+                    delayed(Plan.merge)(self._task, sums[start : start + _FAN_IN])
                     for start in range(0, len(sums), _FAN_IN)
                 ]
-            return [delayed(_finished)(self._task, sums[0])]
+            return [*(each[1] for each in done), delayed([delayed(Plan.finish)(self._task, sums[0])])]
         # Each group goes whole to one bucket, in the order of its rows, and its results come back.
         buckets = min(count, _MOST_BUCKETS) if reducer.keys else 1
-        sent = [delayed(_by_key, nout=buckets)(reducer.keys, block, buckets) for block in self._blocks]
+        sent = [delayed(_by_key, nout=buckets)(reducer.keys, block, buckets) for block in self._each_part(_whole)]
         back = [
             delayed(_whole_groups, nout=count)(self._task, [pieces[bucket] for pieces in sent])
             for bucket in range(buckets)
         ]
         return [delayed(_reunited)([pieces[number] for pieces in back]) for number in range(count)]
 
+    def _each_part(self, work: Callable[[Plan, Iterable[Block]], Any]) -> list[Any]:
+        return [delayed(partial(_reshaped, work))(self._task, *part) for part in self._parts]
+
 
 def _last_rows(plan: Plan, above: Sequence[Block], part: Table) -> list[Block]:
     return last_rows([*above, *plan.reshaping.flagged(replace(part, above=above)).blocks], totals.REACH)
 
 
-def _reshaped(plan: Plan, part: Table, above: Sequence[Block], number: int, is_last: bool) -> Block:
-    return concat(numbered(plan.reshaping.apply(replace(part, above=above), is_last).blocks, number * _PART))
+def _reshaped(
+    work: Callable[[Plan, Iterable[Block]], Any],
+    plan: Plan,
+    part: Table,
+    above: Sequence[Block],
+    number: int,
+    is_last: bool,
+) -> Any:
+    return work(plan, numbered(plan.reshaping.apply(replace(part, above=above), is_last).blocks, number * _PART))
 
 
-def _clues(plan: Plan, block: Block) -> TableClues:
-    return CheckedRows(plan.layout, block).clues
+def _whole(plan: Plan, blocks: Iterable[Block]) -> Block:
+    return concat(blocks)
 
 
-def _confirmed(plan: Plan, analysed: Iterable[AnalysedRows | None]) -> list[AnalysedRows]:
-    found = list(filter(None, analysed))
-    settling.confirm(plan.layout, reduce(clues.added, (rows.clues for rows in found), plan.layout.clues or {}))
-    return found
+def _clues(plan: Plan, blocks: Iterable[Block]) -> TableClues:
+    return reduce(clues.added, (CheckedRows(plan.layout, block).clues for block in blocks))
 
 
-def _at_once(plan: Plan, block: Block) -> list[AnalysedRows]:
-    part, rows = plan.accumulate(block)
-    return _confirmed(plan, [rows, plan.finish(part)])
+def _at_once(plan: Plan, blocks: Iterable[Block]) -> list[AnalysedRows]:
+    parts: list[Sized] = []
+    return list(filter(None, [*plan.accumulating(blocks, parts), plan.finish(plan.merge(parts))]))
 
 
-_Sum: TypeAlias = tuple[Sized, list[AnalysedRows]]  # what is accumulated, and the rows behind it that have problems
-
-
-def _accumulated(plan: Plan, block: Block) -> _Sum:
-    part, rows = plan.accumulate(block)
-    return part, [each[np.flatnonzero(each.status.status)] for each in _confirmed(plan, [rows])]
-
-
-def _merged(plan: Plan, sums: list[_Sum]) -> _Sum:
-    return plan.merge([part for part, _ in sums]), [rows for _, some in sums for rows in some]
-
-
-def _finished(plan: Plan, whole: _Sum) -> list[AnalysedRows]:
-    return [*whole[1], *filter(None, [plan.finish(whole[0])])]
+def _accumulated(keeps_log: bool, plan: Plan, blocks: Iterable[Block]) -> tuple[Sized, list[AnalysedRows]]:
+    parts: list[Sized] = []
+    log, count = [], 0
+    for rows in filter(None, plan.accumulating(blocks, parts)):
+        count += len(rows.block)
+        log.append(rows if keeps_log and count <= LONGEST_LOG else rows.only_problems())
+    return plan.merge(parts), log
 
 
 def _by_key(indexes: Sequence[int], block: Block, count: int) -> list[Block]:
@@ -127,11 +129,14 @@ def _by_key(indexes: Sequence[int], block: Block, count: int) -> list[Block]:
 
 
 def _whole_groups(plan: Plan, pieces: list[Block]) -> list[AnalysedRows]:
-    (whole,) = _at_once(plan, concat(pieces))
+    (whole,) = _at_once(plan, [concat(pieces)])
     stops = np.cumsum([len(piece) for piece in pieces])
-    return [whole[stop - len(piece) : stop] for piece, stop in zip(pieces, stops, strict=True)]
+    split = [replace(whole[stop - len(piece) : stop], clues={}) for piece, stop in zip(pieces, stops, strict=True)]
+    return [replace(split[0], clues=whole.clues), *split[1:]]
 
 
 def _reunited(pieces: list[AnalysedRows]) -> list[AnalysedRows]:
     whole = AnalysedRows.concat(pieces)
-    return [whole[np.argsort(whole.block.positions)]]
+    return [
+        replace(whole[np.argsort(whole.block.positions)], clues=reduce(clues.added, (each.clues for each in pieces)))
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from bayes_batch.spec.options import as_command, chosen
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import text
 from bayes_batch.tables.block import Block, concat, numbered
-from bayes_batch.tables.table import Table, distinct_names
+from bayes_batch.tables.table import Table, TableColumn, distinct_names
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Plan:
     calculation: Calculation
     results: tuple[Result, ...]
     notices: tuple[str, ...]
+    upright: Table | None = None  # what a grid, or a table on its side, was made into
 
     @property
     def layout(self) -> Layout:
@@ -39,18 +41,22 @@ class Plan:
 
     def run(self, table: Table) -> AnalysedTable:
         """Return the analysed table, whose rows are computed on this machine as they are asked for."""
-        return replace(self.described(), rows=self._confirmed(self._rows(numbered(self.reshaping.apply(table).blocks))))
+        return replace(self.described(), rows=self.confirmed(self._rows(self.upright or table)))
 
-    def _rows(self, blocks: Iterable[Block]) -> Iterator[AnalysedRows | None]:
+    def _rows(self, table: Table) -> Iterator[AnalysedRows | None]:
         parts: list[Sized] = []
+        yield from self.accumulating(numbered(self.reshaping.apply(table).blocks), parts)
+        yield self.finish(self.merge(parts))
+
+    def accumulating(self, blocks: Iterable[Block], parts: list[Sized]) -> Iterator[AnalysedRows | None]:
+        """Yield what can be said of each block at once, and add what is kept of it to `parts`."""
         for part, rows in in_order(self.accumulate, blocks):
             yield rows
             parts.append(part)
             if sum(map(len, parts)) > 4 * len(parts[0]):  # so that each entry is merged only a few times
-                parts = [self.merge(parts)]
-        yield self.finish(self.merge(parts))
+                parts[:] = [self.merge(parts)]
 
-    def _confirmed(self, analysed: Iterable[AnalysedRows | None]) -> Iterator[AnalysedRows]:
+    def confirmed(self, analysed: Iterable[AnalysedRows | None]) -> Iterator[AnalysedRows]:
         """Pass the rows on, and in the end check that they all bear out what the first ones settled."""
         seen: TableClues = {}
         for rows in filter(None, analysed):
@@ -81,19 +87,31 @@ class Plan:
             }
         if MEANING in self.results:
             values = values | {MEANING.name: self.analysis.explained(values)}
-        return replace(rows, values=values)
+        return replace(rows, block=self._shown(rows.block), values=values)
+
+    def _shown(self, block: Block) -> Block:
+        return block if self.calculation.shown is None else block.rearranged(self.calculation.shown)
 
     def without_rows(self, table: Table) -> AnalysedRows:
         """Return no rows, with a column of the right type for each result."""
-        block, no_text = concat(self.reshaping.apply(table, is_last_part=False).blocks)[:0], text.nulls(0)
+        block, no_text = (
+            concat(self.reshaping.apply(self.upright or table, False, unpooled=True).blocks)[:0],
+            text.nulls(0),
+        )
+        block = self._shown(reduce(Block.with_column, [no_text] * len(self.calculation.added_keys), block))
         values = {each.name: no_text if each.style is ResultStyle.TEXT else np.empty(0) for each in self.results}
-        return AnalysedRows(block, RowStatus(np.empty(0, np.int8), no_text, NO_PROBLEMS), values)
+        return AnalysedRows(
+            block, RowStatus(np.empty(0, np.int8), no_text, NO_PROBLEMS), values, self.calculation.shown is not None
+        )
 
     def described(self) -> AnalysedTable:
         """Return the analysed table without its rows."""
-        layout, taken = self.layout, {result.name for result in self.results}
-        written = distinct_names([column.header for column in layout.columns])
-        headers = own_names(written, taken)
+        layout, calculation = self.layout, self.calculation
+        added = [TableColumn(header, layout.columns[0].origin, is_added=True) for header in calculation.added_keys]
+        every = (*layout.columns, *added)
+        shown = list(range(len(every)) if calculation.shown is None else calculation.shown)
+        written = distinct_names([every[index].header for index in shown])
+        headers = own_names(written, {result.name for result in self.results})
         renamed = [
             f'The column "{old}" has a result\'s name, so it is kept as "{new}".'
             for old, new in zip(written, headers, strict=True)
@@ -103,29 +121,34 @@ class Plan:
             index for name, index in layout.input_columns.items() if layout.bindings[name].column.kind.is_numeric
         }
         points = {side: _has_decimal_points(layout, side) for side in (False, True)}
-        columns = tuple(
-            OwnColumn(
-                header,
-                column.hidden,
-                index in numeric,
-                points[column.origin.is_second],
-                column.origin.is_second,
-                column.position,
+
+        def own(index: int, header: str) -> OwnColumn:
+            column, side = every[index], every[index].origin.is_second
+            return OwnColumn(
+                header, column.hidden, index in numeric, points[side], side, column.position, column.in_index
             )
-            for index, (header, column) in enumerate(zip(headers, layout.columns, strict=True))
-        )
-        options = tuple(as_command(chosen(layout.reading) | chosen(self.analysis)))
-        notices = (*layout.notices, *layout.unit_notices, *self.calculation.notices, *self.notices, *renamed)
-        names = layout.keys, layout.source, layout.labels
+
+        def placed(indexes: Iterable[int | None]) -> tuple[int, ...]:
+            return tuple(dict.fromkeys(shown.index(index) for index in indexes if index is not None and index in shown))
+
+        keys = (*layout.keys, *calculation.further_keys, *range(len(layout.columns), len(every)))
+        read = own_names(distinct_names([column.header for column in layout.columns]), (STATUS.name, NOTE.name))
         return AnalysedTable(
             self.analysis,
-            columns,
+            tuple(map(own, shown, headers)),
             self.results,
             _inputs(layout),
-            *names,
-            options,
-            notices,
+            placed(keys),
+            next(iter(placed([layout.source])), None),
+            placed((*keys, *layout.labels)),
+            tuple(as_command(chosen(layout.reading) | chosen(self.analysis))),
+            (*layout.notices, *layout.unit_notices, *calculation.notices, *self.notices, *renamed),
             layout.columns[0].origin.sheet,
+            layout.request.shape,
+            tuple(
+                replace(each, hidden=each.hidden or bool(layout.crossed and each.in_second_table))
+                for each in map(own, range(len(read)), read)
+            ),
         )
 
 
@@ -153,7 +176,8 @@ def _inputs(layout: Layout) -> tuple[InputUsed, ...]:
     for name, binding in layout.bindings.items():
         header = None if binding.index is None else headers[binding.index]
         unit = layout.notation(name).unit if header and binding.column.kind is Kind.PROBABILITY else None
-        found.append(InputUsed(name, header, unit, _certainty(layout, name)))
+        words = next((each.codes_in_words for (own, _), each in layout.notations.items() if own == name), "")
+        found.append(InputUsed(name, header, unit, _certainty(layout, name), words or None))
     return tuple(found)
 
 
@@ -161,7 +185,7 @@ def _certainty(layout: Layout, name: str) -> str | None:
     kind = layout.bindings[name].column.kind
     if kind is Kind.COUNT and layout.is_counted:
         return "counts, whose error is carried"
-    if not kind.is_numeric or kind in (Kind.NUMBER, Kind.SPREAD):
+    if not kind.is_numeric or kind in (Kind.NUMBER, Kind.SPREAD, Kind.SCORE):
         return None
     if layout.is_uncertain(name):
         return "its counts or interval are carried; a bare number is taken as exact"

@@ -1,20 +1,25 @@
 """The verbs that a table goes through before it is analysed, in their order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from bayes_batch.errors import UnusableInput
+from bayes_batch.inputs.cells import dates
 from bayes_batch.inputs.headers.matching import find, require
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.rows.later_headers import flag_later_headers
 from bayes_batch.inputs.rows.totals import flag_totals
+from bayes_batch.problems import rules
+from bayes_batch.reshape.coalesce import coalesce
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.fill_down import fill_down
 from bayes_batch.reshape.join import Lookup, join, with_second_rows
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.spec.options import several
 from bayes_batch.spec.reading import ReadingOptions
-from bayes_batch.spec.request import Request
-from bayes_batch.tables.table import Table
+from bayes_batch.tables.block import Block
+from bayes_batch.tables.table import Table, TableColumn, distinct_names
 
 
 def lookup(second: Table, reading: ReadingOptions) -> Lookup:
@@ -38,24 +43,55 @@ def beside_second(
 
 @dataclass(frozen=True)
 class Reshaping:
-    request: Request
     layout: Layout
     second: Lookup | None
+
+    @classmethod
+    def of(cls, layout: Layout, second: Lookup | None) -> "Reshaping":
+        """Return the verbs, with a layout that has the column of --period, and knows what is left for after pooling."""
+        if layout.request.period:
+            index, header = len(layout.columns), distinct_names(["period"], [each.header for each in layout.columns])[0]
+            columns = (*layout.columns, TableColumn(header, layout.columns[0].origin, is_added=True))
+            layout = replace(
+                layout, columns=columns, period=index, keys=(*layout.keys, index), labels=(index, *layout.labels)
+            )
+        if layout.request.pools_first and second and not layout.joined_on:
+            layout = replace(
+                layout, crossed=second, keys=tuple(index for index in layout.keys if not layout.in_second_table(index))
+            )
+        return cls(layout, second)
 
     @property
     def looks_back(self) -> bool:
         """Tell whether a row may take anything from those above it, but for the header that it is under."""
-        return bool(self.layout.filled_down or self.layout.names)
+        layout = self.layout
+        return bool(layout.filled_down or layout.keys or (layout.request.is_summed and not layout.request.of_records))
 
     def flagged(self, table: Table) -> Table:
         """Return the table after the verbs that look at the rows above."""
         layout = self.layout
         table = fill_down(table, [index for index in {*layout.filled_down, *layout.keys} if index < len(table.columns)])
-        return flag_totals(flag_later_headers(table, layout, self.request), layout)
+        return table if layout.request.of_records else flag_totals(flag_later_headers(table, layout), layout)
 
-    def apply(self, table: Table, is_last_part: bool = True) -> Table:
-        reading, counts_once = self.layout.reading, self.layout.counts_second_table
-        whole = beside_second(self.flagged(table), self.second, reading, several_may_match=counts_once)
-        if self.second and counts_once and is_last_part:
-            whole = with_second_rows(whole, self.second, self.layout.joined_on)
-        return repeat(whole, max(map(len, self.request.fixed.values()), default=1))
+    def apply(self, table: Table, is_last_part: bool = True, unpooled: bool = False) -> Table:
+        """Return the table to analyse. With `unpooled`, its rows meet a second table now and not after pooling."""
+        layout, second = self.layout, self.second
+        table = coalesce(self.flagged(table))
+        if second and layout.crossed and not unpooled:
+            empty = [None] * len(second.columns)
+            table = table.mapped(
+                lambda blocks: (block.rearranged([*range(len(block.columns)), *empty]) for block in blocks)
+            )
+        else:
+            table = beside_second(table, second, layout.reading, several_may_match=layout.counts_second_table)
+        if second and layout.counts_second_table and is_last_part:
+            table = with_second_rows(table, second, layout.joined_on)
+        if layout.period is not None:
+            table = table.mapped(lambda blocks: map(self._with_period, blocks), layout.columns)
+        return table if layout.request.pools_first else repeat(table, layout.request.copies)
+
+    def _with_period(self, block: Block) -> Block:
+        parsed, period = self.layout.parse("date", block), self.layout.request.period or ""
+        too_rough = (parsed.detail("month only") == 1) & (period in ("day", "week"))
+        block = block.flagging(rules.MONTH_ONLY, too_rough, self.layout.bindings["date"].index)
+        return block.with_column(dates.periods(np.where(too_rough, np.nan, parsed.numbers), period))

@@ -1,6 +1,7 @@
-"""Which analysis a table is for, told from its headers."""
+"""Which analysis a table is for, and in which shape, told from its headers."""
 
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,16 +11,18 @@ import numpy as np
 from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.engine import reshaping
+from bayes_batch.engine.header_scorer import HeaderScorer
 from bayes_batch.engine.plan import Plan, result_columns
-from bayes_batch.errors import UnusableInput, UsageError
-from bayes_batch.files.header_row import HeaderFit
+from bayes_batch.errors import Answer, Question, UnusableInput, UsageError
 from bayes_batch.inputs.binding import bind
 from bayes_batch.inputs.cells.parsing import parse_option
-from bayes_batch.inputs.headers import advice, grids
-from bayes_batch.inputs.headers.matching import HeaderMatch, find
+from bayes_batch.inputs.headers import lacking, sideways
+from bayes_batch.inputs.headers.grids import Grid
+from bayes_batch.inputs.headers.matching import HeaderMatch
 from bayes_batch.inputs.units import settling
 from bayes_batch.inputs.units.clues import TableClues
 from bayes_batch.reshape.join import Lookup
+from bayes_batch.spec import answers
 from bayes_batch.spec.options import chosen, declared, flag, from_keywords, several
 from bayes_batch.spec.reading import BY_INPUT, ReadingOptions
 from bayes_batch.spec.request import Request
@@ -40,7 +43,7 @@ class AnalysisSelector:
         """Return the selector of one analysis, or with no name of all, from the options of reading and analysis."""
         if name is not None and name not in BY_NAME:
             raise UsageError(f'There is no analysis "{name}". Choose from: {" ".join(BY_NAME)}')
-        kinds = ANALYSES if name is None else (BY_NAME[name],)
+        kinds = [kind for kind in ANALYSES if kind.is_automatic] if name is None else [BY_NAME[name]]
         if unknown := set(keywords) - {
             each.name for kind in kinds for each in (*declared(kind), *declared(ReadingOptions))
         }:
@@ -48,7 +51,12 @@ class AnalysisSelector:
         return cls(tuple(from_keywords(kind, keywords) for kind in kinds), from_keywords(ReadingOptions, keywords))
 
     def __post_init__(self) -> None:
-        known = {name: 0 for request in self.requests for name in request.columns}
+        known = {
+            name: 0
+            for analysis in self.analyses
+            for request in analysis.requests(self.reading)
+            for name in request.columns
+        }
         for option in BY_INPUT:
             if unknown := set(getattr(self.reading, option)) - set(known):
                 whose = (
@@ -68,75 +76,138 @@ class AnalysisSelector:
 
     @cached_property
     def requests(self) -> list[Request]:
-        requests = [analysis.request(self.reading) for analysis in self.analyses]
-        return [replace(each, reading=self.reading.about(each.columns)) for each in requests]
+        """Return the shapes of all the analyses, but for those that --map speaks against."""
+        mapped, found = set(self.reading.map), []
+        for analysis in self.analyses:
+            shapes = analysis.requests(self.reading)
+            most = max(len(mapped & each.columns.keys()) for each in shapes)
+            found += [each for each in shapes if len(mapped & each.columns.keys()) == most]
+        of_records = mapped.difference(*(each.columns for each in found if not each.shape))
+        found = [each for each in found if of_records <= each.columns.keys()] or found
+        return [replace(each, reading=self.reading.about(each.columns)) for each in found]
 
     def beside(self, second: Table) -> "AnalysisSelector":
         return replace(self, second=reshaping.lookup(second, self.reading))
 
-    def _matches(self, headers: Sequence[str]) -> list[HeaderMatch]:
-        added = [column.header for column in self.second.columns] if self.second else []
-        return [HeaderMatch.of(request, [*headers, *added]) for request in self.requests]
+    def answered(self, answer: Answer) -> "AnalysisSelector":
+        analyses = [each for each in self.analyses if answer.get("analysis", each.name) == each.name]
+        return replace(
+            self,
+            analyses=tuple(answers.answered(each, answer) for each in analyses),
+            reading=answers.answered(self.reading, answer),
+        )
 
-    def fit(self, row: Sequence[str]) -> HeaderFit:
-        """Tell how well a row would do as the header."""
-        has_key = any(find(header, row) is not None for header in several(self.reading.on))
-        is_alone, fits = sum(bool(cell.strip()) for cell in row) == 1, []
-        for match in self._matches(row):
-            named = sum(index < len(row) for index in match.numeric_indexes) + has_key
-            is_title = is_alone and any(each.further for each in match.candidates.values())
-            fits.append(HeaderFit(False, 0) if is_title else HeaderFit(bool(named) and match.fits, named))
-        return max(fits)
+    @cached_property
+    def header_test(self) -> HeaderScorer:
+        added = tuple(column.header for column in self.second.columns) if self.second else ()
+        return HeaderScorer(self.requests, several(self.reading.on), added)
 
-    def is_units_row(self, headers: Sequence[str], row: Sequence[str]) -> bool:
-        return any(match.is_units_row(row) for match in self._matches(headers))
+    def upright(self, table: Table) -> Table:
+        """Return a table with a column for each input, which a grid or a table on its side does not have."""
+        if not self.reading.map and (grid := Grid.of(table)) and not self._names_figures(table):
+            if not any(request.shape == "specimens" for request in self.requests):
+                raise UnusableInput(
+                    "The table is a 2x2 grid. Run diagnostic on it, or write its four cells in one row."
+                )
+            return grid.as_records(table, self.reading.reference_in)
+        fit = self.header_test.fit(table.headers)
+        if fit.complete or not self.header_test.is_sideways(rows := sideways.rows_of(table), fit):
+            return table
+        labels = sideways.labels_with_figures(rows)
+        needs_a_source = (
+            not self.header_test.fit(labels).complete and self.header_test.fit([sideways.SOURCE, *labels[1:]]).complete
+        )
+        return sideways.upright(table, sideways.SOURCE if needs_a_source else None)
 
-    def complaint(self, headers: Sequence[str]) -> str:
-        """Say what those headers lack for the analysis that they come nearest to."""
-        return advice.nearest_complaint(self._matches(headers))
+    def _names_figures(self, table: Table) -> bool:
+        """Tell whether headers that might be a grid's, such as LR+ and LR-, are an analysis's own."""
+        requests = [
+            each for each in self.requests if not each.of_records and each.name != "rate" and each.shape != "defects"
+        ]
+        return any(HeaderMatch.of(request, table.headers).fits for request in requests)
 
-    @np.errstate(all="ignore")
+    def match(self, table: Table) -> HeaderMatch:
+        """Return the analysis and the shape that an upright table, with the second one beside it, is for."""
+        joined = reshaping.beside_second(table, self.second, self.reading)
+        matches = [HeaderMatch.of(request, joined.headers, joined.head.columns) for request in self.requests]
+        usual = [each for each in matches if not each.request.shape]
+        heeding = [each for each in matches if not self._unused(each.request)] or matches
+        fitting = [each for each in usual if each.fits] or [
+            each for each in heeding if each.fits and _passes_over_little(each, usual)
+        ]
+        if not fitting:
+            raise lacking.nearest_question([each for each in heeding if not each.fits] or usual)
+        if fitting[0].request.shape:  # the shape that needs more of the table is the likelier
+            most = max(len(each.needed_indexes) for each in fitting)
+            fitting = [
+                each
+                for each in fitting
+                if any(
+                    len(other.needed_indexes) == most for other in fitting if other.request.name == each.request.name
+                )
+            ]
+        claimed = [each for each in fitting if self._analysis_of(each.request).claims(each.inputs)]
+        if len(names := list({each.request.name: 0 for each in fitting})) > 1 and not claimed:
+            raise Question(
+                f"The table fits {listed(names)}. Run the one that you mean by its name.",
+                *({"analysis": name} for name in names),
+            )
+        return (claimed or fitting)[0]
+
     def plan(
         self, table: Table, explain: bool = False, formulas: bool = False, clues: TableClues | None = None
     ) -> Plan:
         """Return how to analyse a table. `clues` are those of all its rows, if an earlier reading has found them."""
-        if self.reading.on and self.second is None:
-            raise UsageError("--on needs a second table from --with.")
-        joined = reshaping.beside_second(table, self.second, self.reading)
-        analysis, match = self._selected(joined)
-        verbs = reshaping.Reshaping(match.request, bind(match, joined), self.second)
-        reshaped = verbs.apply(table)
-        verbs = replace(verbs, layout=settling.settled(verbs.layout, reshaped, clues))
-        calculation = analysis.calculation(verbs.layout, reshaped.head, explain)
-        notices = [*table.notices, *self._unused(analysis, match.request)]
-        if formulas and not analysis.editable:
-            notices.append(f"--formulas does not apply to {analysis.name}.")
-        return Plan(
-            analysis, verbs, calculation, result_columns(analysis, calculation, explain, formulas), tuple(notices)
+        try:
+            return self._plan(table, explain, formulas, clues)
+        except Question as question:
+            raise self.one_round(question, table) from None
+
+    def one_round(self, question: Question, table: Table) -> Question:
+        """Return a question about a table, with all the others that its first rows would raise."""
+        head = Table.whole(table.columns, table.head)
+        return answers.one_round(
+            question, lambda answer: deque(self.answered(answer)._plan(head, False, False, None).run(head).rows, 0)
         )
 
-    def _selected(self, table: Table) -> tuple[Analysis, HeaderMatch]:
-        matches = [HeaderMatch.of(request, table.headers, table.head.columns) for request in self.requests]
-        fitting = [(analysis, match) for analysis, match in zip(self.analyses, matches, strict=True) if match.fits]
-        if not fitting:
-            raise UnusableInput(advice.nearest_complaint(matches))
-        claimed = [(analysis, match) for analysis, match in fitting if analysis.claims(match.inputs)]
-        if len(fitting) > 1 and not claimed:
-            raise UnusableInput(
-                f"The table fits {listed([each.name for each, _ in fitting])}. Run the one that you mean by its name."
-            )
-        analysis, match = (claimed or fitting)[0]
-        if analysis.name == "rate" and not self.reading.map and grids.is_grid(table):
-            raise UnusableInput("The table is a 2x2 grid. Write its four cells in one row, under TP, FP, FN and TN.")
-        return analysis, match
+    @np.errstate(all="ignore")
+    def _plan(self, given: Table, explain: bool, formulas: bool, clues: TableClues | None) -> Plan:
+        if self.reading.on and self.second is None:
+            raise UsageError("--on needs a second table from --with.")
+        table = self.upright(given)
+        match = self.match(table)
+        analysis = self._analysis_of(match.request)
+        verbs = reshaping.Reshaping.of(
+            bind(match, reshaping.beside_second(table, self.second, self.reading)), self.second
+        )
+        verbs = replace(verbs, layout=settling.settled(verbs.layout, verbs.apply(table, unpooled=True), clues))
+        calculation = analysis.calculation(verbs.layout, verbs.apply(table), explain)
+        notices = list(table.notices)
+        if unused := self._unused(match.request):
+            notices.append(f"The table is for {analysis.name}, which does not use {listed(unused)}.")
+        if formulas and not analysis.editable:
+            notices.append(f"--formulas does not apply to {analysis.name}.")
+        results = result_columns(analysis, calculation, explain, formulas)
+        return Plan(analysis, verbs, calculation, results, tuple(notices), None if table is given else table)
 
-    def _unused(self, analysis: Analysis, request: Request) -> list[str]:
-        given = {name: 0 for each in self.analyses for name in chosen(each)} if len(self.analyses) > 1 else {}
-        unused = [flag(name) for name in given if not hasattr(analysis, name)]
-        unused += [
+    def _analysis_of(self, request: Request) -> Analysis:
+        return next(each for each in self.analyses if each.name == request.name)
+
+    def _unused(self, request: Request) -> list[str]:
+        given = {name: 0 for each in self.analyses for name in chosen(each)}
+        unused = [flag(name) for name in given if not hasattr(self._analysis_of(request), name)]
+        return unused + [
             f"{flag(each)} {name}"
             for each in BY_INPUT
             for name in getattr(self.reading, each)
             if name not in request.columns
         ]
-        return [f"The table is for {analysis.name}, which does not use {listed(unused)}."] if unused else []
+
+
+def _passes_over_little(records: HeaderMatch, usual: Iterable[HeaderMatch]) -> bool:
+    """Tell whether reading a table as records leaves at most one column of figures unread.
+
+    Otherwise it is a table of figures that lacks one, and its user is better asked for that.
+    """
+    rivals = [each for each in usual if each.request.name != records.request.name or records.request.name != "rate"]
+    return all(len(each.numeric_indexes - records.needed_indexes) < 2 for each in rivals)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from bayes_batch.errors import BayesBatchError, UnwritableOutput
+from bayes_batch.files.remote import Url
 
 
 @dataclass(frozen=True)
@@ -99,3 +100,14 @@ def send(data: bytes) -> None:
     while rest:
         rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.buffer.flush()
+
+
+@contextmanager
+def uploading(url: Url, check: Callable[[], None]) -> Iterator[OutputStream]:
+    """Write to a temporary file on this machine, and upload it only once it is whole."""
+    with explained(url), tempfile.TemporaryDirectory() as folder:
+        check()
+        with (local := Path(folder) / "output").open("wb") as stream:
+            yield OutputStream(stream, None)
+        check()
+        url.upload(local)

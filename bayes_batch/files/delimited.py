@@ -31,7 +31,7 @@ _SEARCHED = 131_072  # characters, in which the header is looked for
 _STILL_OPEN = re.compile(r'"(?:[^"]++|"")*+\Z')
 
 
-def read(stream: TextIO, origin: Origin, test: HeaderTest) -> FoundTable:
+def read(stream: TextIO, origin: Origin, test: HeaderTest, given: str | None = None) -> FoundTable:
     """Find the table in a text stream, under whichever separator gives it the best header."""
     start = _more(stream, _SEARCHED).removeprefix("\ufeff")
     if start[:100].count("\0") > 10:
@@ -39,8 +39,12 @@ def read(stream: TextIO, origin: Origin, test: HeaderTest) -> FoundTable:
     while start.count("\n") <= SEARCHED_ROWS and len(start) < _CHUNK and (further := _more(stream, len(start))):
         start += further  # the lines are long
     csv.field_size_limit(max(csv.field_size_limit(), len(start)))
+    if hint := re.match(
+        r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', start, re.IGNORECASE | re.ASCII
+    ):  # Excel's way to name it
+        given, start = given or (hint[1] if hint[1].isascii() else None), start[hint.end() :]
     tried = []
-    for separator in [each for each in SEPARATORS if each in start] or ["\t"]:
+    for separator in given or [each for each in SEPARATORS if each in start] or ["\t"]:
         reader = csv.reader(io.StringIO(_mended(start, separator), newline=""), delimiter=separator)
         rows, lines = [], [0]
         for row in islice(reader, SEARCHED_ROWS + 1):
@@ -48,7 +52,7 @@ def read(stream: TextIO, origin: Origin, test: HeaderTest) -> FoundTable:
             lines.append(reader.line_num)
         tried.append((header_row.find(rows, test), separator, rows, lines))
     found, separator, rows, lines = max(tried, key=lambda each: (each[0].fit, len(each[0].names)))
-    if len(found.names) == 1:  # a lone column's commas are decimal commas
+    if len(found.names) == 1 and not given:  # a lone column's commas are decimal commas
         separator = "\t"
     below = "".join(islice(io.StringIO(start, newline=""), lines[found.end], None))
     parser = _Parser(separator, len(found.names), _fewest_fields(found, rows[found.end :]))
@@ -68,7 +72,7 @@ def _more(stream: TextIO, size: int) -> str:
 @cache
 def _quoting(separator: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Return the patterns of text whose quotes are all sound, and of the rest of a field."""
-    inside = rf"[^{separator}\r\n]"
+    inside = rf"[^{re.escape(separator)}\r\n]"
     closed = rf'"(?:[^"]++|"")*+"(?!{inside})'
     closed_early = rf'"(?:[^"\r\n]++|"")*+"(?= *(?!{inside}))'
     return re.compile(rf'(?:[^"]++|(?<={inside})"|{closed}|{closed_early})*+'), re.compile(rf"{inside}*")
@@ -137,13 +141,14 @@ class _Parser:
 
     def _with_swallowed(self, block: Block) -> Block:
         """Mark the cells in which two stray quotes, which are valid CSV as a pair, have caught rows."""
+        mark = rf"\x{ord(self.separator):02x}"
         for index, column in enumerate(block.columns):
             if text.contains(column, b"\n", b"\r"):
                 fields = pc.count_substring(column, self.separator).fill_null(0).to_numpy() + 1
-                field = rf"[^{self.separator}\r\n]*"
-                whole_line = rf"[\r\n]{field}([{self.separator}]{field}){{{min(self.width - 1, 1000)}}}[\r\n]"
+                field = rf"[^{mark}\r\n]*"
+                whole_line = rf"[\r\n]{field}([{mark}]{field}){{{min(self.width - 1, 1000)}}}[\r\n]"
                 # The cell's last line, with the fields after the cell, is a whole line too.
-                last_line = rf"[\r\n]{field}([{self.separator}]{field}){{{min(index, 1000)}}}$"
+                last_line = rf"[\r\n]{field}([{mark}]{field}){{{min(index, 1000)}}}$"
                 caught = (fields >= self.width) & text.matches(column, f"{whole_line}|{last_line}") & (self.width > 1)
                 block = block.flagging(rules.SWALLOWED, caught, index)
         return block

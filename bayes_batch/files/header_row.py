@@ -19,12 +19,15 @@ _NUMBER = re.compile(r"(?!(19|20)\d\d$)-?\d[\d.,]* ?%?")  # but not a year
 class HeaderFit(NamedTuple):
     """How well a row would do as a header. A greater one is better."""
 
-    complete: bool
-    named: int  # how many inputs it names
+    complete: bool = False  # whether it names all that an analysis usually takes
+    of_records: bool = False  # whether it could head specimens or parts, if its cells bear that out
+    named: int = 0  # how many inputs it names
 
 
 class HeaderTest(Protocol):
     def fit(self, row: Sequence[str]) -> HeaderFit: ...
+
+    def is_sideways(self, rows: Sequence[Sequence[str]], header: HeaderFit) -> bool: ...
 
     def is_units_row(self, headers: Sequence[str], row: Sequence[str]) -> bool: ...
 
@@ -48,24 +51,39 @@ class FoundTable:
 
 def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
     """Return the first row that names all the inputs, else the one that names most, else the widest."""
-    best, best_rank = HeaderRow((), HeaderFit(False, 0), 0), (HeaderFit(False, 0), 0)
+    best, best_rank = HeaderRow((), HeaderFit(), 0), (HeaderFit(), 0)
     for number, row in enumerate(rows[:SEARCHED_ROWS]):
         limits.COLUMNS.enforce(len(row))
         filled = sum(bool(cell.strip()) for cell in row)
-        fit = test.fit(row) if filled else HeaderFit(False, 0)
-        if (best.fit.complete or not fit.complete) and any(map(_NUMBER.fullmatch, row)):
-            fit = HeaderFit(False, 0)  # a row of data, one of whose labels happens to be an input's name
+        fit = test.fit(row) if filled else HeaderFit()
+        if (best.fit.complete or best.fit.of_records or not fit.complete) and any(map(_NUMBER.fullmatch, row)):
+            fit = HeaderFit()  # a row of data, one of whose labels happens to be an input's name
         grouping = fit > best.fit or not all(cell.strip() for cell in best.names)
         if best.fit.complete and not (fit.complete and grouping):
             break
         # A complete row right under another is the header, and the other its row of group names.
         if fit.complete or (fit, min(filled, 2)) > best_rank:
             best, best_rank = HeaderRow(tuple(row), fit, number + 1), (fit, min(filled, 2))
+    if not best.fit.complete and (sideways := _sideways(rows, test, best.fit)):
+        return sideways
     titles = tuple(cell for row in rows[: max(best.end - 1, 0)] for cell in row if cell.strip())
     units = rows[best.end] if best.end < len(rows) else ()
     if best.fit.named and test.is_units_row(best.names, units):
         return HeaderRow(_with_units(best.names, units), best.fit, best.end + 1, titles)
     return replace(best, titles=titles)
+
+
+def _sideways(rows: Sequence[Sequence[str]], test: HeaderTest, header: HeaderFit) -> HeaderRow | None:
+    """Return a header without names, above all the rows, if their first column names the inputs."""
+    filled = [[index for index, cell in enumerate(row) if cell.strip()] for row in rows]
+    first = min((indexes[0] for indexes in filled if len(indexes) > 1), default=None)
+    if first is None:
+        return None
+    start = next(number for number, indexes in enumerate(filled) if indexes and indexes[-1] > first)
+    if not test.is_sideways([row[first:] for row in rows[start:]], header):
+        return None
+    titles = tuple(cell for row in rows[:start] for cell in row if cell.strip())
+    return HeaderRow(("",) * len(rows[start]), HeaderFit(named=2), start, titles)
 
 
 def _with_units(names: Sequence[str], units: Sequence[str]) -> tuple[str, ...]:
@@ -74,7 +92,7 @@ def _with_units(names: Sequence[str], units: Sequence[str]) -> tuple[str, ...]:
     for name, written in zip(names, [*units, *[""] * len(names)], strict=False):
         unit = "" if written == name else written.strip(" ()[]-")
         last = name or last
-        folded.append(f"{last} ({unit})".lstrip() if unit else name)
+        folded.append(f"{last} ({unit})" if unit and last else name or unit)
     return tuple(folded)
 
 
@@ -96,7 +114,9 @@ def table_under(
         for index, name in enumerate(header.names)
     ]
     table = Table.of(described, _addressed(filter(len, map(_without_empty_rows, blocks)), origin))
-    if table and table.head_is_all:  # else a column may yet turn out to hold something
+    if (
+        table and not all(name.strip() for name in header.names) and table.head_is_all
+    ):  # else a column may yet turn out to hold something
         kept = [
             index
             for index, name in enumerate(header.names)

@@ -7,16 +7,15 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from stat import S_ISREG
 from typing import Any, BinaryIO
 
 from bayes_batch.errors import UnusableInput
 from bayes_batch.files import atomic
-
-STANDARD = Path("-")
+from bayes_batch.files.locations import STANDARD, Location
+from bayes_batch.files.remote import Url
 
 
 class _Hashed(io.RawIOBase):
@@ -51,9 +50,9 @@ class _Hashed(io.RawIOBase):
 
 @dataclass(frozen=True)
 class InputFile:
-    path: Path
+    path: Location
     stream: io.BufferedReader
-    stat: os.stat_result | None  # as it was opened; None for a pipe
+    version: object  # which changes when the file does. It is None for a pipe
     size: int
 
     def sha256(self) -> str:
@@ -63,31 +62,31 @@ class InputFile:
         return digest
 
     def require_unchanged(self) -> None:
-        if self.stat and self.path != STANDARD:
-            try:
-                now = _signature(self.path.stat())
-            except OSError:
-                now = None
-            if now != _signature(self.stat):
-                raise UnusableInput(f"{self.path.name} changed while it was read. Run again once it is written.")
+        if self.version is not None and _version(self.path) != self.version:
+            raise UnusableInput(f"{self.path.name} changed while it was read. Run again once it is written.")
 
     def share_read(self) -> float:
         return self.stream.tell() / max(self.size, 1)
 
 
-def _signature(stat: os.stat_result) -> object:
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+def _version(path: Location) -> object:
+    if isinstance(path, Url):
+        with suppress(OSError):
+            info = path.info()
+            return [str(info.get(key)) for key in ("size", "ETag", "etag", "mtime", "generation")]
+    stat = None if path == STANDARD else stat_of(path)
+    return stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[InputFile]:
+def opened(path: Location) -> Iterator[InputFile]:
     """Open a file, or standard input, so that it can be read more than once."""
     with ExitStack() as stack:
         try:
             stream: Any = sys.stdin.buffer if path == STANDARD else stack.enter_context(path.open("rb", buffering=0))
         except OSError as error:
             raise UnusableInput(f"The file cannot be read: {error.strerror or error}.") from None
-        stat = stat_of(path)
+        version = _version(path)
         if path == STANDARD or not stream.seekable():
             with atomic.explained("A temporary copy of the input"):
                 held = stack.enter_context(tempfile.TemporaryFile(buffering=0))
@@ -95,11 +94,13 @@ def opened(path: Path) -> Iterator[InputFile]:
                 stream = whole.detach()
         size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
-        yield InputFile(path, io.BufferedReader(_Hashed(stream), 2**16), stat, size)
+        yield InputFile(path, io.BufferedReader(_Hashed(stream), 2**16), version, size)
 
 
-def stat_of(path: Path) -> os.stat_result | None:
+def stat_of(path: Location) -> os.stat_result | None:
     """Return the status of a regular file, or of the one that standard input comes from."""
+    if isinstance(path, Url):
+        return None
     try:
         stat = os.fstat(sys.stdin.fileno()) if path == STANDARD else path.stat()
     except (OSError, ValueError):

@@ -3,36 +3,46 @@
 import codecs
 import gzip
 import io
-import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+from zipfile import BadZipFile
 
 import pandas as pd
 import pyarrow as pa
 
 from bayes_batch import limits
-from bayes_batch.errors import BayesBatchError, UnusableInput, UsageError
-from bayes_batch.files import delimited, header_row
+from bayes_batch.errors import BayesBatchError, Question, UnusableInput, UsageError
+from bayes_batch.files import delimited, header_row, signatures
 from bayes_batch.files.header_row import FoundTable, HeaderTest
 from bayes_batch.files.input_file import opened
+from bayes_batch.files.locations import Location, shown
+from bayes_batch.files.signatures import GZIPPED, TEXT, WORKBOOKS
 from bayes_batch.tables import cells
 from bayes_batch.tables.block import Addresses, Block, CellFormats, Origin, concat
 from bayes_batch.tables.table import Table, rows_at_once
 
-TEXT = (".csv", ".tsv", ".txt")
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-SUFFIXES = (*TEXT, *(f"{suffix}.gz" for suffix in TEXT), *WORKBOOKS, ".parquet")
+SUFFIXES = (*TEXT, *GZIPPED, *WORKBOOKS, ".parquet")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_SIGNATURES = {
-    b"PK\3\4": ("a workbook", WORKBOOKS),
-    b"\xd0\xcf\x11\xe0": ("an old or a password-protected workbook", WORKBOOKS),
-    b"PAR1": ("a Parquet file", (".parquet",)),
-    b"\x1f\x8b": ("gzipped", tuple(f"{suffix}.gz" for suffix in TEXT)),
-}
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    encoding: str | None = None
+    separator: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise UsageError(f'There is no encoding "{self.encoding}". Try cp1252, latin-1 or utf-16.') from None
+        if self.separator is not None and not re.fullmatch(r"[\x01-\t !#-/:-@[-`{-~]", self.separator):
+            raise UsageError("--separator takes one character that is no letter, digit or quote, or the word tab.")
 
 
 @dataclass(frozen=True)
@@ -41,18 +51,13 @@ class Contents:
     hidden: list[str]  # the names of the sheets that were not read
 
 
-def suffix_of(path: Path) -> str | None:
+def suffix_of(path: Location) -> str | None:
     return next((suffix for suffix in SUFFIXES if path.name.lower().endswith(suffix)), None)
 
 
-def stem_of(path: Path) -> str:
-    name = path.absolute().name
+def stem_of(path: Location) -> str:
+    name = path.absolute().name if isinstance(path, Path) else path.name
     return name[: len(name) - len(suffix_of(path) or "")]
-
-
-def shown(path: Path) -> str:
-    """Return a path as text that any file can hold, whatever bytes its name has."""
-    return os.fsencode(path).decode(errors="replace")
 
 
 @contextmanager
@@ -61,15 +66,24 @@ def _explained(encoding: str | None = None) -> Iterator[None]:
         yield
     except BayesBatchError:
         raise
-    except UnicodeError:
-        raise UnusableInput(
+    except UnicodeError as error:
+        raise Question(
             f"The text is not {encoding or 'UTF-8'}. If Excel on Windows saved it, pass --encoding cp1252 "
-            "(or --encoding utf-16 for Unicode text)."
+            "(or --encoding utf-16 for Unicode text).",
+            *(
+                {"encoding": each}
+                for each in (("utf-16", "cp1252") if _is_utf16(error) else ("cp1252", "utf-16"))
+                if each != encoding
+            ),
         ) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error, pa.ArrowException) as error:
+    except (EOFError, gzip.BadGzipFile, zlib.error, BadZipFile, pa.ArrowException) as error:
         raise UnusableInput(f"The file is truncated or damaged ({error}).") from None
     except OSError as error:
         raise UnusableInput(f"The file cannot be read: {error.strerror or error}.") from None
+
+
+def _is_utf16(error: UnicodeError) -> bool:
+    return not isinstance(error, UnicodeDecodeError) or b"\0" in error.object[:100]
 
 
 def _guarded(blocks: Iterable[Block], encoding: str | None) -> Iterator[Block]:
@@ -83,22 +97,15 @@ class _Text(io.TextIOWrapper):
 
 
 def read(
-    stream: BinaryIO, path: Path, test: HeaderTest, sheet: str | None, encoding: str | None, is_second: bool = False
+    stream: BinaryIO, path: Location, test: HeaderTest, options: TextOptions, sheet: str | None, is_second: bool = False
 ) -> Contents:
     """Find a file's tables. Their rows are read as they are asked for, so the stream must stay open."""
-    suffix, origin = (
-        suffix_of(path) or ".csv",
+    origin, encoding = (
         Origin(shown(path), None, is_second, shown(Path(path.name)) if is_second else None),
+        options.encoding,
     )
-    try:
-        "".encode(encoding or "utf-8")
-    except (LookupError, UnicodeError):
-        raise UsageError(f'There is no encoding "{encoding}". Try cp1252, latin-1 or utf-16.') from None
     with _explained(encoding):
-        stream.seek(0)
-        start = stream.read(4)
-        stream.seek(0)
-        _check_signature(start, suffix)
+        suffix = signatures.format_of(stream, suffix_of(path))
         if suffix in WORKBOOKS:
             from bayes_batch.files import spreadsheets
 
@@ -109,18 +116,10 @@ def read(
             data = gzip.GzipFile(fileobj=stream) if suffix.endswith(".gz") else stream
             origin = replace(origin, has_bom=data.read(3).startswith(_BYTE_ORDER_MARKS))
             data.seek(0)
-            found = delimited.read(_Text(data, encoding or "utf-8", newline=""), origin, test)
+            found = delimited.read(_Text(data, encoding or "utf-8", newline=""), origin, test, options.separator)
     if found.table:
-        found = replace(found, table=replace(found.table, blocks=_guarded(found.table.blocks, encoding)))
+        found = replace(found, table=found.table.mapped(partial(_guarded, encoding=encoding)))
     return Contents([found], [])
-
-
-def _check_signature(start: bytes, suffix: str) -> None:
-    if not start:
-        raise UnusableInput("The file is empty.")
-    what, suffixes = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), ("text", TEXT))
-    if suffix not in suffixes:
-        raise UnusableInput(f"The file is named {suffix}, but seems to be {what}. Rename it to {suffixes[0]}.")
 
 
 def _parquet(stream: BinaryIO, origin: Origin, test: HeaderTest) -> FoundTable:
@@ -144,18 +143,20 @@ def _parquet(stream: BinaryIO, origin: Origin, test: HeaderTest) -> FoundTable:
 
 
 def one_table(
-    path: Path, test: HeaderTest, sheet: str | None, encoding: str | None, is_second: bool = False
+    path: Location, test: HeaderTest, options: TextOptions, sheet: str | None, is_second: bool = False
 ) -> tuple[Table, str]:
     """Read into memory the one table of a file that the test likes best. Return it with the file's digest."""
     with opened(path) as file:
         tables = [
             (each.header.fit, each.table)
-            for each in read(file.stream, path, test, sheet, encoding, is_second).found
+            for each in read(file.stream, path, test, options, sheet, is_second).found
             if each.table
         ]
         if not tables:
             raise UnusableInput("The file has no rows of data.")
-        best = [each for fit, each in tables if fit.complete] or [each for fit, each in tables if fit.named]
+        best = [each for fit, each in tables if fit.complete or fit.of_records] or [
+            each for fit, each in tables if fit.named
+        ]
         if len(best := best or [each for _, each in tables]) > 1:
             raise UnusableInput(
                 f"Several sheets hold a table: {', '.join(str(each.origin.sheet) for each in best)}. Name one."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayes_batch.formulas.arithmetic import Floats
-from bayes_batch.formulas.intervals import z_score
+from bayes_batch.formulas.intervals import Limits, z_score
 
 
 def pearson(events: Floats, trials: Floats, squares: Floats) -> Floats:
@@ -27,3 +27,9 @@ def divisor(dispersion: Floats, freedom: Floats, level: float) -> Floats:
     distinct, indexes = np.unique(freedom, return_inverse=True)
     t = stdtrit(distinct, (1 + level) / 2)[indexes]
     return np.fmax(1, dispersion * (t / z_score(level)) ** 2)
+
+
+def laney_limits(rate: Floats, size: Floats, mean_moving_range: Floats) -> Limits:
+    """Return the limits of a p' chart (Laney 2002), from the mean step between the z-scores of its periods."""
+    margin = 3 * np.fmax(mean_moving_range / 1.128, 1) * np.sqrt(rate * (1 - rate) / size)
+    return (rate - margin).clip(0, 1), (rate + margin).clip(0, 1)

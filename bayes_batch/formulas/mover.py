@@ -35,6 +35,9 @@ class Term:
     def __add__(self, other: "Term") -> "Term":
         return Term(self.centre + other.centre, self.below + other.below, self.above + other.above)
 
+    def __getitem__(self, rows: np.ndarray) -> "Term":
+        return Term(self.centre[rows], self.below[rows], self.above[rows])
+
     def __neg__(self) -> "Term":
         return Term(-self.centre, self.above, self.below)
 

@@ -1,5 +1,6 @@
 """A pandas frame taken through an analysis."""
 
+import contextlib
 import os
 import sys
 import traceback
@@ -19,6 +20,7 @@ from bayes_batch.frames.results import problem_frame, to_frame
 from bayes_batch.frames.tables import to_table
 from bayes_batch.inputs.units.settling import ReadAgain
 from bayes_batch.problems.rules import Status
+from bayes_batch.spec.keywords import as_keywords, in_keywords
 from bayes_batch.spec.reading import ReadingOptions
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
@@ -34,6 +36,7 @@ class FrameJob:
     explain: bool
 
     @classmethod
+    @in_keywords()
     def of(
         cls,
         analysis: Analysis | str | None,
@@ -75,9 +78,10 @@ class FrameJob:
     def _run(self, frame: pd.DataFrame, finish: Callable[[AnalysedTable], pd.DataFrame]) -> pd.DataFrame:
         table, clues = to_table(frame), None
         while True:
-            analysed = self.selector.plan(table, self.explain, clues=clues).run(table)
             try:
-                result = finish(analysed)
+                with in_keywords():
+                    analysed = self.selector.plan(table, self.explain, clues=clues).run(table)
+                    result = finish(analysed)
             except ReadAgain as again:
                 clues = again.clues
             else:
@@ -88,6 +92,13 @@ class FrameJob:
 def announce(notices: Iterable[str]) -> None:
     """Warn of each notice, at the line that called this package."""
     callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-    depth = next((depth for depth, file in enumerate(callers, 1) if not file.startswith(_PACKAGE)), 1)
+    depth = next(
+        (
+            depth
+            for depth, file in enumerate(callers, 1)
+            if not file.startswith(_PACKAGE) and file != contextlib.__file__
+        ),
+        1,
+    )
     for notice in notices:
-        warnings.warn(notice, Notice, stacklevel=depth)
+        warnings.warn(as_keywords(notice), Notice, stacklevel=depth)

@@ -1,7 +1,7 @@
 """A result frame as an analysed table again, as it stands after whatever its user did to it."""
 
+import json
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,14 @@ from bayes_batch.analyses import BY_NAME
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable, InputUsed, OwnColumn, own_names
 from bayes_batch.errors import UsageError
+from bayes_batch.files.locations import located
 from bayes_batch.frames.tables import RECORD, header_of, to_table
 from bayes_batch.jobs import outputs
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import PROBLEMS, WHOLE_ROW, RowStatus
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.reshape.fill_down import fill_down
+from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.block import concat, numbered
@@ -26,13 +28,14 @@ from bayes_batch.tables.table import distinct_names
 from bayes_batch.workbook.book import ResultWorkbook
 
 
+@in_keywords()
 def to_workbook(result: pd.DataFrame, path: str | os.PathLike[str], explain: bool, formulas: bool, force: bool) -> None:
-    if Path(path).suffix.lower() != ".xlsx":
+    if located(os.fspath(path)).suffix.lower() != ".xlsx":
         raise UsageError("A workbook's name ends in .xlsx.")
     table = analysed_table(result, explain)
-    if formulas and (lacking := set(table.analysis.editable) - {each.name for each in table.results}):
+    if formulas and (lacking := set(table.analysis.operands) - {each.name for each in table.results}):
         raise UsageError(f"formulas=True needs the column {min(lacking)}.")
-    with outputs.writing(Path(path), force) as target, ResultWorkbook(target.folder, formulas) as book:
+    with outputs.writing(located(os.fspath(path)), force) as target, ResultWorkbook(target.folder, formulas) as book:
         book.add(table)
         book.save(target.stream, [TableSummary.of_whole(table)], {"Source": "A pandas DataFrame"})
 
@@ -50,9 +53,9 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         values[MEANING.name], results = sentences, [*results, MEANING]
 
     own = result.drop(columns=ours)
-    if own.index.dtype.kind != "i" or own.index.name is not None:
+    if own.index.dtype.kind != "i" or own.index.name is not None or not own.shape[1]:
         own = own.reset_index(allow_duplicates=True).set_axis(own.index)
-    table = to_table(own)
+    table = to_table(own.reset_index(drop=True))
     table = fill_down(table, [index for index, header in enumerate(table.headers) if header in record["keys"]])
     block, headers = next(numbered([concat(table.blocks)])), own_names(table.headers, {each.name for each in results})
     known = {column["header"]: OwnColumn(**column) for column in record["columns"]}
@@ -64,6 +67,7 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
     worded = [
         index for index, header in enumerate(headers) if block.columns[index].type == text.TEXT and header not in read
     ]
+    details = record["details"] and pd.DataFrame(**json.loads(record["details"]))
     return AnalysedTable(
         analysis,
         columns,
@@ -74,7 +78,8 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         (*keys, *source, *[index for index in worded if not columns[index].hidden][:3]),
         tuple(record["options"]),
         tuple(record["notices"]),
-        rows=[AnalysedRows(block, _row_status(result, headers), values)],
+        shape=record["shape"],
+        rows=[AnalysedRows(block, _row_status(result, headers), values, details=details)],
     )
 
 

@@ -1,7 +1,8 @@
 """A file read into a pandas frame, by the rules that the command reads it by."""
 
+import json
 import os
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,23 +15,49 @@ from bayes_batch.files import readers
 from bayes_batch.frames.tables import RECORD
 from bayes_batch.inputs.units import clues
 from bayes_batch.inputs.units.clues import Clue, Clues
+from bayes_batch.jobs import stacks
+from bayes_batch.jobs.inputs import expand
+from bayes_batch.jobs.options import FileOptions
 from bayes_batch.problems import rules
-from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import to_floats
-from bayes_batch.tables.block import concat
-from bayes_batch.tables.table import distinct_names
+from bayes_batch.spec.keywords import in_keywords
+from bayes_batch.spec.options import Texts
+from bayes_batch.tables import cells, keys, text
+from bayes_batch.tables.arrays import select, to_floats
+from bayes_batch.tables.block import Block, concat
+from bayes_batch.tables.table import Table, distinct_names
 
 
+@in_keywords()
 def read(
-    path: str | os.PathLike[str], *, sheet: str | None = None, encoding: str | None = None, **options: Any
+    path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    stack: bool = False,
+    without: Texts = (),
+    count_all: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
-    """Return the table in a CSV, Excel or Parquet file, found below any titles.
+    """Return the table in a CSV, Excel or Parquet file, found below any titles, or in a data set's folder.
 
     Text becomes numbers only where that changes nothing, so `007` and `91,40` stay as written; a cell that
-    Excel shows as a percentage becomes `5%`. `options`, such as `map=`, help to recognise the header.
+    Excel shows as a percentage becomes `5%`. With `stack`, several files or sheets become one table.
+    `options`, such as `map=`, help to recognise the header.
     """
-    found, _ = readers.one_table(Path(path), AnalysisSelector.of(None, options), sheet, encoding)
+    files = FileOptions(
+        sheet=sheet, encoding=encoding, separator=separator, stack=stack, without=without, count_all=count_all
+    )
+    selector, paths = AnalysisSelector.of(None, options), [path] if isinstance(path, str | os.PathLike) else path
+    given, *others = expand([os.fspath(each) for each in paths], files)[0]
+    if others or given.error:
+        raise UnusableInput(given.error or "That is several files. Pass --stack to make one table of them.")
+    if given.members:
+        (found,) = stacks.read(given.members, selector, files).tables
+    else:
+        found, _ = readers.one_table(given.path, selector.header_test, files.of_text, sheet)
     rows, names, origin = concat(found.blocks), distinct_names(found.headers), found.origin
+    is_sideways = not any(found.headers)
     for rule, index in rows.flags:
         if rule in (rules.RAGGED, rules.SWALLOWED):  # a frame cannot carry these, and its numbers would be wrong
             lines = [str(line) for line in rows.lines.labels[rows.flagged(rule, index)][:5]]
@@ -42,7 +69,7 @@ def read(
     points = bool(shown[Clue.POINT] or origin.separator == ",") and not shown[Clue.COMMA]
     frame = pd.DataFrame({name: _series(rows.cells(index), points) for index, name in enumerate(names)})
     columns = dict(zip(names, found.columns, strict=True))
-    read = {
+    read: dict[str, Any] = {
         "separator": origin.separator,
         "formats": origin.formats.value,
         "titles": list(origin.titles),
@@ -54,8 +81,28 @@ def read(
             for rule, index in rows.flags
         ],
     }
+    if (
+        len({(each.separator, *(header for header, _ in each.columns.values())) for each in rows.lines.origins}) > 1
+        and stack
+    ):
+        read["stack"] = _stack_record(found, rows, names)
     frame.attrs[RECORD] = {"read": read}
-    return frame
+    return frame.set_axis([""] * len(names), axis=1) if is_sideways else frame
+
+
+def _stack_record(table: Table, rows: Block, names: Sequence[str]) -> str:
+    """Return how each file of a stack writes its numbers, as text, which pandas need not copy at every step."""
+    added = [index for index, column in enumerate(table.columns) if column.is_added]
+    labels = keys.names(rows, added)
+    parts = {
+        select(labels, at)[0].as_py(): {
+            "separator": origin.separator,
+            "formats": origin.formats.value,
+            "headers": {names[index]: header for index, (header, _) in origin.columns.items()},
+        }
+        for origin, at in rows.lines.by_origin()
+    }
+    return json.dumps({"named by": [names[index] for index in added], "parts": parts})
 
 
 def _series(column: pa.Array, decimal_point: bool) -> Any:

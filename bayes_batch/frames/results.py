@@ -17,6 +17,7 @@ from bayes_batch.problems.table import PROBLEM_COLUMNS, in_row_order
 from bayes_batch.spec.options import chosen
 from bayes_batch.spec.results import STATUS, Result, ResultStyle
 from bayes_batch.tables import cells
+from bayes_batch.tables.block import Block, concat
 
 _TEXT_TYPE = "str" if int(pd.__version__.partition(".")[0]) >= 3 else "string[pyarrow_numpy]"
 _STATUS_TYPE = pd.CategoricalDtype(list(STATUSES))
@@ -42,11 +43,11 @@ def to_frame(
     if (levels := own.columns.nlevels) > 1:
         added.columns = pd.MultiIndex.from_tuples([(name, *[""] * (levels - 1)) for name in added.columns])
     result = pd.concat([own, added], axis=1)
-    result.attrs = {**frame.attrs, RECORD: _record(table)}
+    result.attrs = {**frame.attrs, RECORD: _record(table, parts[-1].details)}
     return result
 
 
-def _record(table: AnalysedTable) -> dict[str, Any]:
+def _record(table: AnalysedTable, details: pd.DataFrame | None) -> dict[str, Any]:
     """Return what `to_workbook` needs to know of a result, as plain data that Parquet can store."""
     headers = table.headers
     return {
@@ -55,6 +56,8 @@ def _record(table: AnalysedTable) -> dict[str, Any]:
         "options": list(table.options),
         "notices": list(table.notices),
         "columns": [vars(column) for column in table.columns],
+        "shape": table.shape,
+        "details": None if details is None else details.to_json(orient="split", index=False),
         "results": [result.name for result in table.results],
         "inputs": [vars(each) for each in table.inputs],
         "keys": [headers[index] for index in table.keys],
@@ -80,22 +83,50 @@ def _result_column(parts: Sequence[AnalysedRows], result: Result) -> Any:
 def _own_columns(
     table: AnalysedTable, parts: Sequence[AnalysedRows], frame: pd.DataFrame, second: pd.DataFrame | None
 ) -> pd.DataFrame:
-    width, last = frame.shape[1], parts[-1].block
-    added = None if second is None else second.take([column.position or 0 for column in table.columns[width:]], axis=1)
-    if parts[-1].pooled or last.lines.in_second_table.any() or len(last) > 0 == len(frame):
-        like = frame[:0] if added is None else pd.concat([frame[:0], added[:0]], axis=1)
-        own = pd.concat(list(map(_like, last.columns, like.dtypes)), axis=1).set_axis(like.columns, axis=1)
-        own = own if parts[-1].pooled else own.set_axis(last.lines.labels)
-    else:
-        own = frame
-        if sum(len(rows.block) for rows in parts) != len(frame):
-            own = frame.take(np.concatenate([rows.block.lines.rows for rows in parts]))
-        if added is not None and added.shape[1]:
-            theirs = np.concatenate([rows.block.addresses(width).rows for rows in parts])
-            added = added.apply(_nullable) if (theirs < 0).any() else added
-            own = pd.concat([own, added.reset_index(drop=True).reindex(theirs).set_axis(own.index)], axis=1)
-    labels = [_relabelled(label, header) for label, header in zip(own.columns, table.headers, strict=True)]
-    return own if labels == list(own.columns) else own.set_axis(pd.Index(labels), axis=1)
+    last = parts[-1]
+    is_upright = all(column.position is None and not column.in_index for column in table.columns)
+    if last.pooled or is_upright or last.block.lines.in_second_table.any() or len(last.block) > 0 == len(frame):
+        return _rebuilt(table, concat(rows.block for rows in parts), frame, second, last.pooled or is_upright)
+    own, shown = frame, [column for column in table.columns if column.position is not None]
+    if sum(len(rows.block) for rows in parts) != len(frame):
+        own = frame.take(np.concatenate([rows.block.lines.rows for rows in parts]))
+    if second is not None and (
+        theirs := [at for at, column in enumerate(table.columns) if column.in_second_table and not column.in_index]
+    ):
+        added, rows = (
+            second.take([table.columns[at].position or 0 for at in theirs], axis=1),
+            np.concatenate([each.block.addresses(theirs[0]).rows for each in parts]),
+        )
+        added = added.apply(_nullable) if (rows < 0).any() else added
+        own = pd.concat([own, added.reset_index(drop=True).reindex(rows).set_axis(own.index)], axis=1)
+    labels = [_relabelled(label, column.header) for label, column in zip(own.columns, shown, strict=True)]
+    own = own if labels == list(own.columns) else own.set_axis(pd.Index(labels), axis=1)
+    for at, column in enumerate(table.columns):
+        if column.in_index and column.in_second_table:
+            own = own.assign(
+                **{column.header: cells.to_series(cells.concat([rows.block.columns[at] for rows in parts])).array}
+            )
+    return own
+
+
+def _rebuilt(
+    table: AnalysedTable, block: Block, frame: pd.DataFrame, second: pd.DataFrame | None, is_new: bool
+) -> pd.DataFrame:
+    """Return rows that are not the frame's own, in its types. New rows have a new index, and names as columns."""
+    labels, series = [], []
+    for at, (column, written) in enumerate(zip(table.columns, block.columns, strict=True)):
+        source = second if column.in_second_table else frame
+        if source is not None and column.position is not None:
+            labels.append(_relabelled(source.columns[column.position], column.header))
+            series.append(_like(written, source.dtypes.iloc[column.position]))
+        elif not column.in_index or column.in_second_table or (is_new and at in table.names):
+            labels.append(column.header)
+            series.append(cells.to_series(written))
+    own = pd.concat(series, axis=1) if series else pd.DataFrame(index=pd.RangeIndex(len(block)))
+    if len({isinstance(label, tuple) for label in labels}) > 1:
+        labels = list(map(header_of, labels))
+    own = own.set_axis(pd.Index(labels, dtype=None if labels else object), axis=1)
+    return own if is_new else own.set_axis(block.lines.labels)
 
 
 def _relabelled(label: Any, header: str) -> Any:

@@ -1,5 +1,6 @@
 """A table's columns bound to the inputs of a request."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from bayes_batch.errors import UnusableInput
 from bayes_batch.inputs.cells.parsed import ParsedCells
 from bayes_batch.inputs.cells.parsing import parse_option
-from bayes_batch.inputs.headers import advice, anatomy
+from bayes_batch.inputs.headers import advice, anatomy, lacking
 from bayes_batch.inputs.headers.matching import HeaderMatch, require
 from bayes_batch.inputs.layout import Binding, Layout
 from bayes_batch.inputs.units import amounts
@@ -30,7 +31,9 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
     bindings = _bindings(match, {name: each for name, each in chosen.items() if name not in named})
     source = named.pop(request.source.name)[0] if request.source else None
     rivals = named.pop(request.grouping.name, ()) if request.grouping else ()
-    keys = tuple(require("--by", header, match.written) for header in request.by or ()) or rivals[:1]
+    by_type = _by_type(match, named, bindings)
+    keys = tuple(_key(match, word, named) for word in match.by if word != by_type)
+    keys = keys or rivals[:1]
     on = tuple(require("--on", header, match.written) for header in several(reading.on))
     in_second = {
         name for name, each in bindings.items() if each.index is not None and table.columns[each.index].origin.is_second
@@ -38,7 +41,7 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
     return Layout(
         table.columns,
         amounts.in_one_unit(bindings, table.columns, reading.unit),
-        reading,
+        request,
         overruled=frozenset(
             form.names for each in request.inputs for form in each.forms if form not in match.forms(each)
         ),
@@ -50,6 +53,7 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
         ignored=ignored,
         filled_down=frozenset(require("--fill-down", header, match.written) for header in several(reading.fill_down)),
         notices=(*advice.notices(match, chosen), *advice.combined_notices(match, chosen), *_odds_notices(bindings)),
+        by_type=by_type,
         joined_on=on,
         counts_second_table=bool(on) and in_second == {request.counted_once},
     )
@@ -59,10 +63,10 @@ def _chosen(match: HeaderMatch, table: Table) -> dict[str, list[int]]:
     """Return the columns of the inputs that are used. Raise where one is missing or in doubt."""
     request, usable = match.request, match.usable()
     if not match.fits:
-        raise UnusableInput(advice.complaint(match))
+        raise lacking.question(match)
     for name, wanted in request.mapped.items():
         for header in wanted:
-            require(f"--map {name}" if name in request.reading.map else "--evidence", header, match.written)
+            require(request.option_for(name), header, match.written)
     advice.require_one_column_each(match, usable)
     chosen = {
         name: match.candidates[name].indexes for name in request.columns if name in usable and name in match.candidates
@@ -77,6 +81,26 @@ def _chosen(match: HeaderMatch, table: Table) -> dict[str, list[int]]:
         ):
             del chosen[total]
     return chosen
+
+
+def _key(match: HeaderMatch, word: str, named: Mapping[str, tuple[int, ...]]) -> int:
+    index = match.by[word]
+    return named[word][0] if word in named else require("--by", word, match.written) if index is None else index
+
+
+def _by_type(match: HeaderMatch, named: Mapping[str, tuple[int, ...]], bindings: Mapping[str, Binding]) -> str | None:
+    """Return the word of --by that stands for the defect type, unless each type has its own rows and shares."""
+    types, is_wide = named.get("defect_type", ()), not {"defects 2", "events 2"}.isdisjoint(bindings)
+    word = next((word for word, index in match.by.items() if word == "defect_type" or index in types), None)
+    if word is None or "defect_type" not in match.request.columns:
+        return None
+    if not types and not is_wide and not {"defects", "events"} & match.request.reading.map.keys():
+        raise UnusableInput(
+            "--by defect_type needs a column of types (--map defect_type=HEADER), "
+            "or a column of counts for each type (--map defects=HEADER, once for each)."
+        )
+    has_output = not {"output", "inspected", "good", "trials", "outcome"}.isdisjoint(bindings)
+    return word if has_output or not types or (word == "defect_type" and "share" not in bindings) else None
 
 
 def _bindings(match: HeaderMatch, chosen: dict[str, list[int]]) -> dict[str, Binding]:
@@ -121,6 +145,7 @@ def _odds_notices(bindings: dict[str, Binding]) -> list[str]:
 def _labels(table: Table, names: tuple[int, ...], inputs: set[int | None]) -> tuple[int, ...]:
     """Return the columns that name a row, then the first few others of each table that hold words."""
     shown = [index for index, column in enumerate(table.columns) if not column.hidden]
+    shown = [index for index in shown if not table.columns[index].is_added or index in names]
     worded = [
         index
         for index in shown

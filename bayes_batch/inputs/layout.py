@@ -1,7 +1,7 @@
 """How a table is read: all that is settled before its rows are."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +10,10 @@ from bayes_batch.inputs.cells.parsed import ParsedCells
 from bayes_batch.inputs.cells.parsing import parse
 from bayes_batch.inputs.units.clues import TableClues
 from bayes_batch.problems import rules
+from bayes_batch.reshape.join import Lookup
 from bayes_batch.spec.columns import Column, Fractions, Kind
 from bayes_batch.spec.reading import UNITS, ReadingOptions
+from bayes_batch.spec.request import Request
 from bayes_batch.tables.arrays import select
 from bayes_batch.tables.block import Block, Origin
 from bayes_batch.tables.table import TableColumn
@@ -27,11 +29,11 @@ class Binding:
     constant: ParsedCells | None = None  # an option's values, for the rows that have none
     counted: bool = True  # False for amounts that are no counts of things, such as kilograms
     uncertain: bool = False  # whether any cell gives counts or an interval
-    reactive: bool = False  # whether any result is R, so that NR is a negative one
     ranges: bool = False  # whether its header says that what follows each number is a range, and no interval
 
-    def parse(self, written: pa.Array, decimal: str | None) -> ParsedCells:
-        return self.narrowed(parse(written, self.column.kind, decimal, self.reactive))
+    def parse(self, written: pa.Array, notation: "Notation") -> ParsedCells:
+        codes = {word: np.nan if meaning is None else meaning for word, meaning in notation.codes}
+        return self.narrowed(parse(written, self.column.kind, notation.decimal, codes, notation.day_first))
 
     def narrowed(self, parsed: ParsedCells) -> ParsedCells:
         """Return cells without the counts and limits that, for this input, say nothing of its error."""
@@ -56,6 +58,9 @@ class Notation:
     per: float = 1  # how many make 100%
     per_is_given: bool = False  # by --unit
     per_is_inferred: bool = False  # from the numbers alone, so that the user gets a notice
+    day_first: bool | None = None  # in a date such as 03/04/2026
+    codes: tuple[tuple[str, float | None], ...] = ()  # what the user's own words mean; None is invalid
+    codes_in_words: str = field(default="", compare=False)
 
     @property
     def unit(self) -> str:
@@ -66,7 +71,7 @@ class Notation:
 class Layout:
     columns: tuple[TableColumn, ...]
     bindings: Mapping[str, Binding]  # the second factor of `lr` is `lr 2`
-    reading: ReadingOptions
+    request: Request
     overruled: frozenset[tuple[str, ...]]  # the forms that no row may use, by the names of their inputs
     keys: tuple[int, ...]  # the columns that group the rows
     rival_keys: tuple[int, ...]  # every column that could be the key, where no option chose it
@@ -78,9 +83,28 @@ class Layout:
     notices: tuple[str, ...]
     joined_on: tuple[int, ...] = ()  # the columns of --on
     counts_second_table: bool = False  # whether each of its rows counts once, matched or not
+    period: int | None = None  # the column that --period adds
+    by_type: str | None = None  # what --by calls the defect type, if it names it
+    crossed: Lookup | None = None  # a second table that the rows are yet to meet, once they are pooled
     notations: Mapping[tuple[str, Origin], Notation] = field(default_factory=dict)
     unit_notices: tuple[str, ...] = ()
     clues: TableClues | None = None  # what it was settled from, where the later rows have yet to bear that out
+
+    @property
+    def reading(self) -> ReadingOptions:
+        return self.request.reading
+
+    def only(self, names: Collection[str]) -> "Layout":
+        """Return the layout with just those inputs, and their intervals."""
+        kept = {
+            part.name
+            for name in names
+            if name in self.bindings
+            for part in self.bindings[name].column.interval_columns.values()
+        }
+        return replace(
+            self, bindings={key: each for key, each in self.bindings.items() if each.column.name in (*names, *kept)}
+        )
 
     @property
     def names(self) -> tuple[int, ...]:
@@ -112,14 +136,12 @@ class Layout:
         if binding.index is None:
             return ParsedCells.empty(len(block))
         written, parts = block.cells(binding.index), block.addresses(binding.index).by_origin()
-        marks = {self.notation(name, origin).decimal for origin, _ in parts}
-        if len(marks) <= 1:
-            return binding.parse(written, next(iter(marks), "."))
+        notations = [self.notation(name, origin) for origin, _ in parts] or [Notation()]
+        if len({(each.decimal, each.day_first, each.codes) for each in notations}) == 1:
+            return binding.parse(written, notations[0])
         parsed = ParsedCells.empty(len(block))
         for origin, rows in parts:
-            parsed.put(
-                np.arange(len(block))[rows], binding.parse(select(written, rows), self.notation(name, origin).decimal)
-            )
+            parsed.put(np.arange(len(block))[rows], binding.parse(select(written, rows), self.notation(name, origin)))
         return parsed
 
     @property
@@ -133,5 +155,8 @@ class Layout:
 
     def is_uncertain(self, name: str) -> bool:
         """Tell whether any value of an input comes with counts or an interval."""
-        binding, beside = self.bindings[name], f"{name}_ci" in self.bindings or f"{name}_low" in self.bindings
+        binding, beside = (
+            self.bindings[name],
+            any(f"{name}_{part}" in self.bindings for part in ("ci", "low", "se", "n")),
+        )
         return binding.uncertain or beside or bool(binding.constant and binding.constant.is_uncertain)

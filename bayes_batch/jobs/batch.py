@@ -8,8 +8,9 @@ from typing import Protocol
 
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.errors import UsageError
-from bayes_batch.files.input_file import STANDARD
-from bayes_batch.jobs import outputs, problem_log, sources
+from bayes_batch.files.locations import STANDARD, is_url, located, real_name
+from bayes_batch.jobs import cluster, outputs, problem_log
+from bayes_batch.jobs.inputs import JobInput, expand
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.processing import Processor
@@ -32,24 +33,31 @@ class Audience(Protocol):
 
 def run(job: Job, audience: Audience, report: Report) -> None:
     """Do the job, adding each file to the report. One bad file does not stop the rest."""
-    inputs, passed_over = sources.expand(job)
+    files = job.files
+    shares_an_output = (
+        job.output and job.output.output and located(job.output.output).suffix.lower()[1:] in outputs.FORMATS
+    )
+    if files.scheduler and len(job.inputs) > 1 and shares_an_output:
+        job = replace(job, files=(files := replace(files, stack=True)))
+    inputs, passed_over = expand(
+        job.inputs, files, {files.with_: "the second table", job.report.problems: "the problems"}
+    )
     audience.passed_over(passed_over)
     tasks = list(zip(inputs, _outputs(job, inputs), strict=True))
-    processor = Processor.of(job)
+    processor, read = Processor.of(job), [*(path for each in inputs for path in each.files), located(files.with_ or "")]
     with ExitStack() as stack:
-        if job.files.scheduler:
-            from bayes_batch.jobs import cluster
-
-            stack.enter_context(cluster.connected(job.files.scheduler))
-        log = None
-        if job.report.problems:
-            log = stack.enter_context(problem_log.written_to(job.report, [*inputs, Path(job.files.with_ or "")]))
-        small = all(os.path.isfile(path) and path.stat().st_size < _SMALL for path in inputs)
-        if small and len(tasks) >= _MANY and not job.lists_problems and not job.files.scheduler:
-            files = stack.enter_context(closing(in_processes(processor.process_briefly, tasks)))
+        if files.scheduler:
+            processor = replace(processor, client=stack.enter_context(cluster.connected(files.scheduler)))
+        log = stack.enter_context(problem_log.written_to(job.report, read)) if job.report.problems else None
+        small = all(
+            isinstance(each.path, Path) and os.path.isfile(each.path) and each.path.stat().st_size < _SMALL
+            for each in inputs
+        )
+        if small and len(tasks) >= _MANY and not job.lists_problems and not files.scheduler:
+            done = stack.enter_context(closing(in_processes(processor.process_briefly, tasks)))
         else:
-            files = (replace(processor, watch=audience.progress).process(task) for task in tasks)
-        for file in files:
+            done = (replace(processor, watch=audience.progress).process(task) for task in tasks)
+        for file in done:
             report.add(file)
             audience.finished(file, len(tasks))
             if file.problems:
@@ -58,22 +66,24 @@ def run(job: Job, audience: Audience, report: Report) -> None:
                 file.problems.close()
 
 
-def _outputs(job: Job, inputs: list[Path]) -> list[Output | None]:
+def _outputs(job: Job, inputs: list[JobInput]) -> list[Output | None]:
     """Return each input's output, once it is sure that they harm neither an input nor each other."""
-    placed = outputs.placed(inputs, job.output.output, job.output.format) if job.output else []
+    placed = outputs.placed([each.path for each in inputs], job.output.output, job.output.format) if job.output else []
     paths = [output.path for output in placed]
     if job.report.problems:
-        if (problems := Path(job.report.problems)).resolve() in {path.resolve() for path in paths}:
+        if real_name(problems := located(job.report.problems)) in map(real_name, paths):
             raise UsageError("--problems needs a file of its own.")
         outputs.format_of(problems)
         paths.append(problems)
     if job.report.json and STANDARD in paths:
         raise UsageError("--json and the result cannot both go to standard output. Pass -o FILE.")
-    parts = [part for path in inputs if os.path.isdir(path) for part in sources.listing(path, job)[0]]
-    outputs.protect([*inputs, *parts, *([Path(job.files.with_)] if job.files.with_ else [])], paths)
+    outputs.protect(
+        [*(path for each in inputs for path in each.files), *([located(job.files.with_)] if job.files.with_ else [])],
+        paths,
+    )
     if job.formulas and any(output.format != "xlsx" for output in placed):
         raise UsageError("--formulas needs a workbook as the output.")
-    if job.output and (folder := job.output.output or "").endswith(("/", "\\")):
+    if job.output and (folder := job.output.output or "").endswith(("/", "\\")) and not is_url(folder):
         with suppress(OSError):  # which is told of when the first output is written
             Path(folder.rstrip("\\")).mkdir(exist_ok=True)
     return [*placed] or [None] * len(inputs)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import UsageError
 from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
-from bayes_batch.spec.options import declared, from_keywords
+from bayes_batch.report.alerts import Alert
+from bayes_batch.spec.options import declared, from_keywords, several
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,9 @@ class Job:
     selector: AnalysisSelector
     output: OutputOptions | None  # None for a check, which writes no result
     report: ReportOptions
+
+    def __post_init__(self) -> None:
+        self.alerts  # noqa: B018 (which checks them before anything is read)
 
     @classmethod
     def of(cls, analysis: str | None, settings: Mapping[str, Any], writes: bool) -> "Job":
@@ -37,6 +42,10 @@ class Job:
             output,
             from_keywords(ReportOptions, settings),
         )
+
+    @cached_property
+    def alerts(self) -> list[Alert]:
+        return [Alert.of(written, self.selector.analyses) for written in several(self.report.alert)]
 
     @property
     def formulas(self) -> bool:

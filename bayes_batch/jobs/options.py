@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from bayes_batch.errors import UsageError
-from bayes_batch.spec.options import Option, check_choices
+from bayes_batch.files.readers import TextOptions
+from bayes_batch.spec.options import Option, Texts, check_choices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +16,14 @@ class FileOptions:
     encoding: Annotated[
         str | None, Option("The encoding of a text file, if not UTF-8: cp1252, utf-16, ...", "NAME")
     ] = None
+    separator: Annotated[
+        str | None, Option("The separator of a text file, if it is none of , ; | and tab.", "CHARACTER")
+    ] = None
+    stack: Annotated[bool, Option("Make one table of all the files and sheets, with `file` and `sheet` columns.")] = (
+        False
+    )
+    without: Annotated[Texts, Option("Leave this file or sheet out of the stack.", "NAME")] = ()
+    count_all: Annotated[bool, Option("Stack a table even if it looks like a copy or a sum of others.")] = False
     with_: Annotated[str | None, Option("Take further inputs from a second table.", "FILE")] = None
     with_sheet: Annotated[str | None, Option("The sheet of that table.", "NAME")] = None
     scheduler: Annotated[str | None, Option("Compute on this Dask cluster, or on a `local` one.", "ADDRESS")] = None
@@ -22,6 +31,11 @@ class FileOptions:
     def __post_init__(self) -> None:
         if self.with_sheet and not self.with_:
             raise UsageError("--with-sheet needs --with FILE.")
+        self.of_text  # noqa: B018 (which checks them)
+
+    @property
+    def of_text(self) -> TextOptions:
+        return TextOptions(self.encoding, "\t" if self.separator in ("tab", "\\t") else self.separator)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +51,8 @@ class OutputOptions:
     format: Annotated[
         Literal["xlsx", "csv", "tsv", "parquet", "jsonl"] | None, Option("The type of output for a folder or -.")
     ] = None
+    plots: Annotated[str | None, Option("Also draw the Summary's figures into this folder.", "FOLDER")] = None
+    plot_format: Annotated[Literal["svg", "png"], Option("The type of those figures.")] = "svg"
     formulas: Annotated[bool, Option("Write the point estimates as live Excel formulas.")] = False
 
     def __post_init__(self) -> None:
@@ -48,8 +64,11 @@ class ReportOptions:
     """What is told of a job, and how its files are written."""
 
     explain: Annotated[bool | None, Option("Add a sentence to each row. It is the default for a workbook.")] = None
+    label: Annotated[Texts, Option("The column that names a row on the Summary and in alerts.", "HEADER")] = ()
+    alert: Annotated[Texts, Option('End with exit code 6 if a row meets this, as in "ppv < 50%".', "CONDITION")] = ()
     problems: Annotated[str | None, Option("Write the problems as a table.", "FILE")] = None
     json: Annotated[bool, Option("Print a report as one line of JSON on standard output.")] = False
     force: Annotated[bool, Option("Replace a file that is not an untouched result.")] = False
     quiet: Annotated[bool, Option("Print only notices and errors.", short="-q")] = False
+    no_input: Annotated[bool, Option("Never ask a question, even on a terminal.")] = False
     raw_text: Annotated[bool, Option("In CSV, put no apostrophe before text that a spreadsheet would run.")] = False

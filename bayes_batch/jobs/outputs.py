@@ -2,14 +2,16 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from bayes_batch.errors import UnwritableOutput, UsageError
 from bayes_batch.files import atomic, flat, readers
-from bayes_batch.files.input_file import STANDARD, stat_of
+from bayes_batch.files.input_file import stat_of
+from bayes_batch.files.locations import STANDARD, Location, is_file, is_folder, located, real_name
+from bayes_batch.files.remote import Url
 from bayes_batch.jobs.ownership import is_ours
 from bayes_batch.workbook.package import OutputKind
 
@@ -18,40 +20,42 @@ FORMATS = ("xlsx", *flat.FORMATS)
 
 @dataclass(frozen=True)
 class Output:
-    path: Path
+    path: Location
     format: str
+    is_in_a_folder: bool = False  # that -o names
 
 
-def format_of(path: Path) -> str:
+def format_of(path: Location) -> str:
     if (kind := path.suffix.lower().removeprefix(".")) not in FORMATS:
         raise UsageError(f"{path} must end in one of {', '.join(FORMATS)}, or in / if it is a folder.")
     return kind
 
 
-def placed(inputs: Sequence[Path], output: str | None, kind: str | None) -> list[Output]:
+def placed(inputs: Sequence[Location], output: str | None, kind: str | None) -> list[Output]:
     """Return the output of each input."""
-    folder = None if output is None else Path(output.rstrip("\\") or output)
-    if folder is not None and output is not None and not (os.path.isdir(folder) or output.endswith(("/", "\\"))):
+    folder = None if output is None else located(output.rstrip("\\") or output)
+    if folder is not None and output is not None and not (is_folder(folder) or output.endswith(("/", "\\"))):
         if len(inputs) > 1:
-            raise UsageError(f"{len(inputs)} inputs cannot share the output {output}. Pass a folder.")
+            raise UsageError(f"{len(inputs)} inputs cannot share the output {folder}. Pass a folder, or --stack them.")
         named = (kind or "csv") if folder == STANDARD else format_of(folder)
         if kind not in (None, named):
-            raise UsageError(f"--format {kind} does not fit the output {output}.")
+            raise UsageError(f"--format {kind} does not fit the output {folder}.")
         return [Output(folder, named)]
 
-    def beside(path: Path, whole_name: bool) -> Output:
+    def beside(path: Location, whole_name: bool) -> Output:
         if path == STANDARD and folder is None:
             return Output(STANDARD, kind or "csv")
+        if folder is None and isinstance(path, Url) and path.protocol.startswith("http"):
+            raise UsageError(f"No result can be written beside {path}. Pass -o FILE.")
         stem = "stdin" if path == STANDARD else path.name if whole_name else readers.stem_of(path)
-        return Output((folder or path.parent) / f"{stem}.results.{kind or 'xlsx'}", kind or "xlsx")
+        return Output((folder or path.parent) / f"{stem}.results.{kind or 'xlsx'}", kind or "xlsx", folder is not None)
 
     def uses(outputs: Iterable[Output]) -> Counter[str]:
-        return Counter(str(each.path.resolve()).casefold() for each in outputs)
+        return Counter(real_name(each.path).casefold() for each in outputs)
 
     short = uses(beside(path, False) for path in inputs)
     found = [
-        beside(path, _has_a_twin(path) or short[str(beside(path, False).path.resolve()).casefold()] > 1)
-        for path in inputs
+        beside(path, _has_a_twin(path) or short[real_name(beside(path, False).path).casefold()] > 1) for path in inputs
     ]
     for name, count in uses(found).most_common(1):
         if count > 1:
@@ -59,21 +63,27 @@ def placed(inputs: Sequence[Path], output: str | None, kind: str | None) -> list
     return found
 
 
-def _has_a_twin(path: Path) -> bool:
+def _has_a_twin(path: Location) -> bool:
     """Tell whether a table like tests.xlsx stands beside tests.csv. Each then keeps its ending in its result's name."""
     others = (suffix for suffix in readers.SUFFIXES if suffix != readers.suffix_of(path))
     twins = (path.parent / f"{readers.stem_of(path)}{suffix}" for suffix in others)
-    return path != STANDARD and any(os.path.isfile(twin) and not is_ours(twin, OutputKind.RESULT) for twin in twins)
+    return (
+        isinstance(path, Path)
+        and path != STANDARD
+        and any(is_file(twin) and not is_ours(twin, OutputKind.RESULT) for twin in twins)
+    )
 
 
-def _identities(path: Path) -> set[object]:
+def _identities(path: Location) -> set[object]:
     """Return what tells a file from all others. Some network drives number every file 0."""
+    if isinstance(path, Url):
+        return {real_name(path).partition("://")[2]}
     stat = stat_of(path)
     numbered = {(stat.st_dev, stat.st_ino)} if stat and stat.st_ino else set()
     return {os.path.normcase(os.path.realpath(path)), *numbered} if stat else set()
 
 
-def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+def protect(inputs: Iterable[Location], outputs: Iterable[Location]) -> None:
     """Refuse an output that is an input, by whatever link or spelling."""
     read = set().union(*map(_identities, inputs))
     for path in outputs:
@@ -81,9 +91,9 @@ def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
             raise UsageError(f"{path} is an input, which is never written over. Choose another output.")
 
 
-def require_closed(path: Path, force: bool) -> None:
+def require_closed(path: Location, force: bool) -> None:
     """Refuse an output that a spreadsheet holds open. `force` passes over a lock file, which may be stale."""
-    if path == STANDARD or not os.path.isfile(path):
+    if isinstance(path, Url) or path == STANDARD or not os.path.isfile(path):
         return
     locked = not force and any(
         os.path.exists(path.with_name(lock)) for lock in (f"~${path.name}", f".~lock.{path.name}#")
@@ -97,17 +107,17 @@ def require_closed(path: Path, force: bool) -> None:
 
 
 def writing(
-    path: Path,
+    path: Location,
     force: bool,
     product: OutputKind = OutputKind.RESULT,
     own: Sequence[str] = (),
-    made_from: Iterable[Path] = (),
+    made_from: Iterable[Location] = (),
 ) -> AbstractContextManager[atomic.OutputStream]:
     """Return a place to write a product. `own` are the headers of the table that it is a result of."""
 
     def check() -> None:
         require_closed(path, force)
-        if not force and path.exists() and not is_ours(path, product, own):
+        if not force and (is_file(path) or is_folder(path)) and not is_ours(path, product, own):
             raise UnwritableOutput(
                 f"{path} exists and is not an untouched {product.value} of this program"
                 f"{' for this table' if own and path.suffix != '.xlsx' else ''}. "
@@ -116,4 +126,12 @@ def writing(
 
     if path == STANDARD:
         return atomic.standard_output()
-    return atomic.replacing(path, check, atomic.permissions(map(stat_of, made_from)))
+    return replacing(path, check, permissions(made_from))
+
+
+def permissions(made_from: Iterable[Location]) -> int:
+    return atomic.permissions(map(stat_of, made_from))
+
+
+def replacing(path: Location, check: Callable[[], None], mode: int) -> AbstractContextManager[atomic.OutputStream]:
+    return atomic.uploading(path, check) if isinstance(path, Url) else atomic.replacing(path, check, mode)

@@ -1,13 +1,15 @@
 """Which files this program wrote, and nobody has changed since."""
 
 import csv
+import io
 import json
 from collections.abc import Sequence
-from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
 from bayes_batch.analyses import ANALYSES
+from bayes_batch.files.locations import Location
 from bayes_batch.problems.table import PROBLEM_COLUMNS
 from bayes_batch.spec.results import MEANING, NOTE, STATUS
 from bayes_batch.workbook import package
@@ -16,15 +18,16 @@ from bayes_batch.workbook.package import OutputKind
 _RESULTS = {MEANING.name, *(result.name for analysis in ANALYSES for result in analysis.catalogue)}
 
 
-def is_ours(path: Path, product: OutputKind, own: Sequence[str] | None = None) -> bool:
+def is_ours(path: Location, product: OutputKind, own: Sequence[str] | None = None) -> bool:
     """Tell whether a file is an untouched product of that kind.
 
     A flat result has no seal. It is known by the input's `own` headers, followed by nothing but results.
     """
-    if path.suffix.lower() == ".xlsx":
-        return package.sealed_as(path) is product
     try:
-        headers = _headers(path)
+        with io.BufferedReader(path.open("rb", buffering=0)) as stream:
+            if path.suffix.lower() == ".xlsx":
+                return package.sealed_as(stream) is product
+            headers = _headers(stream, path.suffix.lower())
     except (OSError, ValueError, TypeError, StopIteration, csv.Error, pa.ArrowException):
         return False
     if product is OutputKind.PROBLEMS:
@@ -42,13 +45,12 @@ def _plain(header: str) -> str:
     return header.removeprefix("'").removesuffix("_input")
 
 
-def _headers(path: Path) -> list[str]:
-    suffix = path.suffix.lower()
+def _headers(data: BinaryIO, suffix: str) -> list[str]:
     if suffix == ".parquet":
         import pyarrow.parquet
 
-        return pyarrow.parquet.read_schema(path).names
-    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return pyarrow.parquet.read_schema(data).names
+    with io.TextIOWrapper(data, "utf-8-sig", newline="") as stream:
         lines = iter(lambda: stream.readline(2**22), "")
         if suffix == ".jsonl":  # which is empty where it has no rows
             return list(dict(json.loads(next(lines, "{}"))))

@@ -4,12 +4,12 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
-from pathlib import Path
 
 import pyarrow as pa
 
 from bayes_batch.files import flat
 from bayes_batch.files.atomic import explained
+from bayes_batch.files.locations import Location, located
 from bayes_batch.jobs import outputs
 from bayes_batch.jobs.options import ReportOptions
 from bayes_batch.problems.table import NO_PROBLEMS, PROBLEM_COLUMNS, PROBLEMS
@@ -48,8 +48,8 @@ class ProblemSpool:
 
 
 @contextmanager
-def written_to(options: ReportOptions, made_from: Iterable[Path]) -> Iterator[ProblemSpool]:
-    path = Path(options.problems or "")
+def written_to(options: ReportOptions, made_from: Iterable[Location]) -> Iterator[ProblemSpool]:
+    path = located(options.problems or "")
     with (
         outputs.writing(path, options.force, OutputKind.PROBLEMS, made_from=made_from) as target,
         closing(ProblemSpool()) as spool,

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from bayes_batch.errors import Question
 from bayes_batch.jobs.problem_log import ProblemSpool
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.version import VERSION
 
-BUG = 1
+BUG, ALERT = 1, 6
 
 
 @dataclass
@@ -20,6 +21,12 @@ class FileReport:
     tables: list[TableSummary] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # sheets
     problems: ProblemSpool | None = None
+    parts: dict[str, str] = field(default_factory=dict)  # the digest of each file, where several are one table
+    question: Question | None = None
+
+    @property
+    def has_alerts(self) -> bool:
+        return any(each.count for summary in self.tables for each in summary.alerts)
 
     @property
     def has_errors(self) -> bool:
@@ -44,6 +51,16 @@ class FileReport:
                 **summary.counts,
                 "columns": {each.name: {"header": each.header, "unit": each.unit} for each in summary.table.inputs},
                 "notices": summary.notices,
+                **(
+                    {
+                        "alerts": [
+                            {"alert": each.alert.written, "count": each.count, "rows": each.rows}
+                            for each in summary.alerts
+                        ]
+                    }
+                    if summary.alerts
+                    else {}
+                ),
             }
             for summary in self.tables
         ]
@@ -53,6 +70,7 @@ class FileReport:
             "output": self.output,
             "error": self.error,
             "tables": tables,
+            **({"parts": self.parts} if self.parts else {}),
         }
 
 
@@ -68,7 +86,7 @@ class Report:
 
     @property
     def exit_code(self) -> int:
-        return BUG if BUG in self.codes else max(self.codes, default=0)
+        return BUG if BUG in self.codes else max(self.codes - {0, ALERT} or self.codes, default=0)
 
     def as_json(self) -> dict[str, Any]:
         whole = {"exit_code": self.exit_code, "version": VERSION, "files": self.files}

@@ -41,7 +41,12 @@ DATE = _holds("date", "is a date or time", "Excel makes one of 1/25 or 1:10 unle
 EXCEL_ERROR = _holds("excel-error", "is an Excel error", "Mend the formula behind it.")
 NO_VALUE = _holds("no-value", "is a formula saved with no value", "Open the file in Excel and save it.")
 AMBIGUOUS = _holds("ambiguous", "may have decimals or thousands", "Leave out the mark between thousands.")
-AMBIGUOUS_DATE = _holds("ambiguous-date", "may have the day or the month first", "Write it as 2025-03-31.")
+AMBIGUOUS_DATE = _holds(
+    "ambiguous-date",
+    "may have the day or the month first",
+    "Write it as 2025-03-31, or pass --dates dmy or --dates mdy.",
+)
+MONTH_ONLY = _holds("month-only", "names no day", "Choose --period month, or give the day.")
 
 TOO_HIGH = Rule(
     "too-high", "The number is above the column's range.", "{cell} holds {value}, which is {limit}. {advice}"

@@ -1,20 +1,23 @@
 """What is remembered of an analysed table as its rows stream past, to sum it up afterwards."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.inputs.headers.matching import require
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
+from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells
-from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables.arrays import Integers, to_mask
 from bayes_batch.tables.block import Block
 
 FIRST_PROBLEMS = 5
@@ -32,16 +35,34 @@ class TableSummary:
     first_skipped: list[str] = field(default_factory=list)  # their labels
     kept: list[AnalysedRows] = field(default_factory=list)  # of the computed rows
 
-    @classmethod
-    def of(cls, table: AnalysedTable) -> "TableSummary":
-        return cls(replace(table, rows=()), list(table.notices))
+    alerts: list[Raised] = field(default_factory=list)
+    chosen_labels: tuple[int, ...] = ()  # the columns of --label
+    details: pd.DataFrame | None = None
 
     @classmethod
-    def of_whole(cls, table: AnalysedTable) -> "TableSummary":
-        summary = cls.of(table)
+    def of(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[str] = ()) -> "TableSummary":
+        raised = [Raised(alert) for alert in alerts if any(each.name == alert.result for each in table.results)]
+        chosen = tuple(require("--label", header, table.headers) for header in labels)
+        return cls(replace(table, rows=()), list(table.notices), alerts=raised, chosen_labels=chosen)
+
+    @classmethod
+    def of_whole(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[str] = ()) -> "TableSummary":
+        summary = cls.of(table, alerts, labels)
         for rows in table.rows:
             summary.add(rows)
         return summary
+
+    def brief(self) -> "TableSummary":
+        """Return it without any rows."""
+        return replace(self, kept=[], details=None)
+
+    def extend(self, later: "TableSummary") -> None:
+        """Add the brief summary of a later part of the table."""
+        self.counts = {name: count + later.counts[name] for name, count in self.counts.items()}
+        self._add_problems(later.first_problems, later.problems)
+        self.first_skipped = (self.first_skipped + later.first_skipped)[:FIRST_PROBLEMS]
+        for own, other in zip(self.alerts, later.alerts, strict=True):
+            own.count, own.rows = own.count + other.count, (own.rows + other.rows)[:MOST_ROWS]
 
     @property
     def rows(self) -> int:
@@ -68,15 +89,12 @@ class TableSummary:
 
     def add(self, rows: AnalysedRows) -> None:
         self.notices += rows.notices
-        if len(problems := rows.status.problems):
-            self.problems += len(problems)
-            seen = pa.concat_tables([self.first_problems, problems])
-            self.first_problems = seen.take(
-                np.argsort(seen["severity"].to_numpy() != "error", kind="stable")[:FIRST_PROBLEMS]
-            )
+        self._add_problems(rows.status.problems, len(rows.status.problems))
         if rows.values is None:
             return
-        status = rows.status.status
+        status, self.details = rows.status.status, rows.details
+        for raised in self.alerts:
+            self._add_alert(raised, rows)
         for code, name in enumerate(STATUSES):
             self.counts[name] += int(np.count_nonzero(status == code))
         if self.counts["skipped"] and (wanted := FIRST_PROBLEMS - len(self.first_skipped)):
@@ -84,12 +102,45 @@ class TableSummary:
             self.first_skipped += self._labels(rows.block[np.flatnonzero(status == Status.SKIPPED)[:wanted]], own)
         if len(computed := np.flatnonzero(status < Status.ERROR)):
             named = [
-                index if index in (*self.table.names, *self.table.labels) else None
+                index if index in (*self.table.names, *self.table.labels, *self.chosen_labels) else None
                 for index in range(len(rows.block.columns))
             ]
             self.kept.append(
                 replace(rows, block=rows.block.rearranged(named))[self._worth_keeping(rows.values, computed)]
             )
+
+    def _add_problems(self, first: pa.Table, count: int) -> None:
+        if count:
+            self.problems += count
+            seen = pa.concat_tables([self.first_problems, first])
+            self.first_problems = seen.take(
+                np.argsort(to_mask(pc.not_equal(seen["severity"].combine_chunks(), "error")), kind="stable")[
+                    :FIRST_PROBLEMS
+                ]
+            )
+
+    def _add_alert(self, raised: Raised, rows: AnalysedRows) -> None:
+        table = self.table
+        column = rows.column(next(each for each in table.results if each.name == raised.alert.result))
+        met = np.flatnonzero(raised.alert.met(column))
+        raised.count += len(met)
+        if len(met := met[: MOST_ROWS - len(raised.rows)]):
+            block, values = rows.block[met], pa.array(column).take(met).to_pylist()
+            labels = self._labels(block, self.chosen_labels or table.names or table.labels)
+            for label, line, value, at in zip(labels, block.lines.labels.tolist(), values, met, strict=True):
+                apart = {
+                    name: float(each[at])
+                    for name, each in (rows.values or {}).items()
+                    if name in ("prevalence_used", "cutoff") and np.isfinite(each[at])
+                }
+                raised.rows.append(
+                    {
+                        "label": label,
+                        "row": None if rows.pooled else line,
+                        "value": str(value) if value in (np.inf, -np.inf) else value,
+                        **apart,
+                    }
+                )
 
     def _worth_keeping(self, values: Values, computed: Integers) -> Integers:
         room = max(KEPT_ROWS - (self.computed - len(computed)), 0)

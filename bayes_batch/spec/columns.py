@@ -23,7 +23,14 @@ class Kind(Enum):
     ODDS = ("Write odds, such as 1:10 or 0.1.", 0, inf)
     NUMBER = ("Write a number, such as 12.5.", -1e150, 1e150)
     SPREAD = ("Write a number above 0, such as 0.5.", 1e-150, 1e150)
+    COST = ("Write a cost, such as 2.50.", 0, 1e150)
+    PEOPLE = ("Write a number of people, such as 20000.", 0, 2**53)
     RESULT = ("Write positive or negative.", 0, 1)
+    CLASS = ("Write positive, negative or invalid.", 0, 1)
+    OUTCOME = ("Write OK or NOK.", 0, 1)
+    SCORE = ("Write a number, such as 31.5.", -inf, inf)
+    DATE = ("Write a date, such as 2026-03-31.", -inf, inf)
+    RULE = ("Write serial or parallel.", 0, 1)
     STEP = ("Write a number or a date.", -inf, inf)
     INTERVAL = ("Write an interval, such as 91.8-99.1.", -inf, inf)
     KEY = ("Write a name.", -inf, inf)
@@ -33,7 +40,21 @@ class Kind(Enum):
 
     @property
     def is_numeric(self) -> bool:
-        return self not in (Kind.RESULT, Kind.STEP, Kind.INTERVAL, Kind.KEY)
+        return self not in (
+            Kind.RESULT,
+            Kind.CLASS,
+            Kind.OUTCOME,
+            Kind.DATE,
+            Kind.RULE,
+            Kind.STEP,
+            Kind.INTERVAL,
+            Kind.KEY,
+        )
+
+    @property
+    def is_coded(self) -> bool:
+        """Tell whether its words may be the user's own, which are then asked about."""
+        return self in (Kind.CLASS, Kind.OUTCOME, Kind.SCORE)
 
 
 class UsualSize(Enum):
@@ -89,6 +110,8 @@ class Column:
     def interval_columns(self) -> dict[str, "Column"]:
         """Return the columns that may hold its published interval, by the part that each holds."""
         parts = {"ci": "interval", "low": "lower limit", "high": "upper limit"} if self.published else {}
+        if self.published and self.kind is Kind.PROBABILITY:
+            parts |= {"se": "standard error", "n": "sample size"}
         return {
             part: Column(f"{self.name}_{part}", Kind.INTERVAL, f"The published {what} of `{self.name}`.")
             for part, what in parts.items()

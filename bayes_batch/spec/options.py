@@ -1,7 +1,7 @@
 """Options declared once, for Python, the command line and config files."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, Literal, TypeAlias, TypeVar, get_args, get_origin
 
@@ -80,7 +80,9 @@ def chosen(options: Any) -> dict[str, Any]:
     for each in declared(type(options)):
         value = getattr(options, each.name)
         if isinstance(value, Mapping):
-            value = {name: list(several(item)) if is_list_like(item) else str(item) for name, item in value.items()}
+            value = {
+                str(name): list(several(item)) if is_list_like(item) else str(item) for name, item in value.items()
+            }
         elif isinstance(each.default, tuple):
             value = list(several(value))
         elif not isinstance(value, bool | None) and value != each.default:
@@ -91,17 +93,22 @@ def chosen(options: Any) -> dict[str, Any]:
 
 
 def as_command(options: Mapping[str, Any]) -> list[str]:
-    """Return chosen options as the command line would have them."""
-    words = []
+    """Return chosen options as the command line would have them, each with its value."""
+    return [shlex.join(words) for words in _spelled(options)]
+
+
+def as_words(options: Mapping[str, Any]) -> list[str]:
+    return [word for words in _spelled(options) for word in words]
+
+
+def _spelled(options: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
     for name, value in options.items():
         if isinstance(value, bool):
-            words.append(flag(name if value else f"no_{name}"))
+            yield (flag(name if value else f"no_{name}"),)
+        elif isinstance(value, Mapping):
+            yield from ((flag(name), f"{key}={item}") for key, items in value.items() for item in several(items))
         else:
-            values: Sequence[str] = several(value)
-            if isinstance(value, Mapping):
-                values = [f"{key}={item}" for key, items in value.items() for item in several(items)]
-            words += [f"{flag(name)} {shlex.quote(each)}" for each in values]
-    return words
+            yield from ((flag(name), each) for each in several(value))
 
 
 def from_keywords(kind: type[Options], keywords: Mapping[str, Any]) -> Options:

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal
+from math import nan
+from typing import Annotated, Any, Literal
 
+from bayes_batch.errors import UsageError
 from bayes_batch.spec.options import Option, Texts, Value, check_choices
 
 UNITS = {"proportion": 1.0, "percent": 100.0, "per-1000": 1e3, "per-100000": 1e5, "ppm": 1e6}
+MEANINGS = {"positive": 1.0, "negative": 0.0, "invalid": nan, "defective": 1.0, "good": 0.0}
 BY_INPUT = ("map", "unit", "default")
 _UNIT_HELP = f"The unit of a column's bare numbers: {', '.join(UNITS)}; or of amounts, such as kg."
 
@@ -23,11 +26,23 @@ class ReadingOptions:
     ] = field(default_factory=dict)
     fill_down: Annotated[Texts, Option("Read an empty cell as the one above it.", "HEADER")] = ()
     decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark.")] = None
+    dates: Annotated[Literal["dmy", "mdy"] | None, Option("Whether the day or the month is first in 03/04/2026.")] = (
+        None
+    )
+    code: Annotated[
+        Mapping[Any, str], Option(f"What a value in the cells means: {', '.join(MEANINGS)}.", "VALUE=MEANING")
+    ] = field(default_factory=dict)
+    reference_in: Annotated[Literal["rows", "columns"] | None, Option("Which side of a 2x2 grid is the reference.")] = (
+        None
+    )
     on: Annotated[Texts, Option("Match the rows of --with on this column.", "HEADER")] = ()
     strict: Annotated[bool, Option("Write no result if any row is an error. A row with no input is one.")] = False
 
     def __post_init__(self) -> None:
         check_choices(self)
+        for value, meaning in self.code.items():
+            if meaning not in MEANINGS:
+                raise UsageError(f"--code {value}={meaning}: a value can mean {', '.join(MEANINGS)}.")
 
     def about(self, inputs: Collection[str]) -> "ReadingOptions":
         """Return the options without what they say of other inputs."""

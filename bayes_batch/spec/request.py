@@ -9,7 +9,7 @@ from itertools import chain
 from bayes_batch.errors import UsageError
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Combination, Input, Kind
-from bayes_batch.spec.options import several
+from bayes_batch.spec.options import flag, several
 from bayes_batch.spec.reading import UNITS, ReadingOptions
 
 FOUR_CELLS = ("tp", "fn", "fp", "tn")
@@ -30,6 +30,14 @@ class Request:
     # The inputs that an option of their own name can give, with its values. A row is computed once for each.
     options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     counted_once: str | None = None  # the input of which each row of a second table counts once, matched or not
+    # What a row is, where the analysis can do without its usual figures: a specimen, a part, a defect.
+    shape: str | None = None
+    of_records: bool = False  # whether the rows are counted
+    is_summed: bool = False  # whether rows are added up, so that a total among them would count twice
+    pools_first: bool = False  # whether its rows are pooled before they meet each prevalence, or each region
+    period: str | None = None
+    # The inputs whose column an option of their own name chooses, as --per does.
+    chosen_columns: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -49,7 +57,19 @@ class Request:
     def mapped(self) -> dict[str, tuple[str, ...]]:
         """Return the headers that options name for each input."""
         further = {self.further_evidence.name: self.evidence} if self.further_evidence and self.evidence else {}
-        return {name: several(wanted) for name, wanted in self.reading.map.items()} | further
+        chosen = {name: (header,) for name, header in self.chosen_columns.items()}
+        return {name: several(wanted) for name, wanted in self.reading.map.items()} | further | chosen
+
+    def option_for(self, name: str) -> str:
+        """Return the option that names an input's column."""
+        return (
+            f"--map {name}" if name in self.reading.map else flag(name) if name in self.chosen_columns else "--evidence"
+        )
+
+    @property
+    def copies(self) -> int:
+        """Return how many times each row is computed."""
+        return max(map(len, self.fixed.values()), default=1)
 
     @property
     def fixed(self) -> dict[str, tuple[str, ...]]:

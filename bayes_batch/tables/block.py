@@ -162,6 +162,9 @@ class Block:
             flags={**self.flags, **{(rule, width + (index or 0)): each for (rule, index), each in other.flags.items()}},
         )
 
+    def with_column(self, column: pa.Array) -> "Block":
+        return replace(self, columns=(*self.columns, column))
+
     def split(self, rows: int) -> Iterator["Block"]:
         return (
             iter([self]) if len(self) <= rows else (self[start : start + rows] for start in range(0, len(self), rows))

@@ -32,7 +32,7 @@ class CellType(IntEnum):
 
 MIXED = pa.struct({"text": TEXT, "number": pa.float64(), "shown": pa.int8()})
 _NATIVE = (str, float, int, bool, np.number, np.bool_, dt.date, dt.time, dt.timedelta)
-_SERIAL_OF_1970 = 25_569
+SERIAL_OF_1970 = 25_569
 _FIRST_SOUND_SERIAL = 61  # spreadsheets disagree about the days before 1 March 1900
 
 
@@ -136,7 +136,7 @@ def to_mixed(column: pa.Array) -> pa.Array:
         days = _days(ticks)
         return mixed(texts, np.where(days >= 0, days, np.nan), CellType.TIME)
     if pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and kind.tz is None):
-        serials = _days(column.cast(pa.timestamp("us"), safe=False)) + _SERIAL_OF_1970
+        serials = _days(column.cast(pa.timestamp("us"), safe=False)) + SERIAL_OF_1970
         shown = np.where(serials == np.rint(serials), CellType.DATE, CellType.DATETIME)
         return mixed(texts, np.where(serials >= _FIRST_SOUND_SERIAL, serials, np.nan), shown)
     return mixed(texts, np.full(len(column), np.nan), CellType.TEXT)

@@ -21,7 +21,7 @@ class Groups:
     @classmethod
     def of(cls, keys: Sequence[pa.DictionaryArray], length: int, alone: Mask | None = None) -> "Groups":
         """Group by all the keys. Each row in `alone` is a group of its own."""
-        if len(keys) == 1 and not keys[0].null_count and (alone is None or not alone.any()):
+        if len(keys) == 1 and not keys[0].null_count and (alone is None or not alone.any()) and length:
             ready = cls(keys[0].indices.to_numpy().astype(np.intp), len(keys[0].dictionary))
             if len(ready.firsts) == ready.count:  # Arrow too numbers names as they first appear
                 return ready

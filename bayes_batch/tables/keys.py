@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Mask
+from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
 
 
@@ -33,3 +34,10 @@ def case_twins(keys: Sequence[pa.DictionaryArray]) -> list[Mask]:
     alike = Groups.of([each.take(key.indices) for each, key in zip(folded, keys, strict=True)], length)
     codes = [key.indices.fill_null(-1).to_numpy() for key in keys]
     return [alike.any(each != each[alike.firsts][alike.codes]) for each in codes]
+
+
+def names(block: Block, indexes: Sequence[int]) -> pa.Array:
+    """Return each row's keys as one text, such as "North, Line 2"."""
+    pieces = [encode(block.cells(index)).dictionary_decode() for index in indexes]
+    joined = text.join(text.nulls(len(block)), *(text.join(piece, ", ") for piece in pieces), skip_nulls=True)
+    return pc.utf8_slice_codeunits(joined, 0, -2)

@@ -1,9 +1,8 @@
 """A table as a stream of blocks of rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
@@ -21,6 +20,9 @@ class TableColumn:
     letter: str | None = None
     hidden: bool = False
     format_unit: str | None = None  # what its cells' format shows beside their numbers, if that is not understood
+    is_added: bool = False  # by this program, as `file` and `period` are
+    in_index: bool = False  # of a frame
+    stacked: tuple["TableColumn", ...] = ()  # the columns of several tables that it is made of
     position: int | None = None  # among the columns of its own frame
 
 
@@ -28,16 +30,20 @@ class TableColumn:
 class Table:
     columns: tuple[TableColumn, ...]
     blocks: Iterable[Block]  # all the rows. They may be read only once
-    first_blocks: Iterable[Block]  # the first of them again, for the head
-    is_short: bool = True  # whether those are all
+    first_blocks: Iterable[Block]  # the first of them, for the head. They may be read again
+    is_sampled: bool = False  # whether those leave rows out, even if they are read to their end
     above: Sequence[Block] = ()  # the rows before these, where the table is a part of a longer one
     notices: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, columns: Sequence[TableColumn], blocks: Iterable[Block]) -> "Table | None":
-        """Return the table, with its first rows read, unless it has none."""
-        seen, is_short = _first(blocks := iter(blocks))
-        return cls(tuple(columns), chain(seen, blocks), seen, is_short) if seen else None
+        """Return the table, unless it has no rows."""
+        stream = _Stream(iter(blocks))
+        return cls(tuple(columns), stream.once(), stream) if next(iter(stream), None) else None
+
+    @classmethod
+    def whole(cls, columns: Sequence[TableColumn], block: Block) -> "Table":
+        return cls(tuple(columns), [block], [block])
 
     @property
     def origin(self) -> Origin:
@@ -50,7 +56,7 @@ class Table:
     @cached_property
     def _head(self) -> tuple[Block, bool]:
         seen, is_all = _first(iter(self.first_blocks))
-        return next(concat(seen).split(HEAD_ROWS)), is_all and self.is_short
+        return next(concat(seen).split(HEAD_ROWS)), is_all and not self.is_sampled
 
     @property
     def head(self) -> Block:
@@ -78,6 +84,24 @@ class Table:
                 above = [*above, block]
 
         return self.mapped(changed)
+
+
+@dataclass(frozen=True)
+class _Stream:
+    """Blocks that are read once. Those that are looked at before then are kept."""
+
+    rest: Iterator[Block]
+    seen: list[Block] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Block]:
+        yield from self.seen
+        for block in self.rest:
+            self.seen.append(block)
+            yield block
+
+    def once(self) -> Iterator[Block]:
+        yield from self.seen
+        yield from self.rest
 
 
 @dataclass(frozen=True)

@@ -123,11 +123,11 @@ class WorkbookAssembler:
             lines = _lay_out(sheet, stream.fields, page, hide_empty)
             letter = column_letter(PROBLEM_COLUMNS.index("cell"))
             linked = "".join(
-                f'<hyperlink ref="{letter}{row}" location={quoteattr(to)}/>' for row, to in enumerate(links, 2)
+                f'<hyperlink ref="{letter}{row}" location={quoteattr(to)}/>' for row, to in enumerate(links, 2) if to
             )
             header = [(each.header, _header_format(each)) for each in stream.fields]
             rows = [DeflatedXml.of(cell_xml.one_row(1, header, 6 + cell_xml.LINE_HEIGHT * lines).encode()), page.xml]
-            self._streamed.append((sheet, rows, f"<hyperlinks>{linked}</hyperlinks>" if links and not number else ""))
+            self._streamed.append((sheet, rows, f"<hyperlinks>{linked}</hyperlinks>" if linked and not number else ""))
 
     def save(self, stream: BinaryIO, product: OutputKind) -> None:
         built = _parts(self.workbook) | ({} if self._own_styles else {_STYLES: _stylesheet()})

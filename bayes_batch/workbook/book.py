@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.analyses.reducers import LONGEST_LOG, AnalysedRows
+from bayes_batch.engine.analysed import AnalysedTable, OwnColumn
 from bayes_batch.parallel import in_order
 from bayes_batch.problems.table import PROBLEM_COLUMNS, WHOLE_ROW, in_row_order
 from bayes_batch.report.summary import TableSummary
@@ -27,7 +28,6 @@ from bayes_batch.workbook.streams import SheetPage, SheetStream
 
 MOST_LINKS = 65_000  # Excel takes 65,530 on a sheet
 _SAMPLE = 2000
-_HELD_ROWS = 100_000
 _PROBLEM_FIELDS = [
     SheetColumn(name, figures=name == "row", link=name == "cell", widest=80 if name == "message" else 32)
     for name in PROBLEM_COLUMNS
@@ -41,6 +41,7 @@ class _Table:
     results: SheetStream | None = None
     log: SheetStream | None = None
     held: list[AnalysedRows] = field(default_factory=list)  # the rows of a log that are not yet on a sheet
+    read: int = 0  # how many rows the log has
     linked: list[tuple[int, int]] = field(default_factory=list)  # the position and the column of each problem
 
 
@@ -65,8 +66,11 @@ class ResultWorkbook:
     def _pieces(self, table: AnalysedTable, sheets: _Table, rows: AnalysedRows) -> Iterator[tuple[SheetPage, RowBatch]]:
         if rows.values is None:
             sheets.held.append(rows)
-            if sheets.log or sum(len(each.block) for each in sheets.held) > _HELD_ROWS:
-                yield from self._log(table, sheets)
+            sheets.read += len(rows.block) + rows.omitted
+            if sheets.read > LONGEST_LOG and sum(len(each.block) for each in sheets.held) > LONGEST_LOG:
+                sheets.held = [AnalysedRows.concat([each.only_problems() for each in sheets.held])]
+                if len(sheets.held[0].block) > LONGEST_LOG // 2:
+                    yield from self._log(table, sheets)
         else:
             if rows.pooled or sheets.log:
                 yield from self._log(table, sheets)
@@ -80,8 +84,12 @@ class ResultWorkbook:
         """Place the rows that were held until it was known whether they are pooled."""
         while sheets.held:
             rows = sheets.held.pop(0)
+            rows = rows.only_problems() if sheets.read > LONGEST_LOG else rows
             columns = [*rows.block.columns, rows.column(STATUS), rows.column(NOTE)]
-            sheets.log = sheets.log or SheetStream.of(_fields(table, rows, (STATUS, NOTE)), self._folder, columns)
+            sheets.log = sheets.log or SheetStream.of(
+                _fields(table.read_columns, rows, (STATUS, NOTE)), self._folder, columns
+            )
+            sheets.log.positions.append(rows.block.positions)
             yield from sheets.log.cut(columns, _at_fault(rows.block, rows.status.all_problems))
 
     def _results(
@@ -94,7 +102,7 @@ class ResultWorkbook:
             columns.append(groups.codes + 1.0)
             fields.append(SheetColumn(live.GROUP, ResultStyle.WHOLE, "For the formulas.", hidden=True))
         stream = sheets.results = sheets.results or SheetStream.of(
-            [*_fields(table, rows, table.results), *fields], self._folder, columns
+            [*_fields(table.columns, rows, table.results), *fields], self._folder, columns
         )
         if is_live:
             found = live.formulas(table, rows, groups, stream.rows, stream.capacity)
@@ -103,10 +111,17 @@ class ResultWorkbook:
                 for index, each in enumerate(table.results, len(table.columns))
                 if each.name in found
             }
+        stream.positions.append(rows.block.positions)
         problems = in_row_order(each.status.all_problems for each in (*sheets.held, rows))
         yield from stream.cut(columns, {} if rows.pooled else _at_fault(rows.block, problems), formulas)
 
-    def save(self, stream: BinaryIO, summaries: Sequence[TableSummary], facts: Mapping[str, str | None]) -> None:
+    def save(
+        self,
+        stream: BinaryIO,
+        summaries: Sequence[TableSummary],
+        facts: Mapping[str, str | None],
+        parts: Mapping[str, str] = {},
+    ) -> None:
         assembler, name = WorkbookAssembler(), sheet_names(reserved=("Summary", "Problems", "Method"))
         titles = [each.table.sheet if len(summaries) > 1 else None for each in summaries]
         for table, title in zip(self._tables, titles, strict=True):
@@ -115,23 +130,45 @@ class ResultWorkbook:
         summary.write(assembler.add_prose("Summary", summary.WIDTHS), summaries, facts.get("File"), self._formulas)
         problems_at = len(assembler)
         for table, title in zip(self._tables, titles, strict=True):
+            if table.log and table.read > LONGEST_LOG:
+                notice = f"The input has {table.read:,} rows, so this sheet holds only those with a problem or a note."
+                table.log.fields = [
+                    *table.log.fields[:-1],
+                    replace(table.log.fields[-1], comment=notice),
+                    SheetColumn(notice, ResultStyle.TEXT, widest=110),
+                ]
+                table.log.pages = [
+                    replace(page, widths=np.append(page.widths, len(notice)))
+                    for page in table.log.pages or [table.log.turn()]
+                ]
             if table.log:
                 assembler.add_stream(table.log, name, f"Input {title or ''}")
         if self._problems.rows:
             assembler.add_stream(self._problems, sheet_names(), "Problems", links=self._links(), at=problems_at)
-        method.write(assembler.add_prose("Method", method.WIDTHS), summaries, facts, self._formulas)
+        method.write(assembler.add_prose("Method", method.WIDTHS), summaries, facts, parts, self._formulas)
         assembler.save(stream, OutputKind.RESULT)
 
     def _links(self) -> list[str]:
         """Return where each problem's cell stands in this workbook. One of a whole row points at its status."""
         links = []
         for table in self._tables:
-            if stream := table.log or table.results:
+            if table.linked and (stream := table.log or table.results):
                 status = [each.header for each in stream.fields].index(STATUS.name)
-                sheets = [page.name.replace("'", "''") for page in stream.pages]
-                for position, index in table.linked:
-                    page, row = divmod(position, stream.capacity)
-                    links.append(f"'{sheets[page]}'!{column_letter(status if index == WHOLE_ROW else index)}{row + 2}")
+                sheets, placed = (
+                    [page.name.replace("'", "''") for page in stream.pages],
+                    stream.positions[0].append(stream.positions[1:]),
+                )
+                for at, (_, index) in zip(
+                    placed.get_indexer_for(pd.Index([position for position, _ in table.linked])),
+                    table.linked,
+                    strict=False,
+                ):
+                    page, row = divmod(at, stream.capacity)
+                    links.append(
+                        f"'{sheets[page]}'!{column_letter(index if 0 <= index < status else status)}{row + 2}"
+                        if at >= 0
+                        else ""
+                    )
         return links
 
 
@@ -162,12 +199,12 @@ def _render(pieces: Iterable[tuple[SheetPage, RowBatch]]) -> None:
         pages.popleft().take(rendered)
 
 
-def _fields(table: AnalysedTable, rows: AnalysedRows, results: Sequence[Result]) -> list[SheetColumn]:
+def _fields(columns: Sequence[OwnColumn], rows: AnalysedRows, results: Sequence[Result]) -> list[SheetColumn]:
     own = [
         replace(
             grids.own_field(each.header, column[:_SAMPLE], each.holds_an_input, each.decimal_point), hidden=each.hidden
         )
-        for each, column in zip(table.columns, rows.block.columns, strict=True)
+        for each, column in zip(columns, rows.block.columns, strict=True)
     ]
     return own + [
         SheetColumn(

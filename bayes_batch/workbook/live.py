@@ -37,7 +37,7 @@ def formulas(
     names = {symbol: name for name, symbol in shown.items()}
     sheets, numbers = np.divmod(start + np.arange(count), capacity)
     fields = {"row": text.digits(numbers + 2)}
-    live = (rows.status.status < Status.ERROR) & np.isfinite([values[name] for name in table.analysis.editable]).all(
+    live = (rows.status.status < Status.ERROR) & np.isfinite([values[name] for name in table.analysis.operands]).all(
         axis=0
     )
     found = {}

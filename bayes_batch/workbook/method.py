@@ -11,7 +11,13 @@ from bayes_batch.workbook.text_sheet import TextSheet
 WIDTHS = (24, 46, 56)
 
 
-def write(page: TextSheet, summaries: Sequence[TableSummary], facts: Mapping[str, str | None], formulas: bool) -> None:
+def write(
+    page: TextSheet,
+    summaries: Sequence[TableSummary],
+    facts: Mapping[str, str | None],
+    parts: Mapping[str, str],
+    formulas: bool,
+) -> None:
     page.line("Method", look="title")
     for name, fact in (*facts.items(), ("Program", f"bayes-batch {VERSION}")):
         if fact:
@@ -20,6 +26,10 @@ def write(page: TextSheet, summaries: Sequence[TableSummary], facts: Mapping[str
         _reading(page, summary, formulas)
     for name in dict.fromkeys(summary.table.analysis.name for summary in summaries):
         _calculation(page, [summary for summary in summaries if summary.table.analysis.name == name])
+    if parts:
+        page.heading("The files, and the SHA-256 of each")
+    for name, digest in parts.items():
+        page.line(name, digest)
 
 
 def _reading(page: TextSheet, summary: TableSummary, formulas: bool) -> None:
@@ -29,7 +39,9 @@ def _reading(page: TextSheet, summary: TableSummary, formulas: bool) -> None:
     page.line("Options", " ".join([*table.options, "--formulas"] if formulas else table.options) or "none")
     page.line("Input", "Read from", "Unit of bare numbers, and error", look="header")
     for each in table.inputs:
-        page.line(each.name, each.header or "an option", "; ".join(filter(None, [each.unit, each.certainty])))
+        page.line(
+            each.name, each.header or "an option", "; ".join(filter(None, [each.unit, each.meanings, each.certainty]))
+        )
     for notice in summary.notices:
         page.line("Notice", notice)
 

@@ -97,7 +97,7 @@ def _seal(product: OutputKind, crcs: Iterable[int]) -> bytes:
     return f"bayes-batch {product.value} {digest[:16]}".encode()
 
 
-def sealed_as(path: Path) -> OutputKind | None:
+def sealed_as(path: Path | BinaryIO) -> OutputKind | None:
     """Return what this program wrote the workbook as, if it did and the workbook is untouched."""
     try:
         with ZipFile(path) as archive:

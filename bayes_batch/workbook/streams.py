@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.tables.arrays import Integers, Mask
+from bayes_batch.tables.block import Index
 from bayes_batch.workbook.grids import Rendered, RowBatch, SheetColumn
 from bayes_batch.workbook.package import DeflatedXml
 
@@ -37,6 +38,7 @@ class SheetStream:
     folder: Path | None
     capacity: int  # rows on a sheet
     pages: list[SheetPage] = field(default_factory=list)
+    positions: list[Index] = field(default_factory=list)  # of the rows, in the table as it was analysed
 
     @classmethod
     def of(cls, fields: Sequence[SheetColumn], folder: Path | None, first: Sequence[Any] = ()) -> "SheetStream":

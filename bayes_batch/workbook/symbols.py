@@ -47,7 +47,7 @@ class Group:
 
 
 def estimates(analysis: Analysis) -> dict[str, Symbol]:
-    return analysis.estimates({name: Symbol(name) for name in analysis.editable}, Group())
+    return analysis.estimates({name: Symbol(name) for name in analysis.operands}, Group())
 
 
 def written(

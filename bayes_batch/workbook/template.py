@@ -23,7 +23,7 @@ _CHECKED_ROWS = 10_000
 
 def write(stream: BinaryIO, kind: type[Analysis]) -> None:
     assembler = WorkbookAssembler(own_styles=True)
-    request = kind().request(ReadingOptions())
+    request = kind().requests(ReadingOptions())[0]
     _data(assembler.add_sheet("Data"), request)
     page = assembler.add_prose("Help", (110,))
     page.line(kind.__doc__, look="title")

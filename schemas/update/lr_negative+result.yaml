@@ -2,7 +2,7 @@ schema_type: dataframe
 api: pandas
 columns:
   lr_negative:
-    description: The ratio of a negative result.
+    description: The likelihood ratio of a negative result.
     dtype: float64
     nullable: true
     greater_than_or_equal_to: 0

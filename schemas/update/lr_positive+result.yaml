@@ -2,7 +2,7 @@ schema_type: dataframe
 api: pandas
 columns:
   lr_positive:
-    description: The ratio of a positive result.
+    description: The likelihood ratio of a positive result.
     dtype: float64
     nullable: true
     greater_than_or_equal_to: 0

@@ -101,7 +101,7 @@ def test_shares_that_miss_a_machine_are_an_error_that_gives_their_sum():
 
 def test_the_error_names_a_column_that_would_split_the_shares():
     content = "hall,machine,share,defect_rate\nx,A,40,5%\nx,B,60,3%\ny,A,50,5%\ny,B,50,3%"
-    assert '--by "hall"' in split(content).note[0]
+    assert 'by="hall"' in split(content).note[0]
     assert set(split(content, by="hall").status) == {"ok"}
 
 
@@ -154,7 +154,7 @@ def test_without_defects_there_is_no_posterior_and_the_note_says_why(rows):
 
 def test_several_columns_that_could_be_the_source_are_asked_about():
     content = "machine,line,output,defects\nA,1,10,1\nB,1,10,3\nA,2,10,1"
-    with pytest.raises(UnusableInput, match="--map source=HEADER"):
+    with pytest.raises(UnusableInput, match=r'map={"source": HEADER}'):
         split(content)
     assert list(split(content, map={"source": "line"}).posterior) == approx([0.8, 0.2])
     assert list(split(content, by="line").posterior) == approx([0.25, 0.75, 1])

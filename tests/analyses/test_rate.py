@@ -27,7 +27,7 @@ def test_priors(prior, mean):
 
 @pytest.mark.parametrize("prior", ["flat", "0,1", "1,2,3"])
 def test_a_wrong_prior_is_refused(prior):
-    with pytest.raises(UsageError, match="--beta-prior"):
+    with pytest.raises(UsageError, match="beta_prior="):
         row("rate", {"beta_prior": prior}, events=3, trials=10)
 
 

@@ -97,7 +97,7 @@ def test_a_repeated_case_chains_unasked_only_where_that_is_plain():
     with pytest.warns(Notice, match="form a chain"):
         assert list(chained("patient,prior,lr\na,0.2,4\na,,3").posterior) == approx([0.5, 0.75])
     unclear = "patient,prior,lr\na,0.2,4\na,0.2,3"
-    with pytest.raises(UnusableInput, match=r"--by .* or --ungrouped"):
+    with pytest.raises(UnusableInput, match=r"by=.* or ungrouped=True"):
         chained(unclear)
     assert list(chained(unclear, by="patient").posterior) == approx([0.5, 0.75])
     assert list(chained(unclear, ungrouped=True).posterior) == approx([0.5, 3 / 7])
@@ -116,7 +116,7 @@ def test_a_bad_step_voids_only_the_steps_after_it():
         ("a,1,0.2,4\na,2,,3\na,2,,3\na,3,,3", "ok error error error", "as another row of this case does"),
         ("a,1,0.2,4\na,,,3", "error error", "(step) has no value"),
         ("a,1,0.2,4\na,03/04/2025,,3", "error error", "day or the month first"),
-        ("a,1,0.2,4\n,2,,3\nb,1,0.2,1", "error error ok", "--fill-down"),
+        ("a,1,0.2,4\n,2,,3\nb,1,0.2,1", "error error ok", "fill_down="),
         ("a,1,0.2,0\na,2,,inf\na,3,,2", "ok error error", "cannot happen"),
         ("a,1,0.2,4\nA ,1,0.2,3", "warning warning", "letter case"),
     ],

@@ -113,7 +113,7 @@ def test_an_inputs_own_name_wins_with_a_notice_and_otherwise_the_user_is_asked()
     with pytest.warns(Notice, match='"sensitivity" is used'):
         assert row("diagnostic", SE=0.5, sensitivity=0.9, specificity=0.8, prevalence=0.05).ppv == approx(DRUG_PPV)
     table = frame("Sens,Recall,specificity,prevalence\n0.5,0.9,0.8,0.05")
-    with pytest.raises(UnusableInput, match="--map sensitivity=HEADER"):
+    with pytest.raises(UnusableInput, match=r'map={"sensitivity": HEADER}'):
         table.bayes.diagnostic()
     assert table.bayes.diagnostic(map={"sensitivity": "recall"}).ppv[0] == approx(DRUG_PPV)
 
@@ -122,11 +122,14 @@ def test_a_missing_input_gets_one_message_with_all_that_is_needed_to_mend_it():
     run = piped("Test,Sensitivity,Specificity,Prevelance\nA,0.9,0.8,0.05", "diagnostic")
     assert (run.code, run.out) == (4, "")
     assert run.err.splitlines() == [
-        "error: in.csv: Missing: prevalence. Pass --map prevalence=HEADER or --prevalence VALUE.",
+        'error: in.csv: Missing: prevalence. It could be "Prevelance". '
+        "Pass --map prevalence=HEADER or --prevalence VALUE.",
         '  The headers are "Test", "Sensitivity", "Specificity", "Prevelance". The nearest is "Prevelance".',
         "  An example of the layout:",
         "  test,sensitivity,specificity,prevalence",
         "  Drug test,90%,80%,5%",
+        "With the likeliest answers, which you should check, the command is:",
+        "bayes-batch diagnostic in.csv --output - --map prevalence=Prevelance",
     ]
 
 

@@ -1,99 +1,66 @@
-"""The declaration of diagnostic, and its calculation."""
+"""The declaration of diagnostic, and the way from each shape of table to a test's accuracy."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal
 
 import numpy as np
-import pyarrow as pa
 
-from bayes_batch.analyses import accuracy, proportions, words
-from bayes_batch.analyses.accuracy import ACCURACY, OVERCONFIDENT, SWAPPED
-from bayes_batch.analyses.analysis import Analysis, Calculation, Grouping
-from bayes_batch.analyses.diagnostic.intervals import diagnostic_intervals
-from bayes_batch.analyses.diagnostic.results import (
-    FURTHER,
-    INTERVALS,
-    OF_THE_TEST,
-    TARGETS,
-    UNDEFINED_BECAUSE,
-    USED,
-    USUAL,
-)
-from bayes_batch.analyses.proportions import Proportion
-from bayes_batch.analyses.reducers import EachRow
-from bayes_batch.errors import UsageError
-from bayes_batch.formulas import posterior
-from bayes_batch.formulas.arithmetic import Numeric, complement, divide
-from bayes_batch.inputs.binding import FROM_THE_ROW
+from bayes_batch.analyses import accuracy
+from bayes_batch.analyses.accuracy import ACCURACY, Accuracy
+from bayes_batch.analyses.analysis import Calculation, Period, dated
+from bayes_batch.analyses.diagnostic import specimens
+from bayes_batch.analyses.diagnostic.prediction import LATER, Prediction
+from bayes_batch.analyses.diagnostic.results import AREA, CELLS, CUTOFF, FURTHER, INTERVALS, TARGETS, TESTED, USUAL
+from bayes_batch.analyses.pooling import records
+from bayes_batch.analyses.pooling.entries import EntryReader, Figures
+from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder
+from bayes_batch.analyses.pooling.reducers import Gathering, Pooling
+from bayes_batch.analyses.pooling.rows import PooledRows
+from bayes_batch.analyses.reducers import AnalysedRows, EachRow
+from bayes_batch.errors import Question
 from bayes_batch.inputs.cells.parsing import option_number
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.rows import totals
 from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
-from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
-from bayes_batch.spec.columns import Column, Fractions, Input, Kind
-from bayes_batch.spec.options import Option, Texts, Value, several
+from bayes_batch.spec.answers import BLANK
+from bayes_batch.spec.columns import Column, Input, Kind
+from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading import ReadingOptions
-from bayes_batch.spec.request import Request
+from bayes_batch.spec.request import FOUR_CELLS, Request
 from bayes_batch.spec.results import Result, Values
-from bayes_batch.tables import text
-from bayes_batch.tables.arrays import Floats, Mask
-from bayes_batch.tables.block import Block
-
-PREVALENCE = Input.of(
-    Column(
-        "prevalence",
-        Kind.PROBABILITY,
-        "The share of those tested who have the condition.",
-        published=True,
-        fractions=Fractions.BY_SIZE,
-    )
-)
+from bayes_batch.tables import keys
+from bayes_batch.tables.arrays import Floats, Integers
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.table import Table
+from bayes_batch.tables.text import quoted
 
 SUMMED = Rule(
     "summed-studies",
     "A total row sums the counts of other rows.",
-    "{cell} is a total. Summing the 2x2 tables of several studies is no meta-analysis, and its limits are too narrow.",
+    "{cell} is a total. Summing the 2x2 tables of several studies is no meta-analysis, and its limits are too narrow. "
+    "The command meta pools studies.",
     Status.WARNING,
 )
-NO_COUNTS = Rule(
-    "no-counts",
-    "The study's own prevalence is asked for, and the row has no counts.",
-    "{cell} has no counts to take the study's prevalence from. Give them, or pass --prevalence VALUE.",
-)
-
-
-class _Chances(NamedTuple):
-    """Each probability beside its complement, so that neither loses digits to a subtraction."""
-
-    sensitivity: Numeric
-    fnr: Numeric
-    specificity: Numeric
-    fpr: Numeric
-    prevalence: Numeric
-    healthy: Numeric
-
-
 EXAMPLE = """\
 test;sensitivity;specificity;prevalence
 Drug test;90%;80%;5%
 Antibody test;96.7% (29/30);98.8% (79/80);2%
 Screening test;99%;99.9%;1 in 10000"""
+_OWN_PREVALENCE = (
+    "No prevalence is given, so each study's own is used. A case-control study's is not the "
+    "population's. Pass --prevalence VALUE, or --prevalence study."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Diagnostic(Analysis):
+class Diagnostic(Prediction):
     """What a test result means: predictive values and likelihood ratios."""
 
     name = "diagnostic"
-    catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS)
-    headline = ("ppv", "ppv_low", "ppv_high", "npv", "prevalence_used")
-    worded = ("expected_tp", "expected_fp", "ppv", "p_positive")
-    editable = tuple(result.name for result in USED)
+    catalogue = (CUTOFF, *CELLS, *USUAL, *FURTHER, *TARGETS, *INTERVALS, *AREA, TESTED)
     assumptions = (
         "Sensitivity and specificity are the same in the people tested as in the study that measured them.",
         "An input with counts or an interval passes its error to the results, and a bare number is taken as exact.",
@@ -101,198 +68,129 @@ class Diagnostic(Analysis):
         "No correction is added to a zero cell.",
     )
 
-    prevalence: Annotated[
-        Sequence[Value] | Value,
-        Option("The prevalence for every row, or `study` for the counts' own. Repeat it for several.", "VALUE"),
-    ] = ()
-    per: Annotated[Value, Option("How many people the expected counts are for.", "COUNT")] = 1000
-    results: Annotated[Texts, Option("The result columns to give, separated by commas, or `all`.", "NAMES")] = ()
-    target_ppv: Annotated[Value | None, Option("Add what it takes to reach this PPV.", "VALUE")] = None
     interval: Annotated[
         Literal["score", "logit", "limits", "none"], Option("The interval of the ratios, PPV and NPV.")
     ] = "score"
     proportion_interval: Annotated[Literal["wilson", "exact"], Option("The interval of a proportion.")] = "wilson"
+    cutoff: Annotated[
+        Sequence[Value] | Value,
+        Option("A score at or above this is positive. Repeat it for several, or give `all`.", "VALUE"),
+    ] = ()
+    low_is_positive: Annotated[bool, Option("A score at or below the cut-off is positive, as a Ct value is.")] = False
+    period: Period = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for value in set(several(self.prevalence)) - {FROM_THE_ROW}:
-            if re.search(r"%\s*[,;]|\.\d+[,;]", value):
-                raise UsageError("--prevalence takes one value. Repeat the option for several.")
-            option_number("--prevalence", value)
-        if self.population < 1:
-            raise UsageError("--per must be 1 or more.")
-        if self.target is not None and not 0 < self.target < 1:
-            raise UsageError("--target-ppv must lie between 0% and 100%.")
-        known = [result.name for result in self.catalogue if self.target or result not in TARGETS]
-        if unknown := [name for name in self.picked if name not in ("all", *known)]:
-            raise UsageError(f'--results names "{unknown[0]}". Choose from: all, {", ".join(known)}.')
+        self._cutoffs()
 
-    @property
-    def population(self) -> float:
-        return option_number("--per", self.per, Kind.COUNT)
-
-    @property
-    def target(self) -> float | None:
-        return None if self.target_ppv is None else option_number("--target-ppv", self.target_ppv)
-
-    @property
-    def picked(self) -> list[str]:
-        return [name.strip() for names in several(self.results) for name in names.split(",")]
-
-    def request(self, reading: ReadingOptions) -> Request:
-        inputs = (*ACCURACY, replace(PREVALENCE, needless=_has_counts))
-        return Request(self.name, inputs, EXAMPLE, reading, options={"prevalence": several(self.prevalence)})
-
-    def calculation(self, layout: Layout, head: Block, explain: bool) -> Calculation:
-        intervals = INTERVALS if self._has_limits(layout) and self.interval != "none" else ()
-        results = (*USUAL, *(FURTHER if "all" in self.picked else ()), *intervals)
-        if self.picked and "all" not in self.picked:
-            by_name = {result.name: result for result in self.catalogue}
-            results = tuple(by_name[name] for name in self.picked)
-        notice = (
-            "No prevalence is given, so each study's own is used. A case-control study's is not the "
-            "population's. Pass --prevalence VALUE, or --prevalence study."
+    def _cutoffs(self) -> specimens.Cutoffs:
+        given = several(self.cutoff)
+        values = {option_number("--cutoff", each, Kind.NUMBER): 0 for each in given if each != specimens.EVERY_CUTOFF}
+        return specimens.Cutoffs(
+            () if specimens.EVERY_CUTOFF in given else tuple(values), self.low_is_positive, self.confidence
         )
-        results = tuple(dict.fromkeys((*results, *(TARGETS if self.target else ()))))
-        reducer = EachRow(layout, partial(self._compute, frozenset(results), explain))
-        return Calculation(results, reducer, () if "prevalence" in layout.bindings else (notice,))
 
-    def _compute(self, results: frozenset[Result], explain: bool, rows: CheckedRows) -> Values:
-        (sensitivity, ill), (specificity, well) = (accuracy.read(rows, need) for need in ACCURACY)
-        prevalence, study = self._prevalence(rows, ill, well)
-        values = {
-            "sensitivity_used": sensitivity.value,
-            "specificity_used": specificity.value,
-            "prevalence_used": prevalence.value,
-        }
-        rates = sensitivity.value, sensitivity.opposite, specificity.value, specificity.opposite
-        chances = _Chances(*rates, prevalence.value, prevalence.opposite)
-        values |= self._theorem(chances, further=not results.isdisjoint(FURTHER))
-        nobody = (ill == 0) | (well == 0)
-        if nobody.any():
-            values |= self._without_a_rate(rows, chances)
-        if self.target:
-            values["prevalence_needed"][sensitivity.value == 0] = np.nan
-            values["specificity_needed"][sensitivity.value * prevalence.value == 0] = np.nan
-        wanted = not results.isdisjoint(INTERVALS)
-        if wanted or (explain and self._has_limits(rows.layout)):
-            method = "score" if self.interval == "none" else self.interval
-            options: dict[str, Any] = {
-                "per": self.population,
-                "method": method,
-                "proportion_method": self.proportion_interval,
-            }
-            values |= diagnostic_intervals(
-                sensitivity, specificity, prevalence, values, study, level=self.confidence, **options
+    def requests(self, reading: ReadingOptions) -> list[Request]:
+        def of_records(shape: str, said: Column, example: str) -> Request:
+            inputs = (
+                Input.of(said),
+                Input.of(specimens.REFERENCE),
+                replace(records.COUNTED, optional=True),
+                *dated(self.period),
             )
-            proportions.warn_of_other_levels(rows, self.confidence)
-            if self.interval == "none" and not wanted:  # the sentence still needs them for a PPV of 0 or 1
-                values["ppv_low"] = np.where(values["ppv"] % 1 == 0, values["ppv_low"], np.nan)
+            pooling = {
+                "by": several(self.by),
+                "period": self.period,
+                "of_records": True,
+                "is_summed": True,
+                "pools_first": True,
+            }
+            return self._request(reading, inputs, example, lambda _: True, shape=shape, **pooling)
 
-        sound = rows.sound & ~nobody
-        rows.add(SWAPPED, sound & (sensitivity.value < specificity.opposite))
-        if (perfect := sound & (specificity.opposite == 0)).any():
-            bare = perfect & ~specificity.is_counted & ~(specificity.level > 0)
-            rows.add(OVERCONFIDENT, bare, rows.column_of("specificity"), name="specificity", claim="a PPV of 100%")
-        if (counts := sound & sensitivity.is_counted & specificity.is_counted).any():
-            rows.add(SUMMED, counts & totals.by_label(rows.block, rows.layout.labels) & (rows.block.lines.rows > 0))
-        for name, reason in UNDEFINED_BECAUSE.items():
-            if name in values:
-                rows.add(rules.UNDEFINED, sound & np.isnan(values[name]), result=name, reason=reason)
-        return values
+        scores = of_records("scores", specimens.SCORE, "specimen;score;reference\nS1;0.93;positive")
+        if several(self.cutoff):
+            return [scores]
+        return [
+            self._request(reading, ACCURACY, EXAMPLE, _has_counts),
+            self._request(
+                reading,
+                [accuracy.RATIOS],
+                "test;lr_positive;lr_negative;prevalence\nA;11;0.88;30%",
+                lambda _: False,
+                shape="ratios",
+            ),
+            of_records("specimens", specimens.RESULT, "specimen;result;reference\nS1;positive;positive"),
+            scores,
+        ]
 
-    @staticmethod
-    def _has_limits(layout: Layout) -> bool:
+    def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
+        notices: tuple[str, ...] = (
+            () if "prevalence" in layout.bindings or not self.needs_a_prevalence else (_OWN_PREVALENCE,)
+        )
+        if layout.request.of_records:
+            return self._of_records(layout, explain, notices)
         counted = any(each.column.kind is Kind.COUNT or not each.counted for each in layout.bindings.values())
-        return counted or layout.has_intervals
+        has_limits = counted or layout.has_intervals
+        results = self._results(has_limits and self.interval != "none")
+        if several(self.by) or self.period:
+            notices += ("--by and --period group specimens. Each row of this table is a test by itself.",)
+        return Calculation(
+            results, EachRow(layout, partial(self._of_figures, results, explain and has_limits)), notices
+        )
 
-    def _prevalence(self, rows: CheckedRows, ill: Floats, well: Floats) -> tuple[Proportion, Mask]:
-        """Return each row's prevalence, and where that is its study's own."""
-        study = np.full(len(rows), "prevalence" not in rows.numbers)
-        if several(self.prevalence):
-            study = rows.absent["prevalence"]
-        resolve_input(rows, PREVALENCE, excused=study)
-        given = proportions.in_column(rows, "prevalence")
-        if not study.any():
-            return given, study
-        own = ill / (ill + well)
-        if not rows.layout.is_counted:  # shares tell the prevalence only if they are of all who were tested
-            own[np.abs(ill + well - 1) > 0.03] = np.nan
-        rows.add(NO_COUNTS, study & np.isnan(own) & rows.sound)
-        value = np.where(study, own, given.value)
-        return replace(given, value=value, opposite=complement(value)), study
-
-    def _without_a_rate(self, rows: CheckedRows, chances: _Chances) -> Values:
-        """Return the results that stand although a study had nobody with the condition, or nobody without."""
-        weighted = chances._asdict()
-        for rate, opposite, weight, who in (
-            ("sensitivity", "fnr", chances.prevalence, "has"),
-            ("specificity", "fpr", chances.healthy, "is free of"),
-        ):
-            reason = f"nobody in its counts {who} the condition"
-            rows.add(rules.UNDEFINED, rows.sound & np.isnan(weighted[rate]), result=rate, reason=reason)
-            weighted |= {name: np.where(weight == 0, 0, weighted[name]) for name in (rate, opposite)}
-        found = self._theorem(_Chances(**weighted), further=True)
-        return {name: values for name, values in found.items() if name not in OF_THE_TEST}
-
-    def estimates(self, used: Values, groups: Grouping) -> Values:
-        sensitivity, specificity, prevalence = (used[name] for name in self.editable)
-        chances = _Chances(sensitivity, 1 - sensitivity, specificity, 1 - specificity, prevalence, 1 - prevalence)
-        return self._theorem(chances, further=True)
-
-    def _theorem(self, chances: _Chances, further: bool) -> Values:
-        sensitivity, fnr, specificity, fpr, prevalence, healthy = chances
-        tp = prevalence * sensitivity
-        per = self.population
-        values = {
-            "ppv": posterior(prevalence, sensitivity, fpr, prior_if_not=healthy),
-            "npv": posterior(healthy, specificity, fnr, prior_if_not=prevalence),
-            "lr_positive": divide(sensitivity, fpr),
-            "lr_negative": divide(fnr, specificity),
-            "p_positive": tp + healthy * fpr,
-            "risk_if_negative": posterior(prevalence, fnr, specificity, prior_if_not=healthy),
-            "expected_tp": per * prevalence * sensitivity,
-            "expected_fp": per * healthy * fpr,
-            "expected_fn": per * prevalence * fnr,
-            "expected_tn": per * healthy * specificity,
-        }
-        if further:
-            values |= {
-                "accuracy": tp + healthy * specificity,
-                "diagnostic_odds_ratio": divide(sensitivity * specificity, fnr * fpr),
-                "youden_j": sensitivity - fpr,
-                "false_discovery_rate": posterior(healthy, fpr, sensitivity, prior_if_not=prevalence),
-                "tests_per_case": divide(1, tp),
-            }
-        if target := self.target:
-            values |= {
-                "prevalence_needed": posterior(target, fpr, sensitivity),
-                "specificity_needed": np.maximum(1 - divide(tp * (1 - target), healthy * target), 0),
-            }
+    def _of_figures(self, wanted: Sequence[Result], for_sentence: bool, rows: CheckedRows) -> Values:
+        test = accuracy.of_ratios(rows, self.confidence) if rows.layout.request.shape else accuracy.of_rows(rows)
+        values = self._predicted(rows, test, wanted, for_sentence)
+        accuracy.warn_if_overconfident(rows, test)
+        if (counts := rows.sound & test.sensitivity.is_counted & test.specificity.is_counted).any():
+            rows.add(SUMMED, counts & totals.by_label(rows.block, rows.layout.labels) & (rows.block.lines.rows > 0))
         return values
 
-    def sentence(self, values: Values) -> pa.Array:
-        tested, positive, found = _natural_frequencies(values["expected_tp"], values["expected_fp"], self.population)
-        interval = words.interval(values, "ppv", f"; {self.percent} interval ")
-        sentence = text.fill(
-            "Of {tested} people tested, {positive} {test} positive, "
-            "and {found} of those {have} the condition ({ppv}{interval}).",
-            tested=words.whole(tested),
-            positive=words.whole(positive),
-            test=words.either(positive == 1, "tests", "test"),
-            found=words.whole(found),
-            have=words.either(found == 1, "has", "have"),
-            ppv=words.chance(values["ppv"]),
-            interval=interval,
+    def _predicted(self, rows: CheckedRows, test: Accuracy, wanted: Sequence[Result], for_sentence: bool) -> Values:
+        asked = any(each in INTERVALS for each in wanted)
+        methods = ("score" if self.interval == "none" else self.interval, self.proportion_interval)
+        values = self.predict(rows, test, wanted, methods if asked or for_sentence else None)
+        if for_sentence and self.interval == "none" and not asked:  # the sentence still needs them for a PPV of 0 or 1
+            values["ppv_low"] = np.where(values["ppv"] % 1 == 0, values["ppv_low"], np.nan)
+        return values
+
+    def _of_records(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
+        later, has_scores, cutoffs = LaterInputs(layout, LATER), layout.request.shape == "scores", self._cutoffs()
+        if has_scores and not several(self.cutoff):
+            message = f"{quoted(layout.header_of('score'))} holds scores. Pass --cutoff VALUE, or --cutoff all."
+            raise Question(message, {"cutoff": [specimens.EVERY_CUTOFF]}, {"cutoff": BLANK})
+        results = self._results(
+            self.interval != "none", (CUTOFF, *CELLS) if has_scores else CELLS, AREA if has_scores else ()
         )
-        nobody = values["p_positive"] == 0
-        if not nobody.any():
-            return sentence
-        uncertain = (
-            np.nan_to_num(values.get("expected_fp_high", 0)) + np.nan_to_num(values.get("expected_tp_high", 0)) > 0
+
+        def predicted(pool: PooledRows, among: Integers | None, counts: Values, invalid: Floats) -> AnalysedRows:
+            told = records.left_out(pool, layout, invalid, "specimen", "counted in n_invalid and not in the 2x2 table")
+            pool, rows, which = later.read(pool, among)
+            counts = {name: values[which] for name, values in counts.items()}
+            test = replace(
+                accuracy.of_counts(*(counts[name] for name in FOUR_CELLS)),
+                is_chosen=not has_scores or bool(cutoffs.values),
+            )
+            values = counts | self._predicted(rows, test, results, explain)
+            return replace(pool.noting(rows).analysed(layout, values, told), clues=rows.clues)
+
+        def of_results(pool: PooledRows) -> AnalysedRows:
+            return predicted(pool.noting(group_recorder(pool, layout)), None, pool.sums, pool.sums["n_invalid"])
+
+        def of_scores(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
+            problems = group_recorder(pool, layout)
+            among, counts, curves = cutoffs.counted(problems, groups, figures)
+            rows = predicted(pool.noting(problems), among, counts, figures["n_invalid"])
+            if self.low_is_positive and (zeros := int((figures["ill"] + figures["well"])[figures["score"] == 0].sum())):
+                notice = f"{zeros:,} scores are 0, and so positive. If 0 means no signal, pass --code 0=negative."
+                rows = replace(rows, notices=(*rows.notices, notice))
+            names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
+            return replace(rows, details=curves.assign(group=names[curves["group"]]))
+
+        entries = EntryReader(later.earlier, cutoffs.of_scores if has_scores else specimens.of_results, later.shared)
+        return Calculation(
+            results, Gathering(entries, of_scores) if has_scores else Pooling(entries, of_results), notices, later.shown
         )
-        options = ["Nobody is expected to test positive.", "The counts hold no positive result, so the PPV is unknown."]
-        return text.where(nobody, text.pick(options, nobody & uncertain), sentence)
 
 
 def _has_counts(columns: Collection[str]) -> bool:
@@ -300,18 +198,3 @@ def _has_counts(columns: Collection[str]) -> bool:
     return all(
         any(form.is_given(columns) and form.columns[0].kind is Kind.COUNT for form in each.forms) for each in ACCURACY
     )
-
-
-def _natural_frequencies(tp: Floats, fp: Floats, per: float) -> tuple[Floats, Floats, Floats]:
-    """Return whole numbers of people tested, testing positive, and rightly so, from the counts to expect of `per`.
-
-    The number tested grows tenfold until each kind of positive happens at least once, and once more if the whole
-    numbers would still give another PPV than the true one.
-    """
-    rarest = np.fmin(np.where(tp > 0, tp, np.nan), np.where(fp > 0, fp, np.nan))
-    scale = 10 ** np.ceil(-np.log10(np.fmin(rarest, 1)) - 1e-9)
-    found, share = np.rint(tp * scale), tp / (tp + fp)
-    rough = np.abs(found / (found + np.rint(fp * scale)) - share) > np.minimum(0.01, 0.05 * share)
-    scale = np.minimum(np.where(rough, 10 * scale, scale), max(1e12 // per, 1))
-    found = np.rint(tp * scale)
-    return per * scale, np.minimum(found + np.rint(fp * scale), per * scale), found

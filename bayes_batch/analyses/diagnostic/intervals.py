@@ -3,33 +3,34 @@
 import numpy as np
 
 from bayes_batch.analyses import accuracy
-from bayes_batch.analyses.accuracy import Ratio
+from bayes_batch.analyses.accuracy import Accuracy, Ratio
 from bayes_batch.analyses.proportions import METHODS, Proportion
 from bayes_batch.formulas.intervals import Limits, around
 from bayes_batch.formulas.mover import Term
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import text
-from bayes_batch.tables.arrays import Mask
+from bayes_batch.tables.arrays import Floats, Mask
 
 
 def diagnostic_intervals(
-    sensitivity: Proportion,
-    specificity: Proportion,
+    test: Accuracy,
     prevalence: Proportion,
     values: Values,
     study: Mask,
-    *,
-    per: float,
-    method: str,
-    proportion_method: str,
+    per: Floats | float,
+    methods: tuple[str, str],
     level: float,
 ) -> Values:
     """Return the limits of the estimates in `values`. `study` marks the rows at their own prevalence."""
+    method, proportion_method = methods
     sensitivity, specificity, prevalence = (
-        each.at(level, proportion_method) for each in (sensitivity, specificity, prevalence)
+        each.at(level, proportion_method) for each in (test.sensitivity, test.specificity, prevalence)
     )
     missed, false_alarm, healthy = sensitivity.flipped(), specificity.flipped(), prevalence.flipped()
-    positive, negative = Ratio.of(sensitivity, false_alarm, level, method), Ratio.of(missed, specificity, level, method)
+    positive, negative = test.ratios or (
+        Ratio.of(sensitivity, false_alarm, level, method),
+        Ratio.of(missed, specificity, level, method),
+    )
     odds, ill, well = prevalence.logit, prevalence.log, healthy.log
     exact = sensitivity.is_exact & specificity.is_exact
 
@@ -66,7 +67,9 @@ def diagnostic_intervals(
     return limits
 
 
-def _as_proportions(sensitivity: Proportion, specificity: Proportion, per: float, method: str, level: float) -> Values:
+def _as_proportions(
+    sensitivity: Proportion, specificity: Proportion, per: Floats | float, method: str, level: float
+) -> Values:
     """Return the limits at a study's own prevalence, where each result is a plain proportion of its counts."""
     tp, tn = sensitivity.hits, specificity.hits
     fn, fp = sensitivity.total - tp, specificity.total - tn

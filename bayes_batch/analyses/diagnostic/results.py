@@ -48,10 +48,23 @@ INTERVALS = (
     Result(
         "interval_method",
         ResultStyle.TEXT,
-        "How the limits of the ratios were found (score, logit or limits), and then those of PPV and NPV if the "
-        "prevalence is uncertain (mover) or the study's own (wilson or exact).",
+        "How the limits of the ratios were found (score, logit, limits, mover or delta), and then those of "
+        "PPV and NPV if the prevalence is uncertain (mover) or the study's own (wilson or exact).",
     ),
 )
+TESTED = Result("people_tested", ResultStyle.AMOUNT, "How many the expected counts are for: the column of --per.")
+CUTOFF = Result("cutoff", ResultStyle.NUMBER, "The score from which on a result is positive.")
+CELLS = (
+    Result("tp", ResultStyle.WHOLE, "True positives: positive by both the test and the reference."),
+    Result("fp", ResultStyle.WHOLE, "False positives: positive by the test only."),
+    Result("fn", ResultStyle.WHOLE, "False negatives: positive by the reference only."),
+    Result("tn", ResultStyle.WHOLE, "True negatives: negative by both."),
+    Result("n_invalid", ResultStyle.WHOLE, "Those whose result or reference is invalid, equivocal or empty."),
+)
+_AUC = Result(
+    "auc", ResultStyle.RATIO, "The area under the ROC curve: 0.5 is useless and 1 is perfect.", "From midranks"
+)
+AREA = (_AUC, *_AUC.limits("auc", "DeLong's variance, on the logit scale"))
 OF_THE_TEST = {"lr_positive", "lr_negative", "diagnostic_odds_ratio", "youden_j", *(each.name for each in TARGETS)}
 UNDEFINED_BECAUSE = {
     "ppv": "nobody tests positive",

@@ -2,28 +2,43 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayes_batch.analyses import words
-from bayes_batch.analyses.analysis import Analysis, By, Calculation, Evidence, Grouping, Ungrouped, grouped_by
-from bayes_batch.analyses.partition import inputs, posteriors, results, summands
-from bayes_batch.analyses.partition.runs import runs_of
-from bayes_batch.analyses.pooled_rows import Keys, PooledRows, Pooling
+from bayes_batch.analyses.analysis import (
+    Analysis,
+    By,
+    Calculation,
+    Evidence,
+    Grouping,
+    OutputPer,
+    Period,
+    Ungrouped,
+    dated,
+    grouped_by,
+)
+from bayes_batch.analyses.logs.inputs import TYPE, of_parts
+from bayes_batch.analyses.logs.log import Log
+from bayes_batch.analyses.logs.spread import ROWS_POOLED
+from bayes_batch.analyses.partition import inputs, listed_defects, posteriors, results, summands
+from bayes_batch.analyses.pooling.entries import EntryReader
+from bayes_batch.analyses.pooling.reducers import Pooling
+from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.errors import Question
 from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.spec.columns import Kind, UsualSize
-from bayes_batch.spec.options import Option, Texts, several
+from bayes_batch.spec.options import several
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.request import Request
-from bayes_batch.spec.results import ResultStyle, Values
+from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import text
-from bayes_batch.tables.arrays import Floats
+from bayes_batch.tables.arrays import to_mask
 from bayes_batch.tables.block import Block
+from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import listed, quoted
 
 EXAMPLE = """\
@@ -39,7 +54,7 @@ class Partition(Analysis):
     """Which source it came from: the posterior of each machine, supplier or hypothesis."""
 
     name = "partition"
-    catalogue = (*results.USUAL, *results.COUNTED, *results.LIMITS, results.ROWS_POOLED)
+    catalogue = (*results.USUAL, *results.COUNTED, *results.LIMITS, *results.WORSE, *results.CONTROL, ROWS_POOLED)
     headline = ("posterior", "posterior_low", "posterior_high", "prior_used", "likelihood_used")
     worded = ("prior_used", "posterior")
     editable = ("prior_used", "likelihood_used")
@@ -54,14 +69,13 @@ class Partition(Analysis):
     by: By = ()
     ungrouped: Ungrouped = False
     evidence: Evidence = ()
-    output_per: Annotated[
-        Texts, Option("Rows that agree in this column share one output; `row` gives each row its own.", "HEADER")
-    ] = ()
+    output_per: OutputPer = ()
+    period: Period = None
 
-    def request(self, reading: ReadingOptions) -> Request:
-        return Request(
+    def requests(self, reading: ReadingOptions) -> list[Request]:
+        usual = Request(
             self.name,
-            (inputs.PRIOR, inputs.LIKELIHOOD, inputs.TYPE),
+            (inputs.PRIOR, inputs.LIKELIHOOD, TYPE, *dated(self.period)),
             EXAMPLE,
             reading,
             source=inputs.SOURCE,
@@ -70,12 +84,20 @@ class Partition(Analysis):
             further_evidence=inputs.EVIDENCE,
             evidence=several(self.evidence),
             counted_once="output",
+            is_summed=True,
+            period=self.period,
         )
+        other = replace(usual, further_evidence=None, counted_once=None)
+        parts = replace(
+            other, inputs=of_parts(self.period), example="part;machine;outcome\nP1;A;OK", shape="parts", of_records=True
+        )
+        defects = replace(other, inputs=(inputs.LISTED, TYPE, *dated(self.period)), shape="defects")
+        return [usual] if self.evidence else [usual, parts, defects]
 
     def claims(self, inputs: Collection[str]) -> bool:
         return True
 
-    def calculation(self, layout: Layout, head: Block, explain: bool) -> Calculation:
+    def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         rivals = [layout.columns[index].header for index in layout.rival_keys]
         if len(rivals) > 1:
             message = f"{listed(list(map(quoted, rivals)))} could each name a group. Pass --by HEADER or --ungrouped."
@@ -84,55 +106,79 @@ class Partition(Analysis):
             f"Each {each} is a partition of its own. --by {each} or --ungrouped settles it."
             for each in map(quoted, rivals)
         )
-        counted = results.COUNTED if "defects" in layout.bindings or "good" in layout.bindings else ()
-        limits = results.LIMITS if counted or layout.has_intervals else ()
-        given = [*results.USUAL, *counted, *limits, results.ROWS_POOLED]
-        if not layout.is_counted:  # kilograms may have fractions
-            given = [replace(each, style=ResultStyle.AMOUNT) if each in counted else each for each in given]
-        runs, hint = runs_of(layout, several(self.output_per)), posteriors.hint_for_shares(layout, head)
+        if layout.request.shape == "defects":
+            notices += listed_defects.notices(layout, table.head)
+        given, log = (
+            _results(layout),
+            Log.of(layout, summands.of_listed_defects if layout.request.shape else summands.of_rows, self.output_per),
+        )
+        hint, of_records = posteriors.hint_for_shares(layout, table.head), layout.request.of_records
+        shown = (
+            log.shown(layout.names if of_records else range(len(layout.columns)))
+            if of_records or layout.by_type
+            else None
+        )
 
-        def of_rows(rows: CheckedRows) -> tuple[dict[str, Floats], Keys]:
-            keys = {"name": [rows.key(index) for index in layout.names], **(runs.keys(rows) if runs else {})}
-            return summands.of_rows(rows), keys
-
-        def conclude(pool: PooledRows) -> AnalysedRows:
-            pool = runs.closed(pool, layout).merged("name") if runs else pool
+        def conclude(entries: PooledRows) -> AnalysedRows:
+            pool, told = log.sources(entries)
             problems = pool.recorder(layout)
             values = posteriors.posteriors(pool, problems, {each.name for each in given}, hint, self.confidence)
-            block, notices = _shared_cells(pool, layout)
-            return pool.noting(problems).analysed(block, values, notices)
+            block, over = _shared_cells(pool, layout)
+            pooled = bool((pool.rows > 1).any() or shown or layout.period)
+            return replace(pool.noting(problems), block=block).analysed(layout, values, (*told, *over), pooled)
 
-        return Calculation(tuple(given), Pooling(layout, of_rows, conclude), notices)
+        reducer = Pooling(EntryReader(layout, log.entries, () if of_records else None), conclude)
+        return Calculation(given, reducer, notices, shown, log.added_keys)
 
     def estimates(self, used: Values, groups: Grouping) -> Values:
         return posteriors.theorem(used["prior_used"], used["likelihood_used"], 1 - used["likelihood_used"], groups)
 
     def sentence(self, values: Values) -> pa.Array:
-        counted = "this source makes {prior} of the output and {posterior} of the defects{interval}."
-        stated = "given the evidence, the chance that this is the source goes from {prior} to {posterior}{interval}."
+        counted = "This source makes {prior} of the output and {posterior} of the defects{interval}.{worse}"
+        stated = "Given the evidence, the chance that this is the source goes from {prior} to {posterior}{interval}."
+        listed = "This source has {posterior} of the defects{interval}."
+        is_worse = (
+            to_mask(pc.equal(values["is_worse"], "yes"))
+            if "is_worse" in values
+            else np.zeros(len(values["posterior"]), bool)
+        )
         return text.fill(
-            (counted if "output_total" in values else stated).capitalize(),
+            counted if "output_total" in values else listed if "defects_total" in values else stated,
             interval=words.interval(values, "posterior", f" ({self.percent} interval ", ")"),
             prior=words.chance(values["prior_used"]),
             posterior=words.chance(values["posterior"]),
+            worse=text.pick(["", " Its defect rate is above the others' beyond chance."], is_worse),
         )
+
+
+def _results(layout: Layout) -> tuple[Result, ...]:
+    if layout.request.shape == "defects":
+        found = [*results.USUAL, results.COUNTED[1], *(results.LIMITS[:2] if layout.is_counted else ())]
+    elif not {"defects", "good", "outcome"}.isdisjoint(layout.bindings):
+        found = [*results.USUAL, *results.COUNTED, *results.LIMITS]
+        found += [*results.WORSE, *(results.CONTROL if layout.period else ())] if layout.is_counted else []
+    else:
+        found = [*results.USUAL, *(results.LIMITS if layout.has_intervals else ())]
+    if not layout.is_counted:  # kilograms may have fractions
+        found = [replace(each, style=ResultStyle.AMOUNT) if each in results.COUNTED else each for each in found]
+    return (*found, ROWS_POOLED)
 
 
 def _shared_cells(pool: PooledRows, layout: Layout) -> tuple[Block, tuple[str, ...]]:
     """Return each source's row with the cells that hold for all its rows, and a notice of the other columns."""
     inputs = {each.index: each.column for each in layout.bindings.values()}
+    expected = {*inputs, *layout.ignored, *(layout.named.get("defect_type", ()) if layout.by_type else ())}
     columns, over = list(pool.block.columns), []
-    for index, differs in enumerate(pool.differs):
+    for index, differs in pool.differs.items():
         is_summed = index in inputs and (
             inputs[index].kind is Kind.COUNT or inputs[index].usual_size is UsualSize.SHARE
         )
-        if index in layout.names:
-            columns[index] = pool.block.cells(index) if pool.pooled else columns[index]
-        elif (lost := pool.rows > 1 if is_summed else differs).any():
+        lost = (pool.rows > 1) | bool(layout.by_type) if is_summed else differs
+        if index not in layout.names and lost.any():
             columns[index] = columns[index].take(pa.array(np.arange(len(pool)), mask=lost))
-            if index not in inputs:
+            if index not in expected and not layout.columns[index].is_added:
                 over.append(quoted(layout.columns[index].header))
     if len(over) > _MOST_NAMED:
         over[_MOST_NAMED:] = [f"{len(over) - _MOST_NAMED} more"]
-    notice = f"The rows of each source are pooled over {listed(over)}. --by HEADER keeps rows apart."
-    return replace(pool.block, columns=tuple(columns)), (notice,) if over else ()
+    notice = f"The rows of each source are pooled over {listed(over)}. --by HEADER or --ungrouped settles it."
+    return replace(pool.block, columns=tuple(columns)), (notice,) if over and layout.request.by is None else ()

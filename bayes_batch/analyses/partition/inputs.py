@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from bayes_batch.analyses.production import DEFECTS, GOOD, OUTPUT
+from bayes_batch.analyses.logs.inputs import DEFECTS, GOOD, OUTPUT
+from bayes_batch.analyses.logs.sums import counted
+from bayes_batch.analyses.pooling.records import COUNT
 from bayes_batch.formulas.arithmetic import complement
-from bayes_batch.spec.columns import Column, Combination, Form, Input, Kind, NamedNumbers, UsualSize, at_most
-from bayes_batch.tables.arrays import Floats
+from bayes_batch.spec.columns import Column, Combination, Form, Input, Kind, UsualSize, at_most
 
 SOURCE = Column("source", Kind.KEY, "The machine, supplier or hypothesis.")
 GROUP = Column("group", Kind.KEY, "Which partition the row belongs to.")
-DEFECT_TYPE = Column("defect_type", Kind.KEY, "The kind of defect that the row counts.", several=Combination.TOGETHER)
 SHARE = Column(
     "share",
     Kind.PROBABILITY,
@@ -46,10 +46,6 @@ EVIDENCE = Column(
 )
 
 
-def counted(defects: Floats, size: Floats) -> NamedNumbers:
-    return {"rate": defects / size, "good rate": (size - defects) / size, "defects": defects, "size": size}
-
-
 def _among(whole: Column) -> tuple[Form, Form]:
     return (
         Form((DEFECTS, whole), lambda n: counted(n["defects"], n[whole.name]), (at_most(DEFECTS, whole),)),
@@ -82,4 +78,8 @@ LIKELIHOOD = Input(
 )
 # What a row of a log gives where its output stands in a second table.
 LOGGED = Input("likelihood", (*_among(INSPECTED), Form((DEFECTS,)), Form((GOOD,)), *_RATES))
-TYPE = Input.of(DEFECT_TYPE, optional=True)
+LISTED = Input(
+    "defects",
+    (Form((DEFECTS,)), Form((COUNT,), lambda n: {"defects": n["count"]})),
+    needless=lambda columns: "defect_type" in columns,
+)

@@ -1,44 +1,60 @@
 """The limits of each source's rate and posterior, widened by how much its rows differ."""
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
+from bayes_batch.analyses.logs.spread import spread_of
 from bayes_batch.formulas import dispersion
+from bayes_batch.formulas.comparison import chance_above
 from bayes_batch.formulas.intervals import Limits, around, wilson
-from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure
-from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.inputs.validation.recorder import ProblemRecorder
 from bayes_batch.spec.results import Values
+from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats
 from bayes_batch.tables.groups import Groups
 
-FEWEST_DEGREES = 5
-FEW_ROWS = Rule(
-    "few-rows",
-    "The dispersion rests on under five degrees of freedom, which widens the limits. The row's status stays ok.",
-    "The limits of {cell} are wide, as too few rows show how much a source varies (degrees of freedom: {freedom}).",
-    Status.OK,
-    listed=False,
-)
 _EXACT = 1e15  # a count so large that it has no error
 
 
 def limits(sums: dict[str, Floats], values: Values, groups: Groups, problems: ProblemRecorder, level: float) -> Values:
     prior, rate = values["prior_used"], values["likelihood_used"]
     counted = (sums["no defects"] == 0) & (sums["size"] > 0) & problems.layout.is_counted
-    freedom = groups.total(np.where(counted, sums["samples"] - 1, 0))
-    spread = groups.total(np.where(counted, dispersion.pearson(sums["defects"], sums["size"], sums["squares"]), 0))
-    divisor = dispersion.divisor(spread / freedom, freedom, level)
-    problems.add(FEW_ROWS, (freedom < FEWEST_DEGREES) & (divisor > 1), freedom=figure(freedom))
+    spread, divisor = spread_of(sums, counted, groups, problems, level)
 
     size = np.where(counted, sums["size"] / divisor, _size(sums, "rate"))
     # What one count adds to the joint. The other sources' defects are taken as given, so a rate's misses add nothing.
     per_count = prior * np.where(counted, 1, 1 - rate.clip(max=1 - 0.5 / size)) / size + rate / _size(sums, "share")
-    posterior = _posterior_limits(np.nan_to_num(values["joint"]), np.where(prior > 0, per_count, 0), groups, level)
-    found = {"dispersion": spread / freedom}
+    posterior = posterior_limits(np.nan_to_num(values["joint"]), np.where(prior > 0, per_count, 0), groups, level)
+    found = {"dispersion": spread}
     found["rate_low"], found["rate_high"] = around(
         rate, wilson(rate * size, np.where(size < np.inf, size, np.nan), level)
     )
     found["posterior_low"], found["posterior_high"] = around(values["posterior"], posterior)
-    return found
+    defects, size = (np.where(counted, sums[name] / divisor, np.nan) for name in ("defects", "size"))
+    others = [
+        np.where(groups.any(~counted & (prior > 0)), np.nan, groups.total(np.nan_to_num(each)) - each)
+        for each in (defects, size)
+    ]
+    return found | {"p_worse": chance_above(defects, size, others[0].clip(0), others[1].round(9))}
+
+
+def verdicts(p_worse: Floats, compared: Groups, level: float) -> pa.Array:
+    """Call a source worse only where that holds after allowing for how many are compared (Bonferroni)."""
+    known = ~np.isnan(p_worse)
+    return text.where(known, text.pick(["no", "yes"], (1 - p_worse) * compared.total(known) < 1 - level), None)
+
+
+def control_limits(sums: dict[str, Floats], series: Groups) -> Values:
+    """Return Laney's limits of each period around the mean of its series. The entries are in time order."""
+    counted = (sums["no defects"] == 0) & (sums["size"] > 0)
+    defects, size = (np.where(counted, sums[name], 0) for name in ("defects", "size"))
+    mean = series.total(defects) / series.total(size)
+    scores = pd.Series((defects / size - mean) / np.sqrt(mean * (1 - mean) / size))
+    steps = scores[counted].groupby(series.codes[counted]).diff().abs().reindex(scores.index)
+    low, high = dispersion.laney_limits(mean, size, steps.groupby(series.codes).transform("mean").to_numpy())
+    enough = counted & (series.total(counted) > 1)
+    return {"control_low": np.where(enough, low, np.nan), "control_high": np.where(enough, high, np.nan)}
 
 
 def _size(sums: dict[str, Floats], name: str) -> Floats:
@@ -49,7 +65,7 @@ def _size(sums: dict[str, Floats], name: str) -> Floats:
     return np.where(size > 0, size, np.nan)
 
 
-def _posterior_limits(joint: Floats, per_count: Floats, groups: Groups, level: float) -> Limits:
+def posterior_limits(joint: Floats, per_count: Floats, groups: Groups, level: float) -> Limits:
     """Return Wilson's limits of a source's part of the defects, where a defect counts for more in some sources.
 
     If all count alike, as they do without sampling, these are the limits of x among all the defects.

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Grouping
-from bayes_batch.analyses.partition import intervals
-from bayes_batch.analyses.pooled_rows import PooledRows
+from bayes_batch.analyses.partition import intervals, results
+from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.formulas.arithmetic import divide, magnified
+from bayes_batch.formulas.intervals import wilson
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure, of_rows
@@ -58,14 +59,18 @@ _ONE_POINT = 0.01 + 1e-12
 
 def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[str], hint: str, level: float) -> Values:
     layout, sums = problems.layout, pool.sums
-    groups = Groups.of(pool.keys["name"][:-1], len(pool), alone=problems.skipped)
-    for index, twins in zip(layout.names, keys.case_twins(pool.keys["name"]), strict=True):
+    names = pool.keys["name"]  # the defect type, if any, then the other keys, the period, and last the source
+    alone = pool.alone if layout.request.of_records else problems.skipped
+    groups, own = Groups.of(names[:-1], len(pool), alone), names[-len(layout.names) :]
+    for index, twins in zip(layout.names, keys.case_twins(own), strict=True):
         problems.add(rules.KEY_CASE, twins, index)
     if "inspected" in layout.bindings:
         uninspected = (sums["size"] == 0) & (sums["no defects"] == 0) & (sums["active"] > 0)
         problems.add(NOT_INSPECTED, uninspected & problems.sound, layout.source)
     _void(problems, groups, pool.cause.fill_null(problems.causes()))
     problems.suppress(~problems.sound)
+    if layout.request.shape == "defects":
+        return _shares_of_defects(pool, groups, level)
     problems.add(NO_FIGURES, sums["active"] == 0, layout.source)
 
     by_share = ~groups.any(sums["no share"] > 0) if "share" in sums else np.zeros(len(pool), bool)
@@ -88,7 +93,18 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
         values |= _counts(problems, groups, sums)
     if "posterior_low" in wanted:
         values |= intervals.limits(sums, values, groups, problems, level)
+        values["is_worse"] = intervals.verdicts(values["p_worse"], Groups.of(own[:-1], len(pool), alone), level)
+    if "control_low" in wanted:
+        values |= intervals.control_limits(sums, Groups.of([*names[:-2], names[-1]], len(pool), alone))
     return values
+
+
+def _shares_of_defects(pool: PooledRows, groups: Groups, level: float) -> Values:
+    """Return what a list of defects tells without the output: each source's part of them."""
+    defects, unknown = pool.sums["defects"], np.full(len(pool), np.nan)
+    posterior, (low, high) = defects / groups.total(defects), wilson(defects, groups.total(defects), level)
+    found = {"posterior": posterior, "posterior_low": low, "posterior_high": high, "rank": groups.rank(posterior)}
+    return {each.name: unknown for each in results.USUAL} | found | {"defects_total": defects, "rows_pooled": pool.rows}
 
 
 def _check_shares(
@@ -118,6 +134,7 @@ def _counts(problems: ProblemRecorder, groups: Groups, sums: dict[str, Floats]) 
     defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
     above = [groups.running_sum(np.nan_to_num(figures)) - figures for figures in (output, defects)]
     third = groups.running_sum(np.ones(len(output))) > 2
+    third &= not problems.layout.request.of_records
     problems.add(
         LOOKS_LIKE_TOTAL, third & (output > 0) & (above[0] == output) & (above[1] == defects), problems.layout.source
     )

@@ -1,5 +1,6 @@
 """The columns that partition gives."""
 
+from bayes_batch.analyses.logs.spread import DISPERSION
 from bayes_batch.spec.results import Result, ResultStyle
 
 POSTERIOR = Result("posterior", ResultStyle.PROBABILITY, "The chance that a defective part came from this source.")
@@ -20,11 +21,27 @@ COUNTED = (
 LIMITS = (
     *POSTERIOR.limits("posterior", "Wilson, on the source's part of the defects, widened by the dispersion"),
     *USUAL[1].limits("rate", "Wilson, on the source's counts, widened by the dispersion"),
+    DISPERSION,
+)
+WORSE = (
     Result(
-        "dispersion",
-        ResultStyle.RATIO,
-        "How much the rows of each source vary, where chance alone gives 1. Empty with one row for each source.",
-        "Pearson's statistic over its degrees of freedom",
+        "p_worse",
+        ResultStyle.PROBABILITY,
+        "The chance that the source's defect rate is above that of the others together.",
+        "1 - Fisher's mid-p, on counts that are divided by the dispersion",
+    ),
+    Result(
+        "is_worse",
+        ResultStyle.TEXT,
+        "yes where p_worse is beyond chance, allowing for the number of sources and types.",
     ),
 )
-ROWS_POOLED = Result("rows_pooled", ResultStyle.WHOLE, "How many rows of the input make up this one.")
+CONTROL = tuple(
+    Result(
+        f"control_{end}",
+        ResultStyle.PROBABILITY,
+        f"The {word} control limit of the source's rate in this period.",
+        "Laney's p' chart",
+    )
+    for end, word in (("low", "lower"), ("high", "upper"))
+)

@@ -1,18 +1,16 @@
 """What each row of a log adds to the sums of its source."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from bayes_batch.analyses.partition.inputs import EVIDENCE, LIKELIHOOD, LOGGED, PRIOR
-from bayes_batch.analyses.production import OUTPUT
+from bayes_batch.analyses.logs import defect_types
+from bayes_batch.analyses.logs.inputs import OUTPUT
+from bayes_batch.analyses.logs.sums import summands
+from bayes_batch.analyses.partition.inputs import EVIDENCE, LIKELIHOOD, LISTED, LOGGED, PRIOR
 from bayes_batch.analyses.proportions import in_column
-from bayes_batch.inputs.validation import skipped_rows
 from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.forms import resolve_input, times_evidence
-from bayes_batch.inputs.validation.numbers import RowNumbers
-from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.spec.columns import Input, NamedNumbers
 from bayes_batch.tables.arrays import Floats, Mask
@@ -27,12 +25,6 @@ NO_OUTPUT = Rule(
 def of_rows(rows: CheckedRows) -> dict[str, Floats]:
     layout = rows.layout
     second = rows.block.lines.in_second_table
-    for index in layout.names:
-        rows.add(
-            rules.EMPTY_KEY,
-            skipped_rows.unnamed(layout, rows.block, index) & ~(second & (not layout.in_second_table(index))),
-            index,
-        )
     idle = _idle(rows)
     if layout.counts_second_table:
         return _beside_a_second_table(rows, idle, second)
@@ -46,7 +38,17 @@ def of_rows(rows: CheckedRows) -> dict[str, Floats]:
         output = seen.get("output", np.nan)
         seen["output"] = np.where(np.isnan(output), rows.numbers["good"] + rows.numbers["defects"], output)
     active = rows.sound & ~idle
-    return summands(seen, active) | (_errors(rows, seen, active) if layout.has_intervals else {})
+    errors = _errors(rows, seen, active) if layout.has_intervals else {}
+    return summands(seen, active) | errors | defect_types.in_columns(rows, "defects", seen.get("size", np.nan), active)
+
+
+def of_listed_defects(rows: CheckedRows) -> dict[str, Floats]:
+    """Return the defects of a list that gives no output. Without a count, each row is one."""
+    given = any(name in rows.numbers for name in ("defects", "count"))
+    defects = resolve_input(rows, LISTED, excused=rows.blank)["defects"] if given else np.ones(len(rows))
+    return summands({"defects": defects}, rows.sound & ~rows.blank) | defect_types.in_columns(
+        rows, "defects", np.nan, rows.sound
+    )
 
 
 def _errors(rows: CheckedRows, seen: NamedNumbers, active: Mask) -> dict[str, Floats]:
@@ -72,20 +74,8 @@ def _beside_a_second_table(rows: CheckedRows, idle: Mask, second: Mask) -> dict[
     active = rows.sound & ~idle
     seen = {name: np.where(second, 0, logged[name]) for name in ("rate", "good rate", "defects", "size")}
     others = {"logged": active & ~second, "good": np.where(active & ~second, np.nan_to_num(logged["good"]), 0)}
+    others |= defect_types.in_columns(rows, "defects", np.nan, active & ~second)
     return summands(seen | {"output": np.where(second, output, 0)}, active) | others
-
-
-def summands(seen: NamedNumbers, active: Mask) -> dict[str, Floats]:
-    """Return the figures to be summed, from each row's share or output, its rates, and any counts behind them."""
-    given = RowNumbers(seen, len(active))
-    rates = {name: given[name] for name in ("rate", "good rate")}
-    figures: dict[str, Any] = {"active": active, "defects": given["defects"], "size": given["size"], **rates}
-    figures |= {"samples": given["size"] > 0, "squares": given["defects"] ** 2 / given["size"]}
-    figures["no defects"] = np.isnan(given["defects"])
-    for name in seen.keys() & {"share", "output"}:
-        figures |= {name: seen[name], f"no {name}": np.isnan(seen[name])}
-        figures |= {f"{name} x {rate}": seen[name] * values for rate, values in rates.items()}
-    return {name: np.where(active & (values > 0), values, 0.0) for name, values in figures.items()}
 
 
 def _idle(rows: CheckedRows) -> Mask:

@@ -21,10 +21,12 @@ from bayes_batch.analyses.update.inputs import (
     LR,
     MEAN_IF_NOT,
     RESULT,
+    TRAINED_AT,
     VALUE,
     bounded_exp,
 )
 from bayes_batch.analyses.update.intervals import posterior_limits
+from bayes_batch.errors import UsageError
 from bayes_batch.formulas import to_odds, to_probability
 from bayes_batch.formulas.intervals import around
 from bayes_batch.inputs.cells.parsing import option_number
@@ -32,7 +34,7 @@ from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.forms import resolve_input, times_evidence
 from bayes_batch.inputs.validation.recorder import figure
-from bayes_batch.problems.rules import Rule
+from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.spec.columns import NamedNumbers
 from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading import ReadingOptions
@@ -40,7 +42,7 @@ from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Mask
-from bayes_batch.tables.block import Block
+from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import quoted
 
 EVIDENCE_RANGE = Rule(
@@ -71,6 +73,16 @@ USUAL = (
     POSTERIOR,
 )
 STEP_NUMBER = Result("step_number", ResultStyle.WHOLE, "The row's place in its chain, from 1.")
+DECISION = Result(
+    "decision", ResultStyle.TEXT, "rule out below --test-threshold, treat from --treat-threshold on, and else test."
+)
+UNSETTLED = Rule(
+    "unsettled",
+    "The posterior's interval crosses a threshold. The row's status stays ok.",
+    "{cell} has an interval that crosses the {name} threshold of {threshold}, so its decision is not sure.",
+    Status.OK,
+    listed=False,
+)
 EXAMPLE = """\
 case;step;prior;result;sensitivity;specificity
 Case 1;1;1 in 25;positive;90%;91%
@@ -84,7 +96,7 @@ class Update(Analysis):
     """Prior odds x likelihood ratio = posterior odds, for one result or a chain of them."""
 
     name = "update"
-    catalogue = (*USUAL, *LIMITS, STEP_NUMBER)
+    catalogue = (*USUAL, *LIMITS, DECISION, STEP_NUMBER)
     headline = ("posterior", "posterior_low", "posterior_high", "prior_used", "lr_used")
     worded = tuple(result.name for result in USUAL)
     editable = ("prior_used", "lr_used")
@@ -99,14 +111,27 @@ class Update(Analysis):
     ungrouped: Ungrouped = False
     evidence: Evidence = ()
     prior: Annotated[Value | None, Option("The prior for every row or chain.", "VALUE")] = None
+    test_threshold: Annotated[Value | None, Option("Below this probability, the decision is `rule out`.", "VALUE")] = (
+        None
+    )
+    treat_threshold: Annotated[Value | None, Option("From this probability on, the decision is `treat`.", "VALUE")] = (
+        None
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.prior is not None:
             option_number("--prior", self.prior)
+        if self.thresholds.get("test", 0) > self.thresholds.get("treat", 1):
+            raise UsageError("--test-threshold must not be above --treat-threshold.")
 
-    def request(self, reading: ReadingOptions) -> Request:
-        return Request(
+    @property
+    def thresholds(self) -> dict[str, float]:
+        given = {"test": self.test_threshold, "treat": self.treat_threshold}
+        return {name: option_number(f"--{name}-threshold", value) for name, value in given.items() if value is not None}
+
+    def requests(self, reading: ReadingOptions) -> list[Request]:
+        usual = Request(
             self.name,
             (BELIEF, FINDING, STEP),
             EXAMPLE,
@@ -117,18 +142,28 @@ class Update(Analysis):
             evidence=several(self.evidence),
             options={"prior": several(self.prior)},
         )
+        return [usual]
 
     def claims(self, inputs: Collection[str]) -> bool:
-        return not self.evidence and any(column.name in inputs for column in (RESULT, LR, IF_NOT, MEAN_IF_NOT))
+        return not self.evidence and any(
+            column.name in inputs for column in (RESULT, LR, IF_NOT, MEAN_IF_NOT, TRAINED_AT)
+        )
 
-    def calculation(self, layout: Layout, head: Block, explain: bool) -> Calculation:
-        results = (*USUAL, *(LIMITS if layout.has_intervals else ()), *([STEP_NUMBER] if layout.keys else []))
+    def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
+        results = (
+            *USUAL,
+            *(LIMITS if layout.has_intervals else ()),
+            *([DECISION] if self.thresholds else []),
+            *([STEP_NUMBER] if layout.keys else []),
+        )
         if not layout.keys:
             return Calculation(results, EachRow(layout, self._compute))
         header = quoted(layout.columns[layout.keys[0]].header)
         notice = f"The rows of each {header} form a chain. --by {header} or --ungrouped settles it."
         return Calculation(
-            results, WholeGroups(layout, self._compute, layout.keys), (notice,) if would_chain(layout, head) else ()
+            results,
+            WholeGroups(layout, self._compute, layout.keys),
+            (notice,) if would_chain(layout, table.head) else (),
         )
 
     def _compute(self, rows: CheckedRows) -> Values:
@@ -175,7 +210,21 @@ class Update(Analysis):
             self._blame_evidence(rows, impossible & ~chains.after_failure() if chains else impossible, prior)
         if chains:
             chains.void()
+        if self.thresholds:
+            values[DECISION.name] = self._decisions(rows, values)
         return {"prior_used": prior, "prior_odds_used": odds, "lr_used": lr, **values, **ties}
+
+    def _decisions(self, rows: CheckedRows, values: Values) -> pa.Array:
+        def reaches(name: str, threshold: float) -> Mask:
+            return values[name if name in values else "posterior"] >= threshold * (1 - 1e-12)
+
+        for name, threshold in self.thresholds.items():
+            crosses = rows.sound & reaches("posterior_high", threshold) & ~reaches("posterior_low", threshold)
+            rows.add(UNSETTLED, crosses, name=name, threshold=f"{threshold * 100:g}%")
+        passed = reaches("posterior", self.thresholds.get("test", 0)).astype(int) + reaches(
+            "posterior", self.thresholds.get("treat", 2)
+        )
+        return text.pick(["rule out", "test", "treat"], passed)
 
     def _check_total(self, rows: CheckedRows, finding: NamedNumbers, prior: Floats, later: Mask) -> None:
         evidence, least = finding["evidence"], finding["joint"]
@@ -186,7 +235,7 @@ class Update(Analysis):
         rows.add(EVIDENCE_IN_CHAIN, later & ~np.isnan(evidence), index)
 
     def _blame_evidence(self, rows: CheckedRows, impossible: Mask, prior: Floats) -> None:
-        for column in (LR, RESULT, LIKELIHOOD, VALUE, FURTHER):
+        for column in (LR, RESULT, LIKELIHOOD, VALUE, TRAINED_AT, FURTHER):
             if column.name in rows.numbers:
                 here = impossible & ~np.isnan(rows.numbers[column.name])
                 rows.add(IMPOSSIBLE, here, rows.column_of(column.name), prior=figure(prior, percent=True))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayes_batch.analyses import accuracy
+from bayes_batch.analyses.accuracy import LR_NEGATIVE, LR_POSITIVE
 from bayes_batch.formulas import normal
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.theorem import to_probability
@@ -33,8 +34,6 @@ FURTHER = Column(
 )
 RESULT = Column("result", Kind.RESULT, "The test's result: positive or negative.")
 SENSITIVITY, SPECIFICITY = accuracy.SENSITIVITY, accuracy.SPECIFICITY
-LR_POSITIVE = Column("lr_positive", Kind.RATIO, "The ratio of a positive result.", published=True)
-LR_NEGATIVE = Column("lr_negative", Kind.RATIO, "The ratio of a negative result.", published=True)
 LIKELIHOOD = Column(
     "likelihood", Kind.PROBABILITY, "The chance of what was seen, if the hypothesis holds.", published=True
 )
@@ -45,6 +44,8 @@ MEAN = Column("mean", Kind.NUMBER, "The value's mean if the hypothesis holds.")
 SD = Column("sd", Kind.SPREAD, "Its standard deviation then.")
 MEAN_IF_NOT = Column("mean_if_not", Kind.NUMBER, "The value's mean if the hypothesis does not hold.")
 SD_IF_NOT = Column("sd_if_not", Kind.SPREAD, "Its standard deviation then.")
+SCORE = Column("score", Kind.PROBABILITY, "A classifier's probability, at the prevalence that it was trained at.")
+TRAINED_AT = Column("trained_at", Kind.PROBABILITY, "The share of positives in the classifier's training data.")
 
 LR_SIGN = Rule(
     "lr-sign",
@@ -68,6 +69,14 @@ def _by_total(given: NamedNumbers) -> NamedNumbers:
     # A prior of 1 leaves the likelihood of its opposite open; a ratio of 1 keeps that prior.
     lr = np.where((prior == 1) & (evidence > 0), 1, likelihood / if_not)
     return {"lr": lr, "joint": joint, "evidence": evidence}
+
+
+def _by_score(given: NamedNumbers) -> NamedNumbers:
+    """Return the ratio by which a calibrated classifier moves the odds that it was trained at (Elkan 2001)."""
+    score, trained_at = given["score"], given["trained_at"]
+    return {
+        "lr": np.where(trained_at % 1 > 0, score * complement(trained_at) / (complement(score) * trained_at), np.nan)
+    }
 
 
 def bounded_exp(logarithm: Floats) -> Floats:
@@ -108,6 +117,7 @@ FINDING = Input(
         Form((IF_NOT, LIKELIHOOD), lambda n: {"lr": n["likelihood"] / n["likelihood_if_not"]}),
         Form((EVIDENCE, LIKELIHOOD), _by_total),
         Form(DENSITIES, _by_density),
+        Form((TRAINED_AT, SCORE), _by_score),
     ),
     Kind.RATIO,
     multiplied=True,

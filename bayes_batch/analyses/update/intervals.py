@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.analyses.accuracy import Ratio
+from bayes_batch.analyses.accuracy import Ratio, stated_ratio
 from bayes_batch.analyses.proportions import in_column
 from bayes_batch.analyses.update.chains import Chains
 from bayes_batch.formulas.intervals import Limits
@@ -18,7 +18,9 @@ def posterior_limits(
     rows: CheckedRows, belief: RowNumbers, finding: RowNumbers, log_lr: Floats, chains: Chains | None, level: float
 ) -> Limits:
     prior = (
-        in_column(rows, "prior").at(level).logit.where(belief.taken_from("prior"), _stated(rows, "prior_odds", level))
+        in_column(rows, "prior")
+        .at(level)
+        .logit.where(belief.taken_from("prior"), stated_ratio(rows, "prior_odds", level))
     )
     evidence = _evidence(rows, finding, log_lr, level)
     if chains:
@@ -48,10 +50,10 @@ def posterior_limits(
 def _evidence(rows: CheckedRows, finding: RowNumbers, log_lr: Floats, level: float) -> Term:
     """Return the log of each row's likelihood ratio, by the form that the row gives it in."""
     term = Term.between(log_lr, log_lr, log_lr)
-    further = _stated(rows, "further evidence", level)
+    further = stated_ratio(rows, "further evidence", level)
     for name in ("lr", "lr_positive", "lr_negative"):
         if (taken := finding.taken_from(name)).any():
-            term = _stated(rows, name, level).where(taken, term)
+            term = stated_ratio(rows, name, level).where(taken, term)
     if (taken := finding.taken_from("sensitivity")).any():
         sensitivity, specificity = (in_column(rows, name).at(level) for name in ("sensitivity", "specificity"))
         positive = Ratio.of(sensitivity, specificity.flipped(), level).log
@@ -63,21 +65,3 @@ def _evidence(rows: CheckedRows, finding: RowNumbers, log_lr: Floats, level: flo
     # Where no form above gave the term, it is the whole product already, and lacks only the further evidence's width.
     whole = ~finding.taken_from("lr", "lr_positive", "lr_negative", "sensitivity", "likelihood_if_not")
     return term + Term(np.where(whole, 0, further.centre), further.below, further.above)
-
-
-def _stated(rows: CheckedRows, name: str, level: float) -> Term:
-    """Return the log of the product of an input's columns of ratios, of which an empty one counts as 1."""
-    total = Term(*np.zeros((3, len(rows))))
-    earlier: list[Term] = []
-    for piece in rows.pieces(name):
-        reading = rows.parsed[piece]
-        ratio, published = np.nan_to_num(reading.numbers, nan=1, posinf=np.inf), reading.detail("level")
-        low, high = (
-            np.where(np.isnan(published), ratio, np.where(np.isclose(published, level), reading.detail(end), np.nan))
-            for end in ("low", "high")
-        )
-        term = Term.of_log(low, ratio, high)
-        repeats = sum((each.centre == term.centre) & (each.below == term.below) for each in earlier)
-        total += Term(term.centre, term.below * (2 * repeats + 1), term.above * (2 * repeats + 1))
-        earlier.append(term)
-    return total

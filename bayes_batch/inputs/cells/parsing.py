@@ -1,6 +1,8 @@
 """A column of cells read as numbers, by the quickest way that is right."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -9,20 +11,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.errors import UsageError
-from bayes_batch.inputs.cells import numerals, remarks, spellings
+from bayes_batch.inputs.cells import dates, meanings, numerals, remarks
+from bayes_batch.inputs.cells.meanings import Codes
 from bayes_batch.inputs.cells.parsed import ParsedCells
 from bayes_batch.problems import rules
-from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import to_floats, to_mask
+from bayes_batch.tables.arrays import to_floats
 from bayes_batch.tables.cells import CellType
 
 
-def parse(column: pa.Array, kind: Kind, decimal: str | None, reactive: bool = False) -> ParsedCells:
-    """Read a column. In one whose results are `reactive` (R), NR is a negative one."""
-    if kind is Kind.RESULT:
-        return by_distinct(cells.to_text(column), partial(_results, reactive=reactive))
+def parse(
+    column: pa.Array, kind: Kind, decimal: str | None, codes: Mapping[str, float] = {}, day_first: bool | None = None
+) -> ParsedCells:
+    """Read a column. `codes` are what its own words mean."""
+    if kind is Kind.DATE:
+        return dates.read(column, day_first)
+    if kind is Kind.SCORE:
+        return _scores(column, decimal, codes)
+    if kind is Kind.STEP and day_first is not None:
+        parsed = parse(column, kind, decimal)
+        if (doubtful := parsed.problems.pop(rules.AMBIGUOUS_DATE, None)) is not None:
+            days = dates.read(column.filter(doubtful), day_first)
+            parsed.put(np.flatnonzero(doubtful), replace(days, numbers=days.numbers + cells.SERIAL_OF_1970))
+        return parsed
+    if not kind.is_numeric and kind is not Kind.STEP:
+        return by_distinct(cells.to_text(column), partial(meanings.read, kind=kind, codes=codes))
     if cells.is_number(column):
         return ParsedCells(to_floats(column))
     if column.type == text.TEXT:
@@ -67,16 +81,19 @@ def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> ParsedCells
     return by_distinct(texts, read)
 
 
-def _results(texts: pa.Array, reactive: bool) -> ParsedCells:
-    words = pc.utf8_rtrim(spellings.tidy(texts), ".")
-    parsed = ParsedCells.empty(len(texts))
-    negative = vocabulary.CELLS["negative"] + (vocabulary.CELLS["non_reactive"] if reactive else ())
-    for value, known in enumerate((negative, vocabulary.CELLS["positive"])):
-        parsed.numbers[to_mask(pc.is_in(words, spellings.tidied(known)))] = value
-    unread = np.isnan(parsed.numbers) & ~spellings.is_missing(words)
-    excel_error = text.matches(words, "^#")
-    parsed.refuse(rules.EXCEL_ERROR, np.flatnonzero(excel_error))
-    parsed.refuse(rules.UNREADABLE, np.flatnonzero(unread & ~excel_error))
+def _scores(column: pa.Array, decimal: str | None, codes: Codes) -> ParsedCells:
+    """Read numbers, among which a word may call a specimen positive or negative at any cut-off: the detail `called`."""
+    parsed = parse(column, Kind.NUMBER, decimal)
+    coded = [float(word) for word in codes if re.fullmatch(r"-?\d+(\.\d+)?", word)]
+    worded = (parsed.refused & ~parsed.problems.get(rules.AMBIGUOUS, np.False_)) | np.isin(parsed.numbers, coded)
+    if not worded.any():
+        return parsed
+    words = by_distinct(cells.to_text(column.filter(worded)), partial(meanings.read, kind=Kind.SCORE, codes=codes))
+    parsed = ParsedCells(parsed.numbers.copy(), {}, {rule: rows & ~worded for rule, rows in parsed.problems.items()})
+    parsed.put(
+        np.flatnonzero(worded),
+        ParsedCells(np.full(len(words.numbers), np.nan), {"called": words.numbers}, words.problems),
+    )
     return parsed
 
 
@@ -100,7 +117,9 @@ def parse_option(option: str, written: str, kind: Kind) -> ParsedCells:
     number = parsed.numbers[0]
     if kind is Kind.PROBABILITY and number >= 1 and np.isnan(parsed.detail("per")[0]):
         raise UsageError(f"{option} {written} is ambiguous. Write {written}%, or a proportion below 1.")
-    if not kind.least <= number <= kind.greatest or (kind is Kind.COUNT and number % 1):
+    if not kind.least <= np.fmin(number, parsed.detail("called")[0]) <= kind.greatest or (
+        kind is Kind.COUNT and number % 1
+    ):
         raise UsageError(f'{option} cannot be "{written}". {kind.advice}')
     return parsed
 

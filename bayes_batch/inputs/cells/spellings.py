@@ -26,9 +26,11 @@ class Spelling:
     per: float | None = None
     counts: bool = False
     odds: bool = False
+    only_for_these: bool = False  # whether other kinds take it for no number at all
 
 
 A, B = f"(?P<a>{NUMERAL})", f"(?P<b>{NUMERAL})"
+_MONEY = "(?:(?:us|r)?[$€£]|eur|usd|gbp|chf)"
 _PROBABILITY, _RATIOS = (Kind.PROBABILITY,), (Kind.RATIO, Kind.ODDS)
 SPELLINGS = (
     Spelling(A, tuple(Kind)),
@@ -40,6 +42,7 @@ SPELLINGS = (
     ),
     Spelling(rf"{A} ?: ?{B}", (*_PROBABILITY, *_RATIOS), odds=True),
     Spelling(rf"(?:±|\+/-) ?{A}", (Kind.SPREAD,)),
+    Spelling(rf"(?:{_MONEY} ?)?{A}(?: ?{_MONEY})?", (Kind.COST,), only_for_these=True),
     Spelling(rf"{A} ?[x×]", (Kind.RATIO,)),
     Spelling(rf"{A} ?(?:‰|(?:per|in) (?:a )?(?:thousand|mille))", _PROBABILITY, per=1e3),
     Spelling(rf"{A} ?(?:ppm|(?:per|in) (?:a )?million)", _PROBABILITY, per=1e6),
@@ -89,7 +92,7 @@ def read(values: pa.Array, kind: Kind, decimal: str | None) -> ParsedCells:
     parsed = ParsedCells.empty(len(values))
     rows = np.flatnonzero(~is_missing(values))
     for spelling in SPELLINGS:
-        if len(rows):
+        if len(rows) and (kind in spelling.kinds or not spelling.only_for_these):
             parts = pc.extract_regex(values.take(rows), f"^{spelling.pattern}$")
             found = to_mask(parts.is_valid())
             if found.any():

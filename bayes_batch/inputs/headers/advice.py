@@ -7,47 +7,9 @@ from bayes_batch.inputs.headers import anatomy, fitting, naming
 from bayes_batch.inputs.headers.matching import HeaderMatch
 from bayes_batch.inputs.headers.naming import Rank
 from bayes_batch.spec import vocabulary
-from bayes_batch.spec.columns import Column, Combination, Input, Kind
-from bayes_batch.spec.options import flag
+from bayes_batch.spec.columns import Column, Combination, Kind
 from bayes_batch.tables.table import distinct_names
 from bayes_batch.tables.text import listed, quoted
-
-
-def nearest_complaint(matches: Sequence[HeaderMatch]) -> str:
-    """Say what a table lacks for the analysis that it comes nearest to."""
-    nearest = max(matches, key=lambda match: (len(match.numeric_indexes), -len(match.request.lacks(match.inputs))))
-    if len(matches) == 1 or nearest.numeric_indexes:
-        return complaint(nearest)
-    layouts = [f"  {each.request.name}: {each.request.example.splitlines()[0].replace(';', ', ')}" for each in matches]
-    advice = "Name the columns as in one of these, or say which is which with --map INPUT=HEADER:"
-    return "\n".join([f"No analysis fits this table: {nearest.headers_found([])}", advice, *layouts])
-
-
-def complaint(match: HeaderMatch) -> str:
-    """Say what a table lacks, and how to supply it."""
-    request = match.request
-    for name, headers in request.mapped.items():
-        if name not in match.candidates:
-            option = f"--map {name}" if name in request.reading.map else "--evidence"
-            return f'{option} names "{headers[0]}", but {match.headers_found(headers)}'
-    lacking = {_first_missing(match, wanted): wanted for wanted in request.lacks(match.inputs)}
-    lines = []
-    for name, wanted in lacking.items():
-        ways = [f"--map {name}=HEADER"]
-        if request.columns[name].kind is not Kind.KEY:
-            ways.append(f"{flag(name)} VALUE" if name in request.options else f"--default {name}=VALUE")
-        choices = (
-            f" {request.name.capitalize()} takes its {wanted.name} from {wanted.choices}." if wanted.forms[1:] else ""
-        )
-        lines.append(f"Missing: {name}.{choices} Pass {listed(ways, 'or')}.")
-    found = match.headers_found(list(lacking))
-    example = [line.replace(";", ",") for line in request.example.splitlines()[:2]]
-    return "\n".join([*lines, found[0].upper() + found[1:], "An example of the layout:", *example])
-
-
-def _first_missing(match: HeaderMatch, wanted: Input) -> str:
-    nearest = max(wanted.forms, key=lambda form: (len(match.inputs.intersection(form.names)), -len(form.names)))
-    return next(name for name in nearest.names if name not in match.inputs)
 
 
 def require_one_column_each(match: HeaderMatch, used: Collection[str]) -> None:

@@ -1,19 +1,38 @@
 """Whether a column's cells bear out a header that only weakly names an input."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from bayes_batch.inputs.cells import meanings
 from bayes_batch.inputs.cells.parsing import parse
+from bayes_batch.inputs.headers import anatomy
+from bayes_batch.inputs.headers.anatomy import Header
 from bayes_batch.inputs.headers.naming import Naming
+from bayes_batch.problems import rules
 from bayes_batch.spec.columns import Column, Kind, UsualSize
+from bayes_batch.tables.arrays import Floats
+from bayes_batch.tables.cells import to_text
 
 _LOOKED_AT = 2000  # cells
 _LARGEST_STANDARD_ERROR = 0.25
 
 
-def fits(cells: pa.Array, column: Column, naming: Naming) -> bool:
+_MOST_CLASSES = 12
+
+
+def fits(cells: pa.Array, column: Column, naming: Naming, header: Header) -> bool:
+    if column.name == "date":
+        return holds_values(cells, Kind.DATE)
     if column.kind in (Kind.KEY, Kind.STEP):
         return True
+    if column.kind in (Kind.CLASS, Kind.OUTCOME):
+        return _holds_classes(cells, column.kind, naming.everyday, header)
+    if column.kind is Kind.SCORE:
+        return bool((~np.isnan(parse(cells[:_LOOKED_AT], Kind.NUMBER, ".").numbers)).any())
     reading = parse(cells[:_LOOKED_AT], column.kind, ".")
     numbers = reading.numbers[~np.isnan(reading.numbers)]
     if column.kind in (Kind.COUNT, Kind.RESULT) and reading.refused.sum() > len(numbers):
@@ -25,6 +44,28 @@ def fits(cells: pa.Array, column: Column, naming: Naming) -> bool:
     return True
 
 
+def _holds_classes(cells: pa.Array, kind: Kind, weakly_named: bool, header: Header) -> bool:
+    counted = pc.value_counts(to_text(cells[:_LOOKED_AT]))
+    words = Counter[str]()
+    for word, count in zip(
+        meanings.tidy(counted.field("values")).to_pylist(), counted.field("counts").to_pylist(), strict=True
+    ):
+        words[word] += count if word else 0
+    words, is_plural = +words, re.search("[^su]s$", header.spelled)
+    known = sum(
+        count for word, count in words.items() if word in meanings.known(kind) or word in meanings.words("yes_or_no")
+    )
+    if kind is Kind.OUTCOME and weakly_named:  # "Defects" are counts, even if none is above 1
+        is_numbers = any(map(str.isdigit, words))
+        return known > words.total() / 2 and not (
+            is_numbers and (is_plural or any(word.isdigit() and int(word) > 1 for word in words))
+        )
+    is_few = len(words) <= (3 if weakly_named else _MOST_CLASSES) and not any(
+        re.fullmatch(r"-?\d*[.,]\d+", word) for word in words
+    )
+    return known > words.total() * 0.8 or (is_few and (not weakly_named or words.total() > 2 * len(words)))
+
+
 def _number_the_rows(numbers: np.ndarray) -> bool:
     """Tell whether the numbers are 1, 2, 3 and so on, in any order. A longer run may start anywhere."""
     if len(numbers) < 3 or (np.diff(np.sort(numbers)) != 1).any():
@@ -34,5 +75,25 @@ def _number_the_rows(numbers: np.ndarray) -> bool:
 
 def holds_values(cells: pa.Array, kind: Kind) -> bool:
     """Tell whether most of a column's filled cells can be read as that kind."""
-    reading = parse(cells[:_LOOKED_AT], kind, ".")
-    return bool(np.count_nonzero(~np.isnan(reading.numbers)) > reading.refused.sum())
+    parsed = parse(cells[:_LOOKED_AT], kind, ".")
+    is_value = ~np.isnan(parsed.numbers) | parsed.problems.get(rules.AMBIGUOUS_DATE, False)
+    return bool(np.count_nonzero(is_value) > np.count_nonzero(parsed.refused & ~is_value))
+
+
+def could_be(cells: pa.Array, column: Column) -> bool:
+    """Tell whether a column's cells alone, whatever its header, would do for an input."""
+    if column.kind is Kind.KEY:
+        return not holds_values(cells, Kind.NUMBER) and not holds_values(cells, Kind.DATE)
+    if column.kind in (Kind.CLASS, Kind.OUTCOME):
+        return _holds_classes(cells, Kind.CLASS, True, anatomy.read(""))
+    numbers = numbers_in(cells, column.kind)
+    if column.kind is Kind.COUNT and (numbers % 1).any():
+        return False
+    if column.kind is Kind.PROBABILITY and numbers.max(initial=0) > 100:
+        return False
+    return holds_values(cells, column.kind) and not _number_the_rows(numbers)
+
+
+def numbers_in(cells: pa.Array, kind: Kind) -> Floats:
+    numbers = parse(cells[:_LOOKED_AT], kind, ".").numbers
+    return numbers[np.isfinite(numbers)]

@@ -12,6 +12,7 @@ from bayes_batch.errors import UnusableInput
 from bayes_batch.inputs.headers import anatomy, fitting, naming
 from bayes_batch.inputs.headers.anatomy import Header
 from bayes_batch.inputs.headers.naming import Naming, Rank
+from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Combination, Form, Input, Kind
 from bayes_batch.spec.options import several
 from bayes_batch.spec.request import FOUR_CELLS, Request
@@ -53,7 +54,7 @@ def _only_a_unit(cell: str) -> bool:
         return True
     if len(words := anatomy.words_of(bare)) == 1 and bare[0].isalpha() and anatomy.unit_in(words):
         return True
-    return bool((header.per and not header.words) or (header.level and naming.interval_part(header, None)))
+    return bool((header.per and not header.words) or naming.interval_part(header, None) or naming.is_estimate(cell))
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,9 @@ class HeaderMatch:
         for name, wanted in request.mapped.items():
             if indexes := [index for header in wanted if (index := find(header, written)) is not None]:
                 match.candidates[name] = Candidates(list(dict.fromkeys(indexes)), Rank.MAPPED, together=True)
+        for index in match.by.values() if "defect_type" in columns else ():
+            if index is not None and naming.naming(anatomy.read(written[index]), columns["defect_type"]):
+                match.candidates.setdefault("defect_type", Candidates([index], Rank.MAPPED))
         free = dict(match.free)
         if "tp" in columns:
             match._look_for_four_cells(columns, free)
@@ -100,6 +104,23 @@ class HeaderMatch:
         return match
 
     @cached_property
+    def by(self) -> dict[str, int | None]:
+        """Return the column of each word of --by, which is a header or an input's name."""
+
+        def column_of(word: str) -> int | None:
+            index = find(self.request.mapped.get(word, [word])[0], self.written)
+            if index is not None or word not in vocabulary.INPUTS or word == "defect_type":
+                return index
+            named = {
+                at: found.rank
+                for at, each in enumerate(self.written)
+                if (found := naming.naming(anatomy.read(each), Column(word, Kind.KEY, "")))
+            }
+            return min(named, key=named.__getitem__, default=None)
+
+        return {word: column_of(word) for word in self.request.by or ()}
+
+    @cached_property
     def free(self) -> dict[int, Header]:
         """Return the headers that no option speaks for."""
         request = self.request
@@ -107,16 +128,15 @@ class HeaderMatch:
             *several(request.reading.ignore),
             *(header for each in request.mapped.values() for header in each),
         ]
-        spoken_for += request.by or ()
-        taken = {find(header, self.written) for header in spoken_for}
+        taken = {*(find(header, self.written) for header in spoken_for), *self.by.values()}
         return {index: anatomy.read(each) for index, each in enumerate(self.written) if each and index not in taken}
 
     def _namings(self, column: Column, free: dict[int, Header]) -> dict[int, Naming]:
         found = {}
         for index, header in free.items():
             if naming.is_known(header) and (named := naming.naming(header, column)):
-                doubtful = named.rank > Rank.NAME and self.cells is not None
-                if not doubtful or fitting.fits(self.cells[index], column, named):  # type: ignore[index]
+                is_sure = named.rank <= Rank.NAME and not column.kind.is_coded
+                if is_sure or self.cells is None or fitting.fits(self.cells[index], column, named, header):
                     found[index] = named
         return found
 
@@ -198,7 +218,19 @@ class HeaderMatch:
         return {
             index
             for name, each in self.candidates.items()
-            if columns[name].kind not in (Kind.KEY, Kind.STEP)
+            if columns[name].kind not in (Kind.KEY, Kind.STEP, Kind.DATE)
+            for index in each.indexes
+        }
+
+    @property
+    def needed_indexes(self) -> set[int]:
+        """Return the columns of the inputs that the analysis cannot do without."""
+        request = self.request
+        needed = {name for each in request.inputs if not each.optional for form in each.forms for name in form.names}
+        return {
+            index
+            for name, each in self.candidates.items()
+            if name in needed or request.columns[name] == request.source
             for index in each.indexes
         }
 

@@ -16,6 +16,7 @@ _FILLERS = {
     Kind.COUNT: "fillers_of_a_count",
     Kind.KEY: "fillers_of_a_name",
     Kind.STEP: "numbering",
+    **dict.fromkeys((Kind.CLASS, Kind.OUTCOME), "fillers_of_a_result"),
     Kind.PROBABILITY: "fillers_of_a_probability",
 }
 
@@ -77,6 +78,13 @@ def is_known(header: Header) -> bool:
     return bool(_known_names(header.words))
 
 
+def could_name(header: Header) -> bool:
+    """Tell whether the header could name an input, a piece of one, or its interval."""
+    if is_known(header) or _known_names(header.words[:-1]) or interval_part(header, None):
+        return True
+    return not (listed("conditional") | listed("interval") | listed("lower") | listed("upper")).isdisjoint(header.words)
+
+
 @lru_cache(maxsize=16_384)
 def naming(header: Header, column: Column) -> Naming | None:
     """Return how the header names the column, if it does."""
@@ -128,13 +136,19 @@ def _is_plainly(words: tuple[str, ...], column: Column) -> bool:
 
 
 def is_factor(header: Header, column: Column) -> bool:
-    """Tell whether the header is one of a numbered series, such as `lr2`."""
+    """Tell whether the header is one of a series: `lr2`, or `Conditional: normal CK`."""
+    if column.name == "defect_rate" and header.words[:1] and header.words[0] in listed("conditional"):
+        return True
     return len(header.words) > 1 and header.words[-1].isdigit() and _is_plainly(header.words[:-1], column)
 
 
 def interval_part(header: Header, column: Column | None) -> str | None:
-    """Return "low", "high" or "ci" if the header is that part of the column's interval, or of an unnamed one."""
+    """Return "low", "high", "ci", "se" or "n" if the header is that part of the column's interval, or of any."""
     everything = header.words + header.remark
+    for part, endings in (("se", vocabulary.HEADERS["standard_error"]), ("n", ("sample size",))):
+        for ending in map(words_of, endings if column and part in column.interval_columns else ()):
+            if column and everything[-len(ending) :] == ending and _is_plainly(everything[: -len(ending)], column):
+                return part
     bounds = [part for part, name in (("low", "lower"), ("high", "upper")) if listed(name).intersection(everything)]
     if not bounds and listed("interval").isdisjoint(header.words):
         return None
@@ -169,3 +183,8 @@ def nearly_spells(header: Header, column: Column) -> bool:
         len(name) >= 7 and abs(len(name) - len(spelled)) <= 2 and SequenceMatcher(None, spelled, name).ratio() >= 0.8
         for name in names
     )
+
+
+def is_estimate(written: str) -> bool:
+    """Tell whether a header, under a wider one or beside its interval, says only that it is the figure itself."""
+    return "".join(words_of(written)) in listed("estimate")

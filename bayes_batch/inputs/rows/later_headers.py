@@ -12,7 +12,6 @@ from bayes_batch.inputs.headers import anatomy, naming
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.problems import rules
 from bayes_batch.spec.columns import Column
-from bayes_batch.spec.request import Request
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Mask, latest, to_mask
 from bayes_batch.tables.block import Block
@@ -21,14 +20,14 @@ from bayes_batch.tables.table import Table
 _MOST_TEXTS = 500  # of one column in one block. Past so many, its words are no headers
 
 
-def flag_later_headers(table: Table, layout: Layout, request: Request) -> Table:
+def flag_later_headers(table: Table, layout: Layout) -> Table:
     """Flag each header row, and the rows under one that differs from the first."""
     inputs = {
         name: index
         for name, index in layout.input_columns.items()
         if layout.bindings[name].column.kind.is_numeric and not layout.in_second_table(index)
     }
-    columns = [column for column in request.columns.values() if column.kind.is_numeric]
+    columns = [column for column in layout.request.columns.values() if column.kind.is_numeric]
 
     def flagged(block: Block, above: Sequence[Block]) -> Block:
         carried = above[-1].flags.get((rules.OTHER_HEADER, None)) if above else None

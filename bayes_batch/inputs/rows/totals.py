@@ -53,6 +53,10 @@ def by_label(block: Block, labels: Sequence[int]) -> Mask:
     return _labelled(block, labels, _PLAINLY)
 
 
+def says_total(label: str) -> bool:
+    return bool(text.matches(pa.array([label], text.TEXT), _AS_A_SOURCE)[0])
+
+
 def is_unwritten(block: Block, index: int) -> Mask:
     """Return the rows in which a cell is empty, and is not merged with one above it."""
     return cells.is_empty(block.columns[index]) & ~block.flagged(rules.MERGED, index)
@@ -63,12 +67,16 @@ def flag_totals(table: Table, layout: Layout) -> Table:
 
     A source's name can make a row a total. A word in any other column does so only if the row's counts bear it out.
     """
-    if layout.source is None:
+    if not layout.request.is_summed:
         return table
     source = None if layout.in_second_table(layout.source) else layout.source
     own = {name: index for name, index in layout.input_columns.items() if not layout.in_second_table(index)}
     counts = [name for name in own if layout.bindings[name].column.kind is Kind.COUNT]
-    others = [index for index in range(len(table.columns)) if index not in (source, *own.values(), *layout.ignored)]
+    others = [
+        index
+        for index in range(len(table.columns))
+        if index not in (source, *own.values(), *layout.ignored) and not table.columns[index].is_added
+    ]
 
     def flagged(block: Block, above: Sequence[Block]) -> Block:
         named = unnamed = np.zeros(len(block), bool)

@@ -13,20 +13,27 @@ from bayes_batch.tables.text import listed, quoted
 
 
 def in_one_unit(
-    bindings: Mapping[str, Binding], indexes: tuple[TableColumn, ...], given: Mapping[str, str]
+    bindings: Mapping[str, Binding], columns: tuple[TableColumn, ...], given: Mapping[str, str]
 ) -> dict[str, Binding]:
     """Return the bindings with what their unit allows, or refuse units that differ. `given` is --unit."""
 
     def units(*kinds: Kind) -> dict[str, str | None]:
         return {
-            name: given.get(binding.column.name) or _unit_of(indexes[binding.index])
+            name: given.get(binding.column.name) or _unit_of(columns[binding.index])
             for name, binding in bindings.items()
             if binding.index is not None and binding.column.kind in kinds
         }
 
     def header(name: str) -> str:
-        return indexes[bindings[name].index or 0].header
+        return columns[bindings[name].index or 0].header
 
+    for name, binding in bindings.items():
+        parts = (
+            () if binding.index is None or binding.column.kind is Kind.PROBABILITY else columns[binding.index].stacked
+        )
+        if len(differing := {_unit_of(each) or "pieces": each for each in parts}) > 1 and name not in given:
+            where = [f"{quoted(each.header)} of {each.origin.sheet or each.origin.file}" for each in differing.values()]
+            raise UnusableInput(f"{listed(where)} are in different units. Convert them to one.")
     amounts = units(Kind.COUNT)
     for found in (units(Kind.NUMBER, Kind.SPREAD), amounts):
         stated = {unit: f"{quoted(header(name))} is in {unit}" for name, unit in found.items() if unit}
@@ -53,5 +60,5 @@ def in_one_unit(
     }
 
 
-def _unit_of(index: TableColumn) -> str | None:
-    return anatomy.read(index.header).unit or anatomy.unit_in(anatomy.words_of(index.format_unit or ""))
+def _unit_of(column: TableColumn) -> str | None:
+    return anatomy.read(column.header).unit or anatomy.unit_in(anatomy.words_of(column.format_unit or ""))

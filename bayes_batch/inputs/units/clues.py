@@ -4,22 +4,23 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayes_batch.inputs.cells import numerals, spellings
+from bayes_batch.inputs.cells import dates, meanings, numerals
 from bayes_batch.inputs.cells.parsed import ParsedCells
-from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import Floats, Mask, to_mask
+from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.block import Index, Origin
 from bayes_batch.tables.cells import CellType
+from bayes_batch.tables.groups import Groups
 
 _EXAMPLES = 3
+_MOST_WORDS = 50
 
 
 class Clue(Enum):
@@ -39,7 +40,9 @@ class Clue(Enum):
     SUMS_TO_100 = auto()  # the shares of most groups do
     PERCENT_SIGN = auto()
     UNCERTAIN = auto()  # counts or an interval
-    REACTIVE = auto()  # the result R
+    DAY_FIRST = auto()  # 31/03/2026
+    MONTH_FIRST = auto()
+    DOUBTFUL_DATE = auto()
     ZERO = auto()
     NO_FLAG = auto()  # a number other than 0 and 1
 
@@ -48,6 +51,14 @@ MARK_CLUES = {
     ".": (Clue.POINT, Clue.POINTS_BETWEEN_THOUSANDS, Clue.DOUBTFUL_POINT),
     ",": (Clue.COMMA, Clue.COMMAS_BETWEEN_THOUSANDS, Clue.DOUBTFUL_COMMA),
 }
+
+
+class Word(NamedTuple):
+    """One of the values in a column of results."""
+
+    written: str
+    cell: object  # where it first stands
+    count: int  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,7 @@ class Clues:
     largest_up_to_1: float = 0
     least_above_1: float = np.inf
     largest: float = 0
+    words: Mapping[str, Word] = field(default_factory=dict)  # by their tidy spelling
 
     def __getitem__(self, clue: Clue) -> int:
         return self.counts[clue]
@@ -68,12 +80,17 @@ class Clues:
             clue: (*self.examples.get(clue, ()), *other.examples.get(clue, ()))[:_EXAMPLES]
             for clue in {*self.examples, *other.examples}
         }
+        words = dict(self.words)
+        for key, word in other.words.items():
+            if key in words or len(words) < _MOST_WORDS:
+                words[key] = words[key]._replace(count=words[key].count + word.count) if key in words else word
         return Clues(
             self.counts + other.counts,
             examples,
             max(self.largest_up_to_1, other.largest_up_to_1),
             min(self.least_above_1, other.least_above_1),
             max(self.largest, other.largest),
+            words,
         )
 
 
@@ -109,13 +126,39 @@ def _typed(column: pa.Array) -> pa.Array:
     return column if column.type == text.TEXT else pa.nulls(0, text.TEXT)
 
 
-def of_values(column: Column, written: pa.Array, parsed: ParsedCells, bare: Floats, lines: Index) -> Clues:
+def of_dates(column: pa.Array, lines: Index) -> Clues:
+    days = dates.distinct_days(column)
+    shown = dict(
+        zip((Clue.DAY_FIRST, Clue.MONTH_FIRST, Clue.DOUBTFUL_DATE), dates.orders(days.dictionary), strict=True)
+    )
+    firsts = {clue: int(mask.argmax()) for clue, mask in shown.items() if mask.any()}
+    examples = {
+        clue: ((lines[days.indices.index(at).as_py()], days.dictionary[at].as_py()),) for clue, at in firsts.items()
+    }
+    return Clues(Counter(list(firsts)), examples)
+
+
+def of_words(column: pa.Array, lines: Index, among: Mask, header: str) -> Clues:
+    """Return the words in some rows of a column, but for errors, totals and its own header."""
+    rows = np.flatnonzero(among)
+    encoded = pc.dictionary_encode(cells.to_text(column.take(rows)), null_encoding="encode")
+    groups, written = (
+        Groups(encoded.indices.to_numpy(), len(encoded.dictionary)),
+        encoded.dictionary[: 10 * _MOST_WORDS],
+    )
+    found, counts = Clues(), np.bincount(groups.codes)
+    for word, own, first, count in zip(
+        meanings.tidy(written).to_pylist(), written.to_pylist(), groups.firsts, counts, strict=False
+    ):
+        if word and not word.startswith("#") and word not in meanings.words("total") and own != header:
+            found += Clues(words={word: Word(own.strip(), lines[rows[first]], count)})
+    return found
+
+
+def of_values(column: Column, parsed: ParsedCells, bare: Floats, lines: Index) -> Clues:
     """Return what an input's cells show once they are read."""
     numbers = parsed.numbers
     shown: dict[Clue, object] = {Clue.UNCERTAIN: column.published and parsed.is_uncertain}
-    if column.kind is Kind.RESULT:
-        words = spellings.tidy(pc.unique(cells.to_text(written)))
-        shown[Clue.REACTIVE] = to_mask(pc.is_in(words, pa.array(vocabulary.CELLS["reactive"], text.TEXT))).any()
     if column.mistaken_for_flags:
         shown |= {Clue.ZERO: (numbers == 0).any(), Clue.NO_FLAG: ((numbers > 0) & (numbers != 1)).any()}
     if "per" in parsed.details:

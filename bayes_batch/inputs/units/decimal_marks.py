@@ -24,7 +24,7 @@ def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> tupl
         (name, mark, doubt) for name in by_input for mark, (_, _, doubt) in MARK_CLUES.items() if by_input[name][doubt]
     ]
     for name, mark, doubt in doubts:
-        has_usual_decimals = mark == usual and layout.bindings[name].column.kind is not Kind.COUNT
+        has_usual_decimals = mark == usual and layout.bindings[name].column.kind not in (Kind.COUNT, Kind.PEOPLE)
         has_quoted_thousands = mark == origin.separator == ","
         if shown or not (has_usual_decimals or has_quoted_thousands):
             cell, written = by_input[name].examples[doubt][0]

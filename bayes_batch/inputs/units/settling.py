@@ -8,14 +8,13 @@ import numpy as np
 
 from bayes_batch.errors import Question, UnusableInput
 from bayes_batch.inputs.cells.parsed import ParsedCells
-from bayes_batch.inputs.headers import anatomy, naming
 from bayes_batch.inputs.layout import Layout, Notation
 from bayes_batch.inputs.rows import totals
-from bayes_batch.inputs.units import clues, decimal_marks, percents
+from bayes_batch.inputs.units import clues, decimal_marks
 from bayes_batch.inputs.units.clues import Clue, Clues, TableClues
+from bayes_batch.inputs.units.notations import Notations, infer
 from bayes_batch.problems import rules
 from bayes_batch.spec.columns import Kind, UsualSize
-from bayes_batch.spec.reading import UNITS
 from bayes_batch.tables import keys
 from bayes_batch.tables.arrays import Floats, Mask, select
 from bayes_batch.tables.block import Block, Origin
@@ -65,9 +64,11 @@ def confirm(layout: Layout, seen: TableClues) -> None:
             {key: Clues(Counter({clue: each[clue] for clue in carried})) for key, each in layout.clues.items()}, seen
         )
         again = _applied(layout, whole, ask=False)
-        flags = [[(each.uncertain, each.reactive) for each in one.bindings.values()] for one in (layout, again)]
+        flags = [[each.uncertain for each in one.bindings.values()] for one in (layout, again)]
         if flags[0] != flags[1] or any(
-            layout.notation(*key) != notation for key, notation in again.notations.items() if whole[key].counts
+            layout.notation(*key) != notation
+            for key, notation in again.notations.items()
+            if whole[key].counts or whole[key].words
         ):
             raise ReadAgain(whole)
         _applied(layout, whole, ask=True)
@@ -79,7 +80,10 @@ def _of_marks(layout: Layout, block: Block) -> TableClues:
         addresses = block.addresses(index)
         for origin, rows in addresses.by_origin():
             found[name, origin], notation = Clues(), layout.notation(name, origin)
-            if not layout.reading.decimal and layout.bindings[name].column.kind is not Kind.RESULT:
+            kind = layout.bindings[name].column.kind
+            if kind is Kind.DATE:
+                found[name, origin] = clues.of_dates(select(block.cells(index), rows), addresses.labels[rows])
+            elif not layout.reading.decimal and (kind.is_numeric or kind is Kind.STEP):
                 known = notation.decimal if notation.decimal_is_shown else None
                 found[name, origin] = clues.of_marks(select(block.cells(index), rows), addresses.labels[rows], known)
     return found
@@ -92,9 +96,17 @@ def _of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], 
         for origin, rows in addresses.by_origin():
             own = parsed[name].take(rows)
             bare = clues.bare_numbers(own, silent[rows])
-            found[name, origin] = clues.of_values(
-                column, select(block.cells(index), rows), own, bare, addresses.labels[rows]
-            )
+            found[name, origin] = clues.of_values(column, own, bare, addresses.labels[rows])
+            if column.kind.is_coded or column.kind is Kind.RESULT:
+                worded = ~silent[rows] & (
+                    np.isnan(own.numbers) & ~own.problems.get(rules.AMBIGUOUS, np.False_)
+                    if column.kind is Kind.SCORE
+                    else True
+                )
+                written = select(block.cells(index), rows)
+                found[name, origin] += clues.of_words(
+                    written, addresses.labels[rows], worded, layout.header_of(name, origin)
+                )
             if with_sums and column.usual_size is UsualSize.SHARE:
                 groups = Groups.of([keys.encode(select(block.cells(key), rows)) for key in layout.keys], len(bare))
                 found[name, origin].counts[Clue.SUMS_TO_100] = _sum_to_hundreds(bare, groups)
@@ -104,8 +116,12 @@ def _of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], 
 def _without_a_say(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> Mask:
     """Return the rows that have no say in units: totals, and those under another header."""
     silent = block.flagged(rules.OTHER_HEADER) | block.flagged(rules.TOTAL_ROW)
+    if layout.request.of_records:
+        silent |= block.flagged(rules.RAGGED)
+        odd = np.flatnonzero(np.logical_or.reduce([each.refused for each in parsed.values()]))
+        silent[odd] |= totals.by_label(block[odd], layout.labels)
     probabilities = (each for name, each in parsed.items() if layout.bindings[name].column.kind is Kind.PROBABILITY)
-    if layout.source is None and any(np.fmax.reduce(each.numbers, initial=0) > 1 for each in probabilities):
+    if not layout.request.is_summed and any(np.fmax.reduce(each.numbers, initial=0) > 1 for each in probabilities):
         silent |= totals.by_label(block, layout.labels)
     return silent
 
@@ -119,51 +135,38 @@ def _sum_to_hundreds(shares: Floats, groups: Groups) -> bool:
 
 def _applied(layout: Layout, found: TableClues, ask: bool) -> Layout:
     """Return the layout with what the clues settle. What they leave open is asked about, or else left as usual."""
-    by_input, by_header, by_origin = (
-        defaultdict[str, Clues](Clues),
-        defaultdict[object, Clues](Clues),
-        defaultdict[Origin, dict[str, Clues]](dict),
-    )
+    by_input, by_header = defaultdict[str, Clues](Clues), defaultdict[object, Clues](Clues)
+    by_origin = defaultdict[Origin, dict[str, Clues]](dict)
     for (name, origin), each in found.items():
+        by_origin[origin][name] = each = _addressed(each, layout, name, origin)
         by_input[name] += each
-        by_header[name, layout.header_of(name, origin), origin.is_second] += _addressed(each, layout, name, origin)
-        by_origin[origin][name] = _addressed(each, layout, name, origin)
+        by_header[name, layout.header_of(name, origin), origin.is_second] += each
     notations: dict[tuple[str, Origin], Notation] = {}
-    questions: dict[str, Question] = {}
-    notices = {}
+    notices, questions = [], []
+    alike: dict[object, Notations] = {}  # files that have the same headers settle all but their decimal mark together
     for origin, own in by_origin.items():
-        decimal, is_shown, question = decimal_marks.infer(layout, origin, own)
-        questions |= {str(question): question} if question else {}
-        columns = {
-            name: _probabilities(
-                layout, name, origin, by_header[name, layout.header_of(name, origin), origin.is_second]
+        headers = {name: layout.header_of(name, origin) for name in own}
+        key = (*headers.items(), origin.is_second, origin.formats, origin.titles)
+        if key not in alike:
+            alike[key] = infer(
+                layout, origin, {name: by_header[name, header, origin.is_second] for name, header in headers.items()}
             )
-            for name in own
-            if layout.bindings[name].column.kind is Kind.PROBABILITY
+            notices += alike[key].notices
+            questions += alike[key].questions
+        decimal, is_shown, question = decimal_marks.infer(layout, origin, own)
+        questions += [question] if question else []
+        notations |= {
+            (name, origin): replace(each, decimal=decimal, decimal_is_shown=is_shown)
+            for name, each in alike[key].notations.items()
         }
-        notations |= {(name, origin): Notation(decimal, is_shown) for name in own}
-        for name, unit in percents.infer(columns, origin.formats).items():
-            header, option = layout.header_of(name, origin), layout.bindings[name].column.name
-            if isinstance(unit, percents.Unclear):
-                questions[f"{name} {header}"] = unit.question(header, option, columns[name].clues)
-                continue
-            notation = Notation(decimal, is_shown, unit.per, bool(columns[name].option), unit.inferred)
-            notations[name, origin] = notation
-            if unit.inferred:
-                notices[name, header] = (
-                    f'In "{header}", {unit.example(columns[name].clues)}. --unit {option}={notation.unit} settles it.'
-                )
     if ask:
         _refuse_flags(layout, by_input)
         if questions:
-            raise Question.joined(list(questions.values()))
+            raise Question.joined(questions)
     bindings = {
-        name: replace(
-            each, uncertain=bool(by_input[name][Clue.UNCERTAIN]), reactive=bool(by_input[name][Clue.REACTIVE])
-        )
-        for name, each in layout.bindings.items()
+        name: replace(each, uncertain=bool(by_input[name][Clue.UNCERTAIN])) for name, each in layout.bindings.items()
     }
-    return replace(layout, bindings=bindings, notations=notations, unit_notices=tuple(notices.values()))
+    return replace(layout, bindings=bindings, notations=notations, unit_notices=tuple(dict.fromkeys(notices)))
 
 
 def _addressed(found: Clues, layout: Layout, name: str, origin: Origin) -> Clues:
@@ -175,7 +178,8 @@ def _addressed(found: Clues, layout: Layout, name: str, origin: Origin) -> Clues
         clue: tuple((f"{letter or 'Row '}{row}{within}", cell) for row, cell in each)
         for clue, each in found.examples.items()
     }
-    return replace(found, examples=examples)
+    words = {key: word._replace(cell=f"{letter or 'Row '}{word.cell}{within}") for key, word in found.words.items()}
+    return replace(found, examples=examples, words=words)
 
 
 def _refuse_flags(layout: Layout, by_input: Mapping[str, Clues]) -> None:
@@ -185,23 +189,3 @@ def _refuse_flags(layout: Layout, by_input: Mapping[str, Clues]) -> None:
                 f"{quoted(layout.header_of(name))} holds only 0 and 1, which are flags and not likelihood ratios. "
                 "Write in its place the ratio of each finding, such as 8 where the flag is set and 0.6 where it is not."
             )
-
-
-def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> percents.Probabilities:
-    column, header = layout.bindings[name].column, anatomy.read(layout.header_of(name, origin))
-    names = (*naming.full_names(column), "rate", "prev", "sens", "spec")
-    titles = [
-        title
-        for title in origin.titles
-        if anatomy.read(title).per not in (None, 1) and naming.mentions(anatomy.read(title), names)
-    ]
-    doubt = None
-    if shown := layout.columns[layout.input_columns[name]].format_unit:
-        doubt = f"its cells' format shows {quoted(shown)}, which is no known unit"
-    elif header.unknown_unit and not header.per:
-        doubt = 'the header has a unit that is not known, so write it in each cell, as in "1 in 25"'
-    elif titles and not header.per:
-        doubt = f"a title above it says {quoted(titles[0])}"
-    return percents.Probabilities(
-        column.usual_size, found, UNITS.get(layout.reading.unit.get(column.name, "")), header.per, doubt
-    )

@@ -17,7 +17,7 @@ from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.problems.table import RowStatus
 from bayes_batch.spec.columns import Kind, UsualSize
-from bayes_batch.tables import keys, text
+from bayes_batch.tables import cells, keys, text
 from bayes_batch.tables.arrays import Floats, Mask, divided
 from bayes_batch.tables.block import Block
 
@@ -36,7 +36,8 @@ class UnusableCells:
 class CheckedRows(ProblemRecorder):
     """`numbers` holds each input, with NaN wherever its cell is empty or unusable."""
 
-    def __init__(self, layout: Layout, block: Block) -> None:
+    def __init__(self, layout: Layout, block: Block, pooled: bool = False) -> None:
+        """Rows that are `pooled` stand for others, so none is a mere heading."""
         super().__init__(layout, block)
         self.unusable: list[UnusableCells] = []
         self.empty: dict[str, Mask] = {}  # where an input's own cell gives nothing, whatever its default
@@ -48,7 +49,7 @@ class CheckedRows(ProblemRecorder):
         self.parsed = {
             name: self._with_defaults(name, self._scaled(name, each, written)) for name, each in written.items()
         }
-        self.blank = skipped_rows.blank_rows(layout, block, self.parsed)
+        self.blank = np.zeros(len(block), bool) if pooled else skipped_rows.blank_rows(layout, block, self.parsed)
         skipped_rows.set_aside(self, self.blank)
         self._validate()
         for name in self.parsed:
@@ -89,10 +90,10 @@ class CheckedRows(ProblemRecorder):
 
     @cached_property
     def final_status(self) -> RowStatus:
-        for cells in self.unusable:
-            self.add(cells.rule, cells.rows, cells.index, Status.WARNING, **cells.fields)
+        for each in self.unusable:
+            self.add(each.rule, each.rows, each.index, Status.WARNING, **each.fields)
         skipped_rows.skip_totals(self, self.failed)
-        return self.row_status()
+        return super().final_status
 
     def _per(self, name: str, attribute: str = "per") -> Floats | float:
         """Return the unit of an input's bare numbers, or something else of their notation, for each row or for all."""
@@ -103,7 +104,9 @@ class CheckedRows(ProblemRecorder):
     def _scaled(self, name: str, written: ParsedCells, every: dict[str, ParsedCells]) -> ParsedCells:
         """Return what an input's cells say, as proportions where they are probabilities."""
         column, index, per = self.bindings[name].column, self.column_of(name), self._per(name)
-        parsed = ParsedCells(written.numbers, dict(written.details), dict(written.problems))
+        parsed = ParsedCells(
+            written.numbers, {key: each.copy() for key, each in written.details.items()}, dict(written.problems)
+        )
         if np.any(per != 1):
             numbers, bare = written.numbers, np.isnan(written.detail("per"))
             parsed = replace(parsed, numbers=np.where(bare, divided(numbers, per), numbers))
@@ -129,6 +132,14 @@ class CheckedRows(ProblemRecorder):
     def _with_defaults(self, name: str, parsed: ParsedCells) -> ParsedCells:
         """Put an option's values into the empty cells. Where there are several, a row's copies take one each."""
         empty = np.isnan(parsed.numbers) & ~parsed.refused if parsed.problems else np.isnan(parsed.numbers)
+        if "called" in parsed.details:
+            empty &= np.isnan(parsed.details["called"])
+        if (
+            self.bindings[name].column.kind.is_coded
+            and self.bindings[name].constant
+            and (index := self.column_of(name)) is not None
+        ):
+            empty &= cells.is_empty(self.block.cells(index))  # and not merely invalid
         self.empty[name] = self.absent[name] = empty
         if (constant := self.bindings[name].constant) and empty.any():
             rows, values = np.flatnonzero(empty), replace(constant, problems={})
@@ -172,8 +183,8 @@ class CheckedRows(ProblemRecorder):
         numbers, absent = [self.numbers[each] for each in pieces], [self.absent[each] for each in pieces]
         combined = combining.combine(numbers, absent, column.several)
         self.numbers[name], self.absent[name] = combined.numbers, combined.absent
-        for cells in self.unusable:
-            cells.input = name if cells.input in pieces else cells.input
+        for each in self.unusable:
+            each.input = name if each.input in pieces else each.input
         for piece, lacking in zip(pieces, combined.lacking, strict=True):
             self.unusable.append(
                 UnusableCells(name, rules.MISSING, lacking, self.column_of(piece), {"advice": column.kind.advice})

@@ -22,6 +22,7 @@ def attach(
 ) -> Iterator[tuple[int | None, Mask]]:
     """Give the cells their sound intervals, as proportions, and yield the column and rows of the others."""
     binding = layout.bindings[name]
+    yield from _attach_size(name, parsed, bare_per, layout, block)
     offers = list(_offers(name, parsed, layout, block))
     if not offers:
         return
@@ -47,6 +48,28 @@ def attach(
         dropped = given & ~sound & ~np.isnan(estimate)
         parsed.note("level", dropped & np.isnan(parsed.details["level"]), 0)  # its error is unknown, and not none
         yield index, dropped
+
+
+def _attach_size(
+    name: str, parsed: ParsedCells, bare_per: Floats | float, layout: Layout, block: Block
+) -> Iterator[tuple[int, Mask]]:
+    """Give probabilities the counts that their sample size, or their standard error, stands for."""
+    for part in ("n", "se"):
+        if (binding := layout.bindings.get(f"{name}_{part}")) and (index := binding.index) is not None:
+            decimal, estimate = layout.notation(name, block.addresses(index).origins[0]).decimal, parsed.numbers
+            given = parse(block.cells(index), Kind.COUNT if part == "n" else Kind.PROBABILITY, decimal)
+            size = given.numbers
+            if part == "se":
+                per = np.where(np.isnan(parsed.detail("per")), bare_per, parsed.detail("per"))
+                size = estimate * (1 - estimate) / np.where(np.isnan(given.detail("per")), size / per, size) ** 2
+            wanted = np.isnan(parsed.detail("total")) & ~np.isnan(estimate)
+            sound = wanted & (size >= 1) & (size < np.inf)
+            parsed.note("total", sound, size[sound])
+            parsed.note("hits", sound, (estimate * size)[sound])
+            dropped = wanted & ~sound & (given.refused | ~np.isnan(given.numbers))
+            for key, unknown in (("low", np.nan), ("high", np.nan), ("level", 0)) if dropped.any() else ():
+                parsed.note(key, dropped & np.isnan(parsed.detail("level")), unknown)
+            yield index, dropped
 
 
 def _scaled(offer: ParsedCells, part: str, unit: Floats | float) -> Floats:

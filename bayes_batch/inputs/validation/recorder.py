@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.problems.rules import STATUSES, Rule, Status
 from bayes_batch.problems.table import NO_PROBLEMS, PROBLEMS, WHOLE_ROW, RowStatus, in_row_order
+from bayes_batch.spec.keywords import as_keywords
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, scattered
 from bayes_batch.tables.block import Block
@@ -51,6 +52,7 @@ class ProblemRecorder:
     def __init__(self, layout: Layout, block: Block) -> None:
         self.layout, self.block = layout, block
         self.status = np.zeros(len(block), np.int8)
+        self.row_names: pa.Array | None = None  # what to call a row that stands for several
         self._found: list[_Recorded] = []
         self._closed = np.zeros(len(block), bool)
 
@@ -111,7 +113,8 @@ class ProblemRecorder:
         names = pa.concat_arrays([self.cell(recorded.index)(recorded.rows) for recorded in errors])
         return scattered(names, np.concatenate([recorded.rows for recorded in errors]), len(self.block))
 
-    def row_status(self) -> RowStatus:
+    @property
+    def final_status(self) -> RowStatus:
         if not self._found:
             return RowStatus(self.status, text.nulls(len(self.block)), NO_PROBLEMS)
         skipped = self.skipped
@@ -136,8 +139,11 @@ class ProblemRecorder:
     def _lines(self, recorded: _Recorded, rows: Integers) -> pa.Table:
         where = self._where(rows, recorded.index)
         value = None if recorded.index == WHOLE_ROW else self.value(recorded.index)(rows)
-        fields = {name: field if isinstance(field, str) else field(rows) for name, field in recorded.fields.items()}
-        message = text.fill(recorded.rule.message, **{"cell": where["name"], "value": value} | fields)
+        spelled = as_keywords if self.layout.columns[0].origin.file is None else str
+        fields = {
+            name: spelled(field) if isinstance(field, str) else field(rows) for name, field in recorded.fields.items()
+        }
+        message = text.fill(spelled(recorded.rule.message), **{"cell": where["name"], "value": value} | fields)
         copied = not self.block.addresses(recorded.index).rows.is_unique
         columns = where | {
             "position": pa.array(self.block.positions[rows].to_numpy()),
@@ -172,6 +178,7 @@ class ProblemRecorder:
             name = (
                 text.join("Row ", labels, within) if addresses.letters is None else text.join("Column ", letter, within)
             )
+            name = name if self.row_names is None else self.row_names.take(rows)
             header = address = None
         else:
             header, address = addresses.per_row(headers), None if letter is None else text.join(letter, labels)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.analyses.partition.inputs import counted
-from bayes_batch.analyses.partition.summands import summands
-from bayes_batch.analyses.pooled_rows import Keys, PooledRows
+from bayes_batch.analyses.logs.sums import counted, summands
+from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.inputs.cells import dates
 from bayes_batch.inputs.headers import anatomy, naming
 from bayes_batch.inputs.headers.matching import require
 from bayes_batch.inputs.layout import Layout
@@ -42,19 +42,22 @@ NOT_LOGGED = Rule(
 )
 
 
-def runs_of(layout: Layout, output_per: Sequence[str]) -> "Runs | SecondTable | None":
+def runs_of(layout: Layout, output_per: Sequence[str]) -> "Runs | SecondTable | Parts | None":
     """Return how the rows of a table share their output, if they may."""
+    if layout.request.shape == "parts":
+        return Parts()
     if layout.counts_second_table:
         return SecondTable()
-    amounts = [name for name in ("output", "inspected") if name in layout.bindings] or ["good"]
+    amounts = [name for name in ("output", "inspected", "trials") if name in layout.bindings] or ["good"]
     if tuple(output_per) == (EACH_ROW,) or amounts[0] not in layout.bindings:
         return None
-    written = [index.header for index in layout.columns]
+    written = [column.header for column in layout.columns]
     if output_per:
         return Runs(tuple(amounts), tuple(require("--output-per", header, written) for header in output_per), (), True)
-    if "defect_type" not in layout.named or layout.bindings.keys().isdisjoint(("defects", "defect_rate")):
+    if "defect_type" not in layout.named or layout.bindings.keys().isdisjoint(("defects", "defect_rate", "events")):
         return None
-    taken = {*layout.ignored, *layout.named["defect_type"], *(each.index for each in layout.bindings.values())}
+    taken = {*layout.ignored, *layout.named["defect_type"], layout.period}
+    taken |= {each.index for each in layout.bindings.values() if each.column.kind is not Kind.DATE}
     when, shifts = (
         tuple(
             index
@@ -85,8 +88,11 @@ class Runs:
                 keys.encode(text.join(text.nulls(len(rows)), files, skip_nulls=True)),
             ],
             "amount": [pa.array(np.nan_to_num(rows.numbers[name])).dictionary_encode() for name in self.amounts],
-            "type": [rows.key(index) for index in rows.layout.named.get("defect_type", ())],
         }
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        return ("name", "when", "shift") if self.stated else ("name", "when", "shift", "amount")
 
     def closed(self, pool: PooledRows, layout: Layout) -> PooledRows:
         """Return one entry for each run, with its output once and its defects summed."""
@@ -96,13 +102,13 @@ class Runs:
             amounts = pool.groups("name", "when", "shift", "amount").codes
             differs = runs.any(amounts != amounts[runs.firsts][runs.codes]) & problems.sound
             problems.add(OUTPUT_DIFFERS, differs, layout.bindings[self.amounts[0]].index)
-            pool = pool.noting(problems).merged("name", "when", "shift")
+            pool = pool.noting(problems).merged(*self.by)
             shared = pool.sums["active"] > 1
         else:
-            runs = pool.groups("name", "when", "shift", "amount")
+            runs = pool.groups(*self.by)
             self._require_clear(pool, layout, runs, typed)
             shared = runs.sums(pool.sums["active"] > 0) > 1
-            pool = pool.merged("name", "when", "shift", "amount")
+            pool = pool.merged(*self.by)
         sums, rows = pool.sums, pool.sums["active"]
         defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
         output = (sums["output"] - defects) / rows + defects if self.amounts == ("good",) else sums["output"] / rows
@@ -117,13 +123,14 @@ class Runs:
         recurs = (pool.sums["active"] > 1) & (typed | (runs.total(active) > 1))
         alike, kinds = pool.groups("name", "shift", "amount"), pool.groups("name", "shift", "amount", "type")
         undated = active & ~pool.has("when") & (alike.sums(active & _is_first(kinds))[alike.codes] > 1)
+        undated &= layout.by_type is None  # for one type at a time, the output is plainly not to be summed over types
         if not (doubtful := (recurs | undated) & (pool.status < Status.ERROR)).any():
             return
         row = int(doubtful.argmax())
         why = (
             "no date or lot tells whether they are of one run" if undated[row] else "a defect type comes twice in them"
         )
-        per = [layout.columns[index].header for index in (*self.when, *self.shifts) or (layout.names[-1],)]
+        per = [layout.columns[index].header for index in (*self.when, *self.shifts) or layout.names[-1:]]
         options = " ".join(f"--output-per {quoted(header)}" for header in per)
         raise Question(
             f"Row {pool.block.lines.labels[row]} and others of its source have the same output, and {why}. "
@@ -140,6 +147,8 @@ def _is_first(groups: Groups) -> Mask:
 @dataclass(frozen=True)
 class SecondTable:
     """A run is the rows of both tables that have one key: the second gives its output, and the first its defects."""
+
+    by = ("key",)
 
     def keys(self, rows: CheckedRows) -> Keys:
         return {"key": [rows.key(index) for index in rows.layout.joined_on]}
@@ -168,6 +177,25 @@ class SecondTable:
         rate = sums["rate"] if "defect_type" in layout.named else sums["rate"] / sums["logged"]
         everywhere = np.ones(len(pool), bool)
         return _with_figures(pool.noting(problems), layout, {"output": sums["output"]}, defects, size, rate, everywhere)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A run is the parts of one source and day."""
+
+    by = ("name", "when")
+
+    def keys(self, rows: CheckedRows) -> Keys:
+        layout = rows.layout
+        indexes = [layout.input_columns["date"]] if "date" in layout.bindings else layout.named.get("date", ())[:1]
+        return {
+            "when": [keys.encode(dates.distinct_days(rows.block.cells(index)).dictionary_decode()) for index in indexes]
+        }
+
+    def closed(self, pool: PooledRows, layout: Layout) -> PooledRows:
+        pool = pool.merged(*self.by)
+        made, sums = pool.sums["output"], pool.sums
+        return replace(pool, sums=sums | summands({"output": made, **counted(sums["defects"], made)}, made > 0))
 
 
 def _with_figures(

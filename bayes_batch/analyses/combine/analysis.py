@@ -1,0 +1,199 @@
+"""The declaration of combine, and the way from its tests to its rows of results."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+
+from bayes_batch.analyses import accuracy, proportions
+from bayes_batch.analyses.accuracy import ACCURACY
+from bayes_batch.analyses.analysis import Calculation
+from bayes_batch.analyses.combine.strategies import Strategies
+from bayes_batch.analyses.diagnostic.prediction import LATER, Prediction
+from bayes_batch.analyses.diagnostic.results import FURTHER, INTERVALS, TARGETS, TESTED, USUAL
+from bayes_batch.analyses.pooling.entries import EntryReader, Figures
+from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder, named_rows
+from bayes_batch.analyses.pooling.reducers import Gathering
+from bayes_batch.analyses.pooling.rows import Keys, PooledRows
+from bayes_batch.analyses.proportions import Proportion
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.errors import UsageError
+from bayes_batch.formulas import posterior
+from bayes_batch.inputs.cells.parsing import option_number
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.inputs.validation import skipped_rows
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.inputs.validation.recorder import ProblemRecorder
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.spec.columns import Column, Input, Kind
+from bayes_batch.spec.options import Option, Value, several
+from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.request import Request
+from bayes_batch.spec.results import Result, ResultStyle
+from bayes_batch.tables import keys
+from bayes_batch.tables.arrays import Floats
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.table import Table
+
+STRATEGY = Column("strategy", Kind.KEY, "The strategy that the test is a part of.")
+RULE = Input.of(Column("rule", Kind.RULE, "serial: all tests must be positive. parallel: one positive is enough."))
+STEP = Input.of(Column("step", Kind.STEP, "The order in which a strategy's tests are done."), optional=True)
+COST = Input.of(Column("cost", Kind.COST, "What one test costs."), optional=True)
+
+SOME_DEPENDENCE = 0.1
+EFFORT = (
+    Result(
+        "tests_per_person",
+        ResultStyle.RATIO,
+        "How many tests a person gets on average. Testing stops once the verdict is settled.",
+    ),
+    Result("p_discordant", ResultStyle.PROBABILITY, "The chance that a person's tests disagree."),
+    Result(
+        "ppv_if_dependent",
+        ResultStyle.PROBABILITY,
+        "The PPV at a dependence of 0.1, or at --dependence if that is greater.",
+    ),
+)
+COSTS = (
+    Result("cost_per_person", ResultStyle.AMOUNT, "What a person's tests cost on average."),
+    Result("cost_per_case", ResultStyle.AMOUNT, "What the tests cost for each true positive that they find."),
+)
+NO_ONE_RULE = Rule(
+    "no-one-rule",
+    "The tests of a strategy have no rule, or different ones.",
+    "{cell} needs one rule for all its tests. Write serial or parallel, or pass --rule.",
+)
+NO_STUDY = Rule(
+    "no-study",
+    "A test's counts hold nobody with the condition, or nobody without.",
+    "{cell} has no accuracy, as one side of its counts is empty.",
+)
+NO_ORDER = Rule(
+    "no-order",
+    "Two tests of a strategy have the same step.",
+    "{cell} has two tests with the same step, so they count in the order of their rows.",
+    Status.WARNING,
+)
+EXAMPLE = """\
+strategy;test;rule;sensitivity;specificity;cost;prevalence
+Screen only;Rapid test;serial;90%;80%;2;1%
+Screen and confirm;Rapid test;serial;90%;80%;2;1%
+Screen and confirm;Lab test;serial;95%;85%;10;1%"""
+_FIELDS = [each.name for each in fields(Proportion)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Combine(Prediction):
+    """Tests in series or in parallel: what a testing strategy finds, misses and costs."""
+
+    name = "combine"
+    catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS, *EFFORT, *COSTS, TESTED)
+    assumptions = (
+        "The tests err independently, in those with the condition and in those without, unless a dependence is given.",
+        "In series, a person is positive only if every test is. In parallel, one positive test is enough.",
+        "Testing stops once the verdict is settled.",
+        "An input with counts or an interval passes its error to the results, and a bare number is taken as exact.",
+    )
+
+    rule: Annotated[
+        Literal["serial", "parallel"] | None, Option("All tests must be positive (serial), or one (parallel).")
+    ] = None
+    dependence: Annotated[Value, Option("How far the tests err together, from 0 to 1.", "D")] = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.together <= 1:
+            raise UsageError("--dependence must lie from 0 to 1.")
+
+    @property
+    def together(self) -> float:
+        return option_number(
+            "--dependence", self.dependence, Kind.PROBABILITY if "%" in str(self.dependence) else Kind.NUMBER
+        )
+
+    def requests(self, reading: ReadingOptions) -> list[Request]:
+        grouping = {"grouping": STRATEGY, "by": several(self.by) or None, "options": {"rule": several(self.rule)}}
+        return [
+            self._request(
+                reading, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False, pools_first=True, **grouping
+            )
+        ]
+
+    def claims(self, inputs: Collection[str]) -> bool:
+        return True
+
+    def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
+        has_limits = layout.has_intervals or any(each.column.kind is Kind.COUNT for each in layout.bindings.values())
+        results, later = (
+            self._results(has_limits, last=(*EFFORT, *(COSTS if "cost" in layout.bindings else ()))),
+            LaterInputs(layout, LATER),
+        )
+
+        def conclude(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
+            problems = group_recorder(pool, layout)
+            strategies, costs = _strategies(problems, groups, figures)
+            pool, rows, which = later.read(pool.noting(problems))
+            test = strategies.accuracy(self.together, self.confidence)[which]
+            values = self.predict(
+                rows,
+                test,
+                results,
+                ("score", "wilson") if has_limits or any(each in INTERVALS for each in results) else None,
+            )
+            prevalence, (ill, well) = values["prevalence_used"], strategies.effort(costs, self.together)
+            values |= {name: prevalence * ill[name][which] + (1 - prevalence) * well[name][which] for name in ill}
+            values["cost_per_case"] = values["cost_per_person"] / (prevalence * test.sensitivity.value)
+            worse = strategies.accuracy(max(self.together, SOME_DEPENDENCE), self.confidence)[which]
+            values["ppv_if_dependent"] = posterior(prevalence, worse.sensitivity.value, worse.specificity.opposite)
+            if "cost" in layout.bindings:
+                rows.add(
+                    rules.UNDEFINED,
+                    rows.sound & np.isnan(ill["cost_per_person"][which]),
+                    result="cost",
+                    reason="one of its tests has none",
+                )
+            return replace(pool.noting(rows).analysed(layout, values), clues=rows.clues)
+
+        return Calculation(
+            results, Gathering(EntryReader(later.earlier, self._of_tests, later.shared), conclude), (), later.shown
+        )
+
+    def _of_tests(self, rows: CheckedRows) -> tuple[Figures, Keys]:
+        skipped_rows.skip_totals(rows)
+        names, test, anyway = named_rows(rows), accuracy.of_rows(rows), np.ones(len(rows), bool)
+        accuracy.warn_if_overconfident(rows, test)
+        proportions.warn_of_other_levels(rows, self.confidence)
+        rows.add(NO_STUDY, rows.sound & np.isnan(test.sensitivity.value + test.specificity.value))
+        figures = {each.name: resolve_input(rows, each, anyway)[each.name] for each in (RULE, STEP, COST)}
+        for side in ("sensitivity", "specificity"):
+            figures |= {f"{side} {name}": getattr(getattr(test, side).at(self.confidence), name) for name in _FIELDS}
+        own = [
+            index
+            for index in rows.layout.labels
+            if index not in rows.layout.keys and not rows.layout.in_second_table(index)
+        ]
+        return figures | {"name": keys.names(rows.block, own[:1]).to_numpy(zero_copy_only=False)}, {"name": names}
+
+
+def _strategies(problems: ProblemRecorder, groups: Groups, figures: Figures) -> tuple[Strategies, Floats]:
+    """Return the tests in their order, and the cost of each."""
+    order = np.lexsort((figures["step"], groups.codes))
+    tests, groups = pd.DataFrame(figures).iloc[order], Groups(groups.codes[order], groups.count)
+    serial, parallel = (groups.sums(tests["rule"].to_numpy() == each) > 0 for each in (1, 0))
+    problems.add(NO_ONE_RULE, (serial == parallel) & (groups.sums(np.ones(len(order))) > 1))
+    problems.add(
+        NO_ORDER,
+        groups.sums((np.diff(tests["step"], prepend=np.nan) == 0) & (np.diff(groups.codes, prepend=-1) == 0)) > 0,
+    )
+    sensitivity, specificity = (
+        Proportion(*(tests[f"{side} {name}"].to_numpy() for name in _FIELDS)) for side in ("sensitivity", "specificity")
+    )
+    alike = [groups.codes, *(tests[name].to_numpy() for name in ("name", "sensitivity low", "specificity low"))]
+    repeats = tests.groupby(alike, dropna=False).cumcount().to_numpy() * (tests["name"] != "").to_numpy()
+    in_series = serial[groups.codes]
+    chances = sensitivity.where(in_series, sensitivity.flipped()), specificity.flipped().where(in_series, specificity)
+    return Strategies(groups, serial, *chances, repeats), tests["cost"].to_numpy()

@@ -1,0 +1,262 @@
+"""From a test's accuracy to what its results mean. Diagnostic, combine and meta all end here."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.analyses import proportions, words
+from bayes_batch.analyses.accuracy import SWAPPED, Accuracy
+from bayes_batch.analyses.analysis import Analysis, By, Grouping
+from bayes_batch.analyses.diagnostic.intervals import diagnostic_intervals
+from bayes_batch.analyses.diagnostic.results import (
+    FURTHER,
+    INTERVALS,
+    OF_THE_TEST,
+    TARGETS,
+    TESTED,
+    UNDEFINED_BECAUSE,
+    USED,
+    USUAL,
+)
+from bayes_batch.analyses.proportions import Proportion
+from bayes_batch.errors import UsageError
+from bayes_batch.formulas.arithmetic import complement
+from bayes_batch.formulas.two_by_two import Chances, natural_frequencies, theorem
+from bayes_batch.inputs.binding import FROM_THE_ROW
+from bayes_batch.inputs.cells.parsing import option_number
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule
+from bayes_batch.spec.columns import Column, Fractions, Input, Kind
+from bayes_batch.spec.options import Option, Texts, Value, several
+from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.request import Request
+from bayes_batch.spec.results import Result, Values
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Floats, Mask
+
+PREVALENCE = Input.of(
+    Column(
+        "prevalence",
+        Kind.PROBABILITY,
+        "The share of those tested who have the condition.",
+        published=True,
+        fractions=Fractions.BY_SIZE,
+    )
+)
+PEOPLE = Input.of(
+    Column("per", Kind.PEOPLE, "How many are tested. Only --per HEADER names this column."), optional=True
+)
+LATER = ("prevalence", "per")
+NO_COUNTS = Rule(
+    "no-counts",
+    "The study's own prevalence is asked for, and the row has no counts.",
+    "{cell} has no counts to take the study's prevalence from. Give them, or pass --prevalence VALUE.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction(Analysis):
+    """The options and the calculation of every analysis that gives a PPV."""
+
+    headline = ("ppv", "ppv_low", "ppv_high", "npv", "prevalence_used")
+    worded = ("expected_tp", "expected_fp", "ppv", "p_positive")
+    editable = tuple(result.name for result in USED)
+
+    prevalence: Annotated[
+        Sequence[Value] | Value,
+        Option("The prevalence for every row, or `study` for the counts' own. Repeat it for several.", "VALUE"),
+    ] = ()
+    per: Annotated[
+        Value, Option("How many people the expected counts are for: a number, or a column's header.", "COUNT|HEADER")
+    ] = 1000
+    results: Annotated[Texts, Option("The result columns to give, separated by commas, or `all`.", "NAMES")] = ()
+    target_ppv: Annotated[Value | None, Option("Add what it takes to reach this PPV.", "VALUE")] = None
+    by: By = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for value in set(several(self.prevalence)) - {FROM_THE_ROW}:
+            if re.search(r"%\s*[,;]|\.\d+[,;]", value):
+                raise UsageError("--prevalence takes one value. Repeat the option for several.")
+            option_number("--prevalence", value)
+        if self.population is not None and self.population < 1:
+            raise UsageError("--per must be 1 or more.")
+        if self.target is not None and not 0 < self.target < 1:
+            raise UsageError("--target-ppv must lie between 0% and 100%.")
+        known = [result.name for result in self.catalogue if self.target or result not in TARGETS]
+        if unknown := [name for name in self.picked if name not in ("all", *known)]:
+            raise UsageError(f'--results names "{unknown[0]}". Choose from: all, {", ".join(known)}.')
+
+    @cached_property
+    def population(self) -> float | None:
+        """Return the number of people that --per gives, unless it names a column."""
+        is_number = re.fullmatch(r"[-+\d.,' ]+(e\d+)?%?", str(self.per))
+        return option_number("--per", self.per, Kind.COUNT) if is_number else None
+
+    @cached_property
+    def target(self) -> float | None:
+        return None if self.target_ppv is None else option_number("--target-ppv", self.target_ppv)
+
+    @property
+    def picked(self) -> list[str]:
+        return [name.strip() for names in several(self.results) for name in names.split(",")]
+
+    @property
+    def needs_a_prevalence(self) -> bool:
+        free = {*OF_THE_TEST, "sensitivity", "specificity", "prevalence_needed"} - {"specificity_needed"}
+        ours = {each.name for each in (*USUAL, *FURTHER, *TARGETS, *INTERVALS)} | {"all"}
+        return not self.picked or any(
+            name in ours and re.sub("_(used|low|high)$", "", name) not in free for name in self.picked
+        )
+
+    def _request(
+        self,
+        reading: ReadingOptions,
+        inputs: Sequence[Input],
+        example: str,
+        has_own: Callable[[Collection[str]], bool],
+        **more: Any,
+    ) -> Request:
+        """Return a request with the prevalence added. `has_own` tells whether a table with some columns has its own."""
+        prevalence = replace(PREVALENCE, needless=lambda columns: has_own(columns) or not self.needs_a_prevalence)
+        options = {"prevalence": several(self.prevalence), **more.pop("options", {})}
+        chosen = {} if self.population else {"per": str(self.per)}
+        return Request(
+            self.name,
+            (*inputs, prevalence, *([PEOPLE] if chosen else [])),
+            example,
+            reading,
+            options=options,
+            chosen_columns=chosen,
+            **more,
+        )
+
+    def _results(
+        self, has_limits: bool, first: Sequence[Result] = (), last: Sequence[Result] = ()
+    ) -> tuple[Result, ...]:
+        results = (
+            *first,
+            *USUAL,
+            *(FURTHER if "all" in self.picked else ()),
+            *(INTERVALS if has_limits else ()),
+            *last,
+        )
+        if self.picked and "all" not in self.picked:
+            by_name = {result.name: result for result in self.catalogue}
+            results = tuple(
+                by_name[name]
+                for name in ("cutoff", *self.picked)
+                if name in self.picked or any(each.name == name for each in first)
+            )
+        return tuple(
+            dict.fromkeys((*results, *(TARGETS if self.target else ()), *([] if self.population else [TESTED])))
+        )
+
+    def predict(
+        self, rows: CheckedRows, test: Accuracy, wanted: Collection[Result], methods: tuple[str, str] | None
+    ) -> Values:
+        """Return each row's results. `methods` give the intervals of ratios and of proportions, if any is wanted."""
+        sensitivity, specificity = test.sensitivity, test.specificity
+        prevalence, is_own = self._prevalence(rows, test)
+        per = self.population or resolve_input(rows, replace(PEOPLE, optional=False))["per"]
+        values: Values = {
+            "sensitivity_used": sensitivity.value,
+            "specificity_used": specificity.value,
+            "prevalence_used": prevalence.value,
+        }
+        values |= {} if self.population else {TESTED.name: per}
+        chances = Chances(
+            sensitivity.value,
+            sensitivity.opposite,
+            specificity.value,
+            specificity.opposite,
+            prevalence.value,
+            prevalence.opposite,
+        )
+        values |= theorem(chances, per, self.target, further=any(each in FURTHER for each in wanted))
+        nobody = (test.ill == 0) | (test.well == 0)
+        if nobody.any():
+            values |= self._without_a_rate(rows, chances, per)
+        if self.target:
+            values["prevalence_needed"][sensitivity.value == 0] = np.nan
+            values["specificity_needed"][sensitivity.value * prevalence.value == 0] = np.nan
+        if methods:
+            values |= diagnostic_intervals(test, prevalence, values, is_own, per, methods, self.confidence)
+            proportions.warn_of_other_levels(rows, self.confidence)
+
+        sound = rows.sound & ~nobody
+        rows.add(SWAPPED, sound & (sensitivity.value < specificity.opposite) & test.is_chosen)
+        for name, reason in UNDEFINED_BECAUSE.items():
+            if name in values and (name in OF_THE_TEST or self.needs_a_prevalence):
+                rows.add(rules.UNDEFINED, sound & np.isnan(values[name]) & test.is_chosen, result=name, reason=reason)
+        return values
+
+    def _prevalence(self, rows: CheckedRows, test: Accuracy) -> tuple[Proportion, Mask]:
+        """Return each row's prevalence, and where that is its study's own."""
+        is_own = np.full(len(rows), "prevalence" not in rows.numbers)
+        if several(self.prevalence):
+            is_own = rows.absent["prevalence"]
+        resolve_input(rows, PREVALENCE, excused=is_own | (not self.needs_a_prevalence))
+        given = proportions.in_column(rows, "prevalence")
+        if not is_own.any():
+            return given, is_own
+        own = test.ill / (test.ill + test.well)
+        if not rows.layout.is_counted:  # shares tell the prevalence only if they are of all who were tested
+            own[np.abs(test.ill + test.well - 1) > 0.03] = np.nan
+        rows.add(NO_COUNTS, is_own & np.isnan(own) & rows.sound & self.needs_a_prevalence)
+        value = np.where(is_own, own, given.value)
+        return replace(given, value=value, opposite=complement(value)), is_own
+
+    def _without_a_rate(self, rows: CheckedRows, chances: Chances, per: Floats | float) -> Values:
+        """Return the results that stand although a study had nobody with the condition, or nobody without."""
+        weighted = chances._asdict()
+        for rate, opposite, weight, who in (
+            ("sensitivity", "fnr", chances.prevalence, "has"),
+            ("specificity", "fpr", chances.healthy, "is free of"),
+        ):
+            reason = f"nobody in its counts {who} the condition"
+            rows.add(rules.UNDEFINED, rows.sound & np.isnan(weighted[rate]), result=rate, reason=reason)
+            weighted |= {name: np.where(weight == 0, 0, weighted[name]) for name in (rate, opposite)}
+        found = theorem(Chances(**weighted), per, self.target, further=True)
+        return {name: values for name, values in found.items() if name not in OF_THE_TEST}
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return self.editable if self.population else (*self.editable, TESTED.name)
+
+    def estimates(self, used: Values, groups: Grouping) -> Values:
+        sensitivity, specificity, prevalence = (used[name] for name in self.editable)
+        chances = Chances(sensitivity, 1 - sensitivity, specificity, 1 - specificity, prevalence, 1 - prevalence)
+        return theorem(chances, self.population or used[TESTED.name], self.target, further=True)
+
+    def sentence(self, values: Values) -> pa.Array:
+        per = self.population or values.get(TESTED.name, np.nan)
+        tested, positive, found = natural_frequencies(
+            values["expected_tp"], values["expected_fp"], per, may_grow=bool(self.population)
+        )
+        sentence = text.fill(
+            "Of {tested} people tested, {positive} {test} positive, "
+            "and {found} of those {have} the condition ({ppv}{interval}).",
+            tested=words.whole(tested),
+            positive=words.whole(positive),
+            test=words.either(positive == 1, "tests", "test"),
+            found=words.whole(found),
+            have=words.either(found == 1, "has", "have"),
+            ppv=words.chance(values["ppv"]),
+            interval=words.interval(values, "ppv", f"; {self.percent} interval "),
+        )
+        nobody = values["p_positive"] == 0
+        if not nobody.any():
+            return sentence
+        uncertain = (
+            np.nan_to_num(values.get("expected_fp_high", 0)) + np.nan_to_num(values.get("expected_tp_high", 0)) > 0
+        )
+        options = ["Nobody is expected to test positive.", "The counts hold no positive result, so the PPV is unknown."]
+        return text.where(nobody, text.pick(options, nobody & uncertain), sentence)

@@ -1,0 +1,99 @@
+"""A log, or a table of parts, summed to one entry for each source."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayes_batch.analyses.logs import defect_types
+from bayes_batch.analyses.logs.inputs import OUTCOME
+from bayes_batch.analyses.logs.runs import Parts, Runs, SecondTable, runs_of
+from bayes_batch.analyses.pooling import records
+from bayes_batch.analyses.pooling.entries import Figures
+from bayes_batch.analyses.pooling.groups import named_rows
+from bayes_batch.analyses.pooling.rows import Keys, PooledRows
+from bayes_batch.inputs.cells import meanings
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.problems.rules import Status
+from bayes_batch.spec.columns import Input
+from bayes_batch.spec.options import Texts, several
+from bayes_batch.tables import cells, text
+from bayes_batch.tables.arrays import Floats, Mask, to_mask
+
+
+@dataclass(frozen=True)
+class Log:
+    layout: Layout
+    of_rows: Callable[[CheckedRows], dict[str, Floats]]  # the summands of rows that are no parts
+    runs: Runs | SecondTable | Parts | None
+
+    @classmethod
+    def of(cls, layout: Layout, of_rows: Callable[[CheckedRows], dict[str, Floats]], output_per: Texts) -> "Log":
+        return cls(layout, of_rows, runs_of(layout, several(output_per)))
+
+    @property
+    def added_keys(self) -> tuple[str, ...]:
+        """Return the header of the column that names each row's defect type."""
+        word = self.layout.by_type
+        if word is None:
+            return ()
+        return (word if word == "defect_type" else self.layout.columns[self.layout.named["defect_type"][0]].header,)
+
+    def shown(self, indexes: Iterable[int]) -> tuple[int, ...]:
+        """Return those columns, with the one of the defect type in the place of the table's own."""
+        layout, indexes = self.layout, list(indexes)
+        if not layout.by_type:
+            return tuple(indexes)
+        return (len(layout.columns), *(index for index in indexes if index not in layout.named.get("defect_type", ())))
+
+    def entries(self, rows: CheckedRows) -> tuple[Figures, Keys]:
+        names = named_rows(rows)
+        if "date" in rows.numbers:
+            resolve_input(rows, Input.of(rows.bindings["date"].column), excused=rows.block.lines.in_second_table)
+        types = [rows.key(index) for index in self.layout.named.get("defect_type", ())]
+        figures = _of_parts(rows, types) if isinstance(self.runs, Parts) else self.of_rows(rows)
+        keeps_types = self.layout.by_type or isinstance(self.runs, Runs)
+        return figures, {
+            "name": names,
+            **(self.runs.keys(rows) if self.runs else {}),
+            "type": types if keeps_types else [],
+        }
+
+    def sources(self, entries: PooledRows) -> tuple[PooledRows, list[str]]:
+        """Return an entry for each source, or for each of its defect types, in time order. Notices come with it."""
+        layout, notices, runs = self.layout, [], self.runs
+        if layout.request.of_records:
+            notices = records.left_out(entries, layout, entries.sums["invalid"], "part")
+            entries = replace(entries, alone=entries.keys["apart"][0].dictionary_decode().to_numpy() > 0)
+            entries = entries[np.flatnonzero(entries.status != Status.SKIPPED)]
+        closed = runs.closed(entries, layout) if runs else entries
+        groups = closed.groups("name")
+        pool = closed.merged_as(groups)
+        if layout.by_type:
+            run = entries.groups(*runs.by).codes if runs else np.arange(len(entries))
+            sizes = closed.sums["size"][run] if runs else None
+            pool, told = defect_types.split(entries, pool, groups.codes[run], sizes, layout)
+            notices += told
+        return pool if layout.period is None else pool[pool.in_time_order(layout)], notices
+
+
+def _of_parts(rows: CheckedRows, types: Sequence[pa.DictionaryArray]) -> Figures:
+    outcome = records.read_classes(rows, OUTCOME)
+    if types and rows.column_of("outcome") is None:  # a default then holds for the parts with no defect type
+        outcome = np.where(names_a_defect(types[0].dictionary_decode()), 1, outcome)
+    weight = records.weights(rows)
+    return {
+        "output": weight * ~np.isnan(outcome),
+        "defects": weight * (outcome == 1),
+        "invalid": weight * np.isnan(outcome),
+    }
+
+
+def names_a_defect(types: pa.Array) -> Mask:
+    """Return the cells that are neither empty nor a word such as "none" or "OK"."""
+    harmless = pa.array(["", *meanings.words("missing", "good", "negative")], text.TEXT)
+    return ~to_mask(pc.is_in(meanings.tidy(cells.to_text(types)), harmless))

@@ -1,0 +1,42 @@
+"""What must be sure before a table is taken for a list of defects with no output."""
+
+from bayes_batch.analyses.logs.inputs import DEFECTS
+from bayes_batch.analyses.logs.log import names_a_defect
+from bayes_batch.errors import Answer, Question
+from bayes_batch.inputs.headers import fitting
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.tables.block import Block
+from bayes_batch.tables.text import listed, quoted
+
+_NO_OUTPUT = (
+    "The table gives no output, so it tells each source's part of the defects, and not whose rate is high. "
+    "If a column holds the output, pass --map output=HEADER."
+)
+
+
+def notices(layout: Layout, head: Block) -> tuple[str, ...]:
+    """Return what to tell of such a list. Ask if its rows, which have no count, may not each be one defect."""
+    if {"defects", "count"}.isdisjoint(layout.bindings):
+        each_one: Answer = {"default": {"defects": "1"}}
+        index = layout.named["defect_type"][0]
+        if not names_a_defect(head.cells(index)).all():
+            raise Question(
+                f"Some rows have no defect in {quoted(layout.columns[index].header)}. Pass --default outcome=good if "
+                "those are good parts, or --default defects=1 if every row is one defect.",
+                {"default": {"outcome": "good"}},
+                each_one,
+            )
+        unused = [
+            at
+            for at in range(len(layout.columns))
+            if at not in (*layout.names, *layout.ignored, *layout.named["defect_type"])
+        ]
+        if counts := [layout.columns[at].header for at in unused if fitting.could_be(head.columns[at], DEFECTS)]:
+            raise Question(
+                "No column is named as the defects. "
+                f"Pass --map defects=HEADER if {listed(list(map(quoted, counts[:5])), 'or')} "
+                "counts them, or --default defects=1 if every row is one defect.",
+                each_one,
+                *({"map": {"defects": header}} for header in counts[:5]),
+            )
+    return () if "defects" in layout.reading.map else (_NO_OUTPUT,)

@@ -1,0 +1,118 @@
+"""Groups of pooled rows that each go on to an analysis of their own, at every prevalence and in every region."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.analyses.pooling.rows import PooledRows
+from bayes_batch.errors import UnusableInput
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.inputs.validation import skipped_rows
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.recorder import ProblemRecorder
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.reshape.cross import cross
+from bayes_batch.reshape.repeat import repeat
+from bayes_batch.tables import cells, keys, text
+from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables.block import concat
+from bayes_batch.tables.table import Table
+from bayes_batch.tables.text import quoted
+
+NOT_SHARED = Rule(
+    "not-shared",
+    "The rows of a group differ in a figure that the group has only once.",
+    "{cell} differs from another row of its group, which can have only one. Give them all the same, or use --by.",
+)
+
+
+def named_rows(rows: CheckedRows) -> list[pa.DictionaryArray]:
+    """Return the keys of the rows, and record the ones that are empty."""
+    layout, second = rows.layout, rows.block.lines.in_second_table
+    for index in set(layout.names) - {layout.period}:
+        empty = skipped_rows.unnamed(layout, rows.block, index)
+        rows.add(rules.EMPTY_KEY, empty if layout.in_second_table(index) else empty & ~second, index)
+    return [rows.key(index) for index in layout.names]
+
+
+def group_recorder(pool: PooledRows, layout: Layout) -> ProblemRecorder:
+    """Return a record for the problems of whole groups, which has those of their names already."""
+    problems = _about_groups(pool.recorder(layout), pool)
+    for index, twins in zip(
+        layout.names, keys.case_twins(pool.keys["name"][-len(layout.names) :]) if layout.names else (), strict=True
+    ):
+        problems.add(rules.KEY_CASE, twins, index)
+    return problems
+
+
+Recorder = TypeVar("Recorder", bound=ProblemRecorder)
+
+
+def _about_groups(problems: Recorder, pool: PooledRows) -> Recorder:
+    layout = problems.layout
+    names = keys.names(pool.block, [index for index in layout.names if not layout.columns[index].hidden])
+    problems.row_names = text.where(cells.is_empty(names), "The table", text.join('The group "', names, '"'))
+    problems.status[:] = np.maximum(problems.status, pool.status)
+    problems.suppress(pool.status >= Status.ERROR)
+    return problems
+
+
+@dataclass(frozen=True)
+class LaterInputs:
+    """The inputs that a group has once, such as its prevalence. They are read when its rows have been pooled."""
+
+    layout: Layout
+    names: tuple[str, ...]
+
+    @property
+    def earlier(self) -> Layout:
+        """Return the layout of the rows that are pooled."""
+        layout = self.layout
+        later = layout.only(self.names).bindings
+        earlier = replace(layout, bindings={name: each for name, each in layout.bindings.items() if name not in later})
+        for index in earlier.input_columns.values():
+            if layout.crossed and layout.in_second_table(index):
+                raise UnusableInput(
+                    f"{quoted(layout.columns[index].header)} is in the second table, which then needs --on HEADER."
+                )
+        return earlier
+
+    @property
+    def shared(self) -> tuple[int, ...]:
+        indexes = {each.index for each in self.layout.only(self.names).bindings.values()}
+        return tuple(index for index in range(len(self.layout.columns)) if index in indexes)
+
+    @property
+    def shown(self) -> tuple[int, ...]:
+        """Return the columns that a row of results has."""
+        layout = self.layout
+        second = [index for index in range(len(layout.columns)) if layout.crossed and layout.in_second_table(index)]
+        return tuple(dict.fromkeys((*layout.names, *second, *self.shared)))
+
+    def read(self, pool: PooledRows, among: Integers | None = None) -> tuple[PooledRows, CheckedRows, Integers]:
+        """Return the rows of results, their later inputs, and the entry of each."""
+        layout, among = self.layout, np.arange(len(pool)) if among is None else among
+        kept = pool[among].in_time_order(layout)
+        kept = kept[pool.status[among[kept]] != Status.SKIPPED]
+        table = Table.whole(layout.columns, replace(pool.block[among[kept]], positions=pd.Index(kept)))
+        if layout.crossed:
+            width = len(pool.block.columns)
+            added = count(width)
+            indexes = [
+                next(added) if index < len(layout.columns) and layout.in_second_table(index) else index
+                for index in range(width)
+            ]
+            table = cross(table, layout.crossed).mapped(lambda blocks: (block.rearranged(indexes) for block in blocks))
+        block = concat(repeat(table, layout.request.copies).blocks)
+        which = block.positions.to_numpy()
+        pool = pool[among[which]]
+        pool = replace(pool, block=replace(block, positions=pool.block.positions))
+        rows = _about_groups(CheckedRows(layout.only(self.names), pool.block, pooled=True), pool)
+        for index, differs in pool.differs.items():
+            rows.add(NOT_SHARED, differs, index)
+        return pool, rows, which

@@ -1,0 +1,46 @@
+"""What tables of specimens and of parts have in common."""
+
+import numpy as np
+
+from bayes_batch.analyses.pooling.rows import PooledRows
+from bayes_batch.inputs.layout import Layout
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.problems.rules import Status
+from bayes_batch.spec.columns import Column, Input, Kind
+from bayes_batch.tables.arrays import Floats
+
+COUNT = Column(
+    "count",
+    Kind.COUNT,
+    "How many records the row stands for, where that is not one.",
+    lesser_entries=("output",),
+    alters=True,
+)
+COUNTED = Input.of(COUNT)
+
+
+def weights(rows: CheckedRows) -> Floats:
+    """Return how many records each row stands for, which is 0 where it cannot be used."""
+    counts = resolve_input(rows, COUNTED)["count"] if "count" in rows.numbers else 1.0
+    return np.where(rows.sound, counts, 0)
+
+
+def read_classes(rows: CheckedRows, column: Column) -> Floats:
+    """Return 1, 0, or NaN for a result that is invalid or empty. Any other value is an error."""
+    return resolve_input(rows, Input.of(column), excused=np.ones(len(rows), bool))[column.name]
+
+
+def left_out(pool: PooledRows, layout: Layout, invalid: Floats, what: str, where: str = "left out") -> list[str]:
+    """Return a notice of each kind of record that does not count. A --code for invalid results settles theirs."""
+    apart = pool.keys["apart"][0].dictionary_decode().to_numpy()
+    found = [
+        (0 if "invalid" in layout.reading.code.values() else invalid.sum(), what, "no valid result", where),
+        (pool.rows[apart == Status.ERROR].sum(), what, "an error", "left out"),
+        (pool.rows[apart == Status.SKIPPED].sum(), "row", "only a heading or a total", "skipped"),
+    ]
+    return [
+        f"1 {noun} has {why}, and is {fate}." if count == 1 else f"{count:,.0f} {noun}s have {why}, and are {fate}."
+        for count, noun, why, fate in found
+        if count
+    ]

@@ -1,0 +1,183 @@
+"""The tables of one input, computed and written."""
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
+
+import pyarrow as pa
+
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.engine.plan import Plan
+from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput
+from bayes_batch.files import flat
+from bayes_batch.files.atomic import OutputStream
+from bayes_batch.files.locations import Location, located, shown
+from bayes_batch.jobs import outputs, part_folder
+from bayes_batch.jobs.cluster import ClusterRun
+from bayes_batch.jobs.inputs import JobInput
+from bayes_batch.jobs.job import Job
+from bayes_batch.jobs.outputs import Output
+from bayes_batch.jobs.report import FileReport
+from bayes_batch.jobs.sources import Source
+from bayes_batch.report.summary import TableSummary
+from bayes_batch.spec.options import several
+from bayes_batch.spec.results import Result, ResultStyle
+from bayes_batch.tables.text import listed, quoted
+
+# Is shown the rows as they are done, with the share of the file that has been read if that is known.
+Watcher: TypeAlias = Callable[[AnalysedRows, float | None], None]
+
+
+class Rejected(BayesBatchError):
+    """Rows are errors under --strict."""
+
+    exit_code = InvalidRows.exit_code
+
+
+@dataclass(frozen=True)
+class Delivery:
+    job: Job
+    given: JobInput
+    source: Source
+    report: FileReport
+    second_digest: str | None
+    watch: Watcher | None
+    client: Any
+
+    def deliver(self, plans: list[Plan], output: Output | None) -> None:
+        job, report, tables = (
+            self.job,
+            self.report,
+            self._analysed(plans, keeps_log=bool(output and output.format == "xlsx")),
+        )
+        if output is None:
+            deque((rows for table in tables for rows in table.rows), maxlen=0)
+            return
+        own = plans[0].described().headers
+        if (
+            self._cluster(plans[0])
+            and output.is_in_a_folder
+            and output.format != "xlsx"
+            and not plans[0].calculation.reducer.pools
+        ):
+            self._in_parts(plans[0], output, own)
+            return
+        with outputs.writing(output.path, job.report.force, own=own, made_from=self._made_from) as target:
+            if output.format == "xlsx":
+                self._write_workbook(target, tables)
+            else:
+                for table in tables:
+                    _write_flat(
+                        target.stream, output.format, job.report.raw_text, self.source.tables[0].origin.has_bom, table
+                    )
+                    self._tell_of_hidden_columns(table)
+            self._require_sound()
+        report.output = shown(output.path)
+
+    @property
+    def _made_from(self) -> list[Location]:
+        return [*self.given.files, *([located(self.job.files.with_)] if self.job.files.with_ else [])]
+
+    def _cluster(self, plan: Plan) -> ClusterRun | None:
+        return ClusterRun(self.client, plan, self.source) if self.client and self.source.parts else None
+
+    def _analysed(self, plans: list[Plan], keeps_log: bool) -> Iterator[AnalysedTable]:
+        """Yield each table, whose rows go into the report as they are computed."""
+        for plan, table in zip(plans, self.source.tables, strict=True):
+            cluster = self._cluster(plan)
+            analysed = replace(plan.described(), rows=cluster.rows(keeps_log)) if cluster else plan.run(table)
+            yield replace(analysed, rows=self._watched(analysed, self._summary(analysed)))
+        self._conclude(self._cluster(plans[0]))
+
+    def _summary(self, table: AnalysedTable) -> TableSummary:
+        summary = TableSummary.of(table, self.job.alerts, several(self.job.report.label))
+        summary.notices += [] if self.report.tables else self.source.notices
+        self.report.tables.append(summary)
+        return summary
+
+    def _watched(self, table: AnalysedTable, summary: TableSummary) -> Iterator[AnalysedRows]:
+        for rows in table.rows:
+            summary.add(rows)
+            if self.report.problems:
+                self.report.problems.add(rows.status.problems)
+            if self.watch:
+                self.watch(rows, self.source.file.share_read() if self.source.file else None)
+            yield rows
+
+    def _conclude(self, cluster: ClusterRun | None) -> None:
+        report, source = self.report, self.source
+        if all(summary.counts["skipped"] == summary.rows for summary in report.tables):
+            raise UnusableInput("The table has no rows of data, only headings or totals.")
+        report.parts = cluster.digests(self.given.members) if cluster else source.digests
+        report.sha256 = (
+            source.file.sha256() if source.file else hashlib.sha256("".join(report.parts.values()).encode()).hexdigest()
+        )
+
+    def _require_sound(self) -> None:
+        if self.source.file:
+            self.source.file.require_unchanged()
+        if self.job.selector.reading.strict and self.report.has_errors:
+            raise Rejected("Some rows are errors, so --strict writes no result.")
+
+    def _tell_of_hidden_columns(self, table: AnalysedTable) -> None:
+        if hidden := [quoted(column.header) for column in table.columns if column.hidden]:
+            self.report.tables[-1].notices.append(
+                f"Only a workbook can hide a column, so the output shows {listed(hidden)}."
+            )
+
+    def _write_workbook(self, target: OutputStream, tables: Iterable[AnalysedTable]) -> None:
+        from bayes_batch.workbook.book import ResultWorkbook
+
+        files, report = self.job.files, self.report
+        with ResultWorkbook(target.folder, self.job.formulas) as book:
+            for table in tables:
+                book.add(table)
+            facts = {
+                "File": shown(Path(self.given.path.name)),
+                "SHA-256": None if report.parts else report.sha256,
+                "Encoding": files.encoding,
+                "Left out": ", ".join(several(files.without)),
+                "Second table": files.with_ and shown(Path(located(files.with_).name)),
+                "Its sheet": files.with_sheet,
+                "Its SHA-256": self.second_digest,
+            }
+            book.save(target.stream, report.tables, facts, report.parts)
+
+    def _in_parts(self, plan: Plan, output: Output, own: Sequence[str]) -> None:
+        """Have the workers write the result, as a folder with a part for each of the input's."""
+        cluster, folder = ClusterRun(self.client, plan, self.source), output.path.parent / output.path.stem
+        write = partial(_write_part, output.format, self.job.report.raw_text, outputs.permissions(self._made_from))
+        with part_folder.staged(folder, self.job.report.force, own) as staging:
+            for problems in cluster.write_parts(staging, write, self._summary(plan.described())):
+                if self.report.problems:
+                    self.report.problems.add(problems)
+            self._conclude(cluster)
+            self._require_sound()
+        self.report.output = shown(folder)
+
+
+def _write_part(kind: str, raw_text: bool, mode: int, table: AnalysedTable, path: Location) -> None:
+    with outputs.replacing(path.parent / f"{path.name}.{kind}", lambda: None, mode) as target:
+        _write_flat(target.stream, kind, raw_text, False, table)
+
+
+def _write_flat(stream: BinaryIO, kind: str, raw_text: bool, bom: bool, table: AnalysedTable) -> None:
+    def stored(rows: AnalysedRows, result: Result) -> Any:
+        column = rows.column(result)
+        return (
+            pa.array(column, from_pandas=True).cast(pa.int64(), safe=False)
+            if result.style is ResultStyle.WHOLE
+            else column
+        )
+
+    batches = (
+        [*rows.block.columns, *(stored(rows, each) for each in table.results)]
+        for rows in table.rows
+        if rows.values is not None
+    )
+    flat.write(stream, kind, [*table.headers, *(result.name for result in table.results)], batches, raw_text, bom)

@@ -1,0 +1,84 @@
+"""The tables of a stack that would count the same things again."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bayes_batch.errors import Question
+from bayes_batch.inputs.cells import meanings
+from bayes_batch.inputs.cells.parsing import parse
+from bayes_batch.inputs.headers import anatomy
+from bayes_batch.inputs.rows import totals
+from bayes_batch.reshape.stack import Part
+from bayes_batch.spec.columns import Kind
+from bayes_batch.tables import cells, keys, text
+from bayes_batch.tables.text import quoted
+
+_COUNTS = ("output", "defects", "good", "inspected", "events", "trials", "count", "tp", "fp", "fn", "tn")
+
+
+def questions(parts: Sequence[Part]) -> list[Question]:
+    """Ask about each table that is a copy of an earlier one, or that sums others up."""
+    doubts: dict[str, str] = {}
+    first: dict[bytes, str] = {}
+    for part in parts:
+        if (earlier := first.setdefault(_digest(part), part.name)) != part.name:
+            copy, original = sorted((part.name, earlier), key=len, reverse=True)
+            doubts[copy] = f"holds the same table as {original}"
+    rest = [part for part in parts if part.name not in doubts]
+    in_one_file = defaultdict(list)
+    for part in rest:
+        in_one_file[part.added.get("file")].append(part)
+    for among in [rest, *(each for each in in_one_file.values() if len(each) < len(rest))]:
+        doubts |= {part.name: "holds the sums of the others" for part in _sums_of_the_others(among)}
+    for part in rest if len(rest) > 1 else ():
+        name = part.added.get("sheet") if part.added.get("file") != part.name else part.name.rpartition(".")[0]
+        if set(anatomy.words_of(name or "")) & {
+            anatomy.words_of(word)[0]
+            for word in meanings.words("total", "summary")
+            if " " not in word and "-" not in word
+        }:
+            doubts.setdefault(part.name, "is named like a summary of the others")
+    return [
+        Question(
+            f"{name} {why}. Pass --without {quoted(name)} to leave it out, or --count-all if it counts.",
+            {"without": [name]},
+            {"count_all": True},
+        )
+        for name, why in doubts.items()
+    ]
+
+
+def _digest(part: Part) -> bytes:
+    digest = hashlib.blake2b(str(part.size if part.read else None).encode())
+    for key, column in sorted(zip(map(str, part.keys), part.sample.columns, strict=True), key=lambda each: each[0]):
+        digest.update(key.encode() + text.utf8(text.join(cells.to_text(column), "\x1f", skip_nulls=True)))
+    return digest.digest()
+
+
+def _sums_of_the_others(parts: Sequence[Part]) -> list[Part]:
+    """Return the table that has half of all the counts, or half of all the records of every kind."""
+    if len(parts) < 3 or any(part.read for part in parts):
+        return []
+    largest = max(parts, key=lambda part: sum(_sums(part, quickly=True).values()))
+    own = +Counter(_sums(largest))
+    if sum(_sums(largest, quickly=True).values()) * 4 < sum(sum(_sums(part, quickly=True).values()) for part in parts):
+        return []
+    others = sum((Counter(_sums(part)) for part in parts if part is not largest), Counter[object]())
+    return [largest] if len(own) > 1 and all(np.isclose(own[key], others[key]) for key in own) else []
+
+
+def _sums(part: Part, quickly: bool = False) -> dict[Any, Any]:
+    """Return the sum of each count, or how many records there are of each kind. `quickly` leaves totals in."""
+    block, counts = part.sample, {key: index for index, key in enumerate(part.keys) if key in _COUNTS}
+    if not quickly:
+        block = block[np.flatnonzero(~totals.by_label(block, range(len(block.columns))))]
+    if len(counts) > 1:
+        return {key: np.nansum(parse(block.columns[index], Kind.COUNT, None).numbers) for key, index in counts.items()}
+    if quickly:
+        return {"rows": len(block)}
+    inputs = [index for _, index in sorted((key, index) for index, key in enumerate(part.keys) if isinstance(key, str))]
+    return Counter(keys.names(block, inputs).to_pylist())

@@ -1,0 +1,187 @@
+"""Several files and sheets read as one table."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.engine.selector import AnalysisSelector
+from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.files import readers
+from bayes_batch.files.input_file import opened
+from bayes_batch.files.signatures import WORKBOOKS
+from bayes_batch.inputs.headers import anatomy
+from bayes_batch.jobs import double_counting, sources
+from bayes_batch.jobs.inputs import Member
+from bayes_batch.jobs.options import FileOptions
+from bayes_batch.jobs.sources import Source
+from bayes_batch.parallel import in_processes
+from bayes_batch.reshape.stack import Part, Stack
+from bayes_batch.spec.options import several
+from bayes_batch.tables import text
+from bayes_batch.tables.block import Block, concat
+from bayes_batch.tables.table import Table, TableColumn, distinct_names
+from bayes_batch.tables.text import quoted
+
+_HELD_BYTES = 2**26  # Past these, a small file is not kept from the first look at it, but is read again.
+_SAMPLE_ROWS = 5000
+_MANY = 16
+
+
+@dataclass
+class _Seen:
+    """What a first look at a file has found."""
+
+    parts: list[tuple[Part, str | None]] = field(default_factory=list)  # each with what it lacks, if anything
+    passed_over: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    digest: str | None = None  # where the file was read to its end
+    version: object = None
+
+
+def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptions) -> Source:
+    if not members:
+        raise UnusableInput(f"The folder holds no file to read ({', '.join(readers.SUFFIXES)}).")
+    source, reader, parts, lacking, held = Source(), _Reader(selector, files, len(members) == 1), [], [], 0
+    source.passed_over = [each.name for each in members if each.name in several(files.without)]
+    members = [each for each in members if each.name not in source.passed_over]
+    many = len(members) >= _MANY and readers.suffix_of(members[0].path) in WORKBOOKS
+    for member, seen in zip(
+        members, in_processes(reader.look_at, members) if many else map(reader.look_at, members), strict=True
+    ):
+        source.passed_over += seen.passed_over
+        source.notices += seen.notices
+        source.digests[member.name] = seen.digest or ""
+        for part, lacks in seen.parts:
+            if not seen.digest or (held := held + part.sample.size) > _HELD_BYTES:
+                again = partial(reader.rows_of, member, part.columns[0].origin.sheet, seen.version, source.digests)
+                part = replace(part, sample=part.sample[np.arange(min(len(part.sample), _SAMPLE_ROWS))], read=again)
+            parts.append(part)
+            lacking += (
+                [
+                    Question(
+                        f"{part.name} does not fit. {lacks} Pass --without {quoted(part.name)} to leave it out.",
+                        {"without": [part.name]},
+                    )
+                ]
+                if lacks
+                else []
+            )
+    if not parts:
+        raise UnusableInput("The files have no rows of data.")
+    questions = lacking if len(lacking) < len(parts) else []  # where all lack something, the stack is asked about
+    if not files.count_all and members[0].partition is None:
+        questions += double_counting.questions(parts)
+    if questions:
+        raise Question.joined(questions[:20])
+    stack = _with_plain_headers(Stack.of(parts))
+    source.tables, source.parts = [stack.table(parts)], [stack.part(each) for each in parts]
+    return source
+
+
+def _with_plain_headers(stack: Stack) -> Stack:
+    """Head a column by its input's name where its files give it different units."""
+    columns = [
+        replace(column, header=key)
+        if isinstance(key, str) and len({anatomy.read(each.header).per for each in column.stacked}) > 1
+        else column
+        for key, column in zip(stack.keys, stack.columns, strict=False)
+    ]
+    return replace(stack, columns=(*columns, *stack.columns[len(columns) :]))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    selector: AnalysisSelector
+    files: FileOptions
+    is_one_file: bool
+    _keys_by_headers: dict[tuple[str, ...], tuple[tuple[Hashable, ...], str | None]] = field(default_factory=dict)
+
+    def look_at(self, member: Member) -> _Seen:
+        with _about(member), opened(member.path) as file:
+            if member.partition is not None and not file.size:  # as Spark writes a part without rows
+                return _Seen(digest=file.sha256())
+            contents = sources.found_in(file, self.selector, self.files)
+            seen = _Seen(
+                passed_over=[f"{member.name} [{name}] (hidden)" for name in contents.hidden], version=file.version
+            )
+            is_small = file.size < 2**20 or readers.suffix_of(member.path) in WORKBOOKS
+            for found in contents.found:
+                sheet = found.origin.sheet
+                name = (
+                    member.name
+                    if len(contents.found) == 1
+                    else str(sheet)
+                    if self.is_one_file
+                    else f"{member.name} [{sheet}]"
+                )
+                is_other_sheet = len(contents.found) > 1 and not found.header.fit.named
+                if not found.table or is_other_sheet or {name, sheet} & set(several(self.files.without)):
+                    seen.passed_over += [name] if member.partition is None else []
+                    continue
+                table = self._table(found.table, member)
+                seen.notices += [f"{name}: {notice}" for notice in table.notices]
+                sample, (keys, lacks) = (
+                    concat(table.blocks) if is_small else next(iter(table.first_blocks)),
+                    self._keys(table),
+                )
+                added = (
+                    {"file": member.name, **({"sheet": sheet} if sheet else {})}
+                    if member.partition is None or self.files.stack
+                    else {}
+                )
+                seen.parts.append((Part(name, table.columns, keys, sample, None, added, file.size), lacks))
+            seen.digest = file.sha256() if is_small else None
+            return seen
+
+    def rows_of(self, member: Member, sheet: str | None, version: object, digests: dict[str, str]) -> Iterator[Block]:
+        with _about(member), opened(member.path) as file:
+            if file.version != version:
+                raise UnusableInput("It changed while it was read. Run again once it is written.")
+            (found,) = readers.read(file.stream, file.path, self.selector.header_test, self.files.of_text, sheet).found
+            yield from self._table(found.table, member).blocks if found.table else ()
+            digests[member.name] = file.sha256()
+
+    def _table(self, table: Table, member: Member) -> Table:
+        if member.partition is None:
+            return table if self.selector.header_test.fit(table.headers).complete else self.selector.upright(table)
+        added = {key: value for key, value in member.partition.items() if key not in table.headers}
+
+        def extended(block: Block) -> Block:
+            return reduce(
+                Block.with_column, (pa.repeat(text.literal(value), len(block)) for value in added.values()), block
+            )
+
+        return table.mapped(
+            partial(map, extended), (*table.columns, *(TableColumn(key, table.origin) for key in added))
+        )
+
+    def _keys(self, table: Table) -> tuple[tuple[Hashable, ...], str | None]:
+        """Return what each column is, an input or else its header, and what the table lacks."""
+        if (headers := tuple(table.headers)) not in self._keys_by_headers:
+            inputs, lacks = {}, None
+            try:
+                match = self.selector.match(table)
+                single = {name: each.indexes for name, each in match.candidates.items() if len(each.indexes) == 1}
+                inputs = {indexes[0]: name for name, indexes in single.items() if name not in match.request.mapped}
+            except Question as question:
+                lacks = str(question).partition(".")[0] + "."
+            names = distinct_names([" ".join(header.casefold().split()) for header in headers])
+            self._keys_by_headers[headers] = (
+                tuple(inputs.get(index, ("header", name)) for index, name in enumerate(names)),
+                lacks,
+            )
+        return self._keys_by_headers[headers]
+
+
+@contextmanager
+def _about(member: Member) -> Iterator[None]:
+    try:
+        yield
+    except Question as question:
+        raise Question.joined(Question(f"{member.name}: {part}", *part.answers) for part in question.parts) from None
+    except UnusableInput as error:
+        raise UnusableInput(f"{member.name}: {error}") from None

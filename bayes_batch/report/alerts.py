@@ -1,0 +1,82 @@
+"""Conditions on a result that a job is to tell of."""
+
+import operator
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.errors import UsageError
+from bayes_batch.inputs.cells.parsing import option_number
+from bayes_batch.problems.rules import STATUSES
+from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.results import STATUS, ResultStyle
+from bayes_batch.tables.arrays import Mask, to_mask
+
+_COMPARISONS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+}
+MOST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Alert:
+    written: str
+    result: str
+    comparison: str
+    value: float | str
+
+    @classmethod
+    def of(cls, written: str, analyses: Iterable[Analysis]) -> "Alert":
+        """Parse a condition such as "ppv < 50%". Nothing in it is ever run."""
+        found = re.fullmatch(
+            rf"\s*(\w+)\s*({'|'.join(_COMPARISONS)})\s*(\S.*?)\s*", written.replace("≤", "<=").replace("≥", ">=")
+        )
+        if not found:
+            raise UsageError(
+                f'--alert takes a result, a comparison and a value, as in "ppv < 50%", and not "{written}".'
+            )
+        name, comparison, value = found.groups()
+        styles = {each.name: each.style for analysis in analyses for each in (*analysis.catalogue, STATUS)}
+        if name not in styles:
+            raise UsageError(f'--alert names "{name}", which is no result. Choose from: {", ".join(styles)}.')
+        if styles[name] is ResultStyle.TEXT:
+            words, choices = value.strip("\"'"), _CHOICES.get(name)
+            if comparison not in ("=", "==", "!=") or (choices and words not in choices):
+                raise UsageError(
+                    f"--alert: {name} is text, which takes == or != and one of: {', '.join(choices or ['any text'])}."
+                )
+            return cls(written, name, comparison, words)
+        is_chance = styles[name] is ResultStyle.PROBABILITY and value != "1"
+        return cls(
+            written, name, comparison, option_number("--alert", value, Kind.PROBABILITY if is_chance else Kind.NUMBER)
+        )
+
+    def met(self, column: Any) -> Mask:
+        """Return the rows that meet it. An empty result meets none."""
+        if isinstance(self.value, str):
+            return to_mask((pc.not_equal if self.comparison == "!=" else pc.equal)(column, self.value))
+        column = np.where(np.isclose(column, self.value, rtol=1e-12, atol=0), self.value, column)  # 0.1 + 0.2 is 0.3
+        return _COMPARISONS[self.comparison](column, self.value) & ~np.isnan(column)
+
+
+_CHOICES = {"status": STATUSES, "decision": ("rule out", "test", "treat"), "is_worse": ("yes", "no")}
+
+
+@dataclass
+class Raised:
+    """The rows of one table that meet an alert."""
+
+    alert: Alert
+    count: int = 0
+    rows: list[dict[str, Any]] = field(default_factory=list)  # the first ones: each with its label and its value
