@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayes_batch import api
 from bayes_batch.frames.analysing import FrameJob
+from bayes_batch.spec.options import Texts
 
 Keywords = ParamSpec("Keywords")
 
@@ -43,9 +44,24 @@ class BayesAccessor:
         return FrameJob.of(analysis, **options).check(self._frame)
 
     def to_workbook(
-        self, path: str | os.PathLike[str], *, explain: bool = True, formulas: bool = False, force: bool = False
+        self,
+        path: str | os.PathLike[str],
+        *,
+        explain: bool = True,
+        formulas: bool = False,
+        label: Texts = (),
+        force: bool = False,
     ) -> None:
         """Write a result as an annotated workbook. Only `force` replaces a file that is no untouched result."""
-        from bayes_batch.frames.exporting import to_workbook
+        from bayes_batch.frames import exporting
 
-        to_workbook(self._frame, path, explain, formulas, force)
+        exporting.to_workbook(self._frame, path, explain, formulas, label, force)
+
+    def plot(self, name: str | None = None, *, label: Texts = ()) -> Any:
+        """Return the figures of a result's Summary as one matplotlib figure, or only the one of that name.
+
+        `label` is the column that names each row.
+        """
+        from bayes_batch.frames import exporting
+
+        return exporting.plot(self._frame, name, label)

@@ -60,7 +60,7 @@ class Analysis:
 
     name: ClassVar[str]
     catalogue: ClassVar[tuple[Result, ...]]  # every result that it can give
-    headline: ClassVar[tuple[str, ...]]  # the results to show where there is room for few
+    answer: ClassVar[tuple[str, ...]]  # the results that come first. The first one ranks the rows
     assumptions: ClassVar[tuple[str, ...]]
     worded: ClassVar[tuple[str, ...]]  # the results that `sentence` cannot do without
     is_automatic: ClassVar[bool] = True  # whether `run` may choose it
@@ -91,6 +91,11 @@ class Analysis:
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         raise NotImplementedError
+
+    @property
+    def picked(self) -> list[str]:
+        """Return the results that the user asked for by name, in their order."""
+        return []
 
     @property
     def operands(self) -> tuple[str, ...]:

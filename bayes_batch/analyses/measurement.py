@@ -79,7 +79,7 @@ class Measurement(Analysis):
             "The area of the normal posterior between the limits",
         ),
     )
-    headline = ("posterior_mean", "posterior_sd", "p_within_limits")
+    answer = ("posterior_mean",)
     worded = tuple(result.name for result in catalogue)
     assumptions = (
         "The reading's error is normal and unbiased, with the standard uncertainty as its standard deviation.",

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pyarrow as pa
 from rich.console import Console
 from rich.table import Table
@@ -18,7 +17,7 @@ from bayes_batch.errors import Question
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.report import FileReport
 from bayes_batch.report.summary import TableSummary
-from bayes_batch.spec.results import ResultStyle
+from bayes_batch.report.wording import short_labels
 from bayes_batch.tables.text import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"error": "bold red", "warning": "yellow", "notice": "cyan", "alert": "bold magenta"}
-_SHOWN_ROWS = 6
 _LONG = 1.0  # seconds, after which work gets a progress bar
 
 
@@ -45,7 +43,15 @@ class _Console(Console):
 
 
 def _console() -> Console:
-    return _Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=not sys.stderr.isatty())
+    is_terminal = sys.stderr.isatty()
+    return _Console(
+        stderr=True,
+        highlight=False,
+        markup=False,
+        emoji=False,
+        soft_wrap=not is_terminal,
+        width=None if is_terminal else 120,
+    )
 
 
 class Terminal:
@@ -122,6 +128,8 @@ class Terminal:
             self.passed_over(file.passed_over)
         if file.output and file.output != "-":
             self._line(f"Wrote {file.output}", "green")
+        if file.plots:
+            self._line(f"Wrote {counted(len(file.plots), 'figure')}: {listed(file.plots)}", "green")
 
     def _line(self, words: str, style: str = "") -> None:
         if not self._quiet:
@@ -177,26 +185,25 @@ class Terminal:
             self._console.print(lines, end="")
 
     def _results(self, summary: TableSummary) -> None:
-        sample = summary.sample[:_SHOWN_ROWS]
-        styles = {result.name: result.style for result in summary.table.analysis.catalogue}
-        columns = {
-            name: [_figure(value, styles[name]) for value in values]
-            for name in summary.table.analysis.headline
-            if name in sample and not np.isnan(values := sample[name].to_numpy()).all()
-        }
-        if not columns:
+        if not summary.kept:
             return
-        table = Table(box=None, padding=(0, 0, 0, 2))
-        table.add_column(
-            "", no_wrap=True, max_width=max(76 - sum(max(map(len, [name, *v])) + 2 for name, v in columns.items()), 8)
-        )
-        for name in columns:
-            table.add_column(name, justify="right", no_wrap=True)
-        for label, *figures in zip(sample.index, *columns.values(), strict=True):
-            table.add_row(Text(visible(label)), *figures)
-        self._console.print(table)
-        if summary.computed > len(sample):
-            self._line(f"  ... and {counted(summary.computed - len(sample), 'more row')}")
+        from bayes_batch.report.pages import page_of
+
+        page = page_of(summary)
+        self._console.print()
+        self._console.print(Text(visible(" ".join(page.answer)), "bold"), soft_wrap=False)
+        for own in page.tables:
+            table = Table(box=None, padding=(0, 0, 0, 2), collapse_padding=True)
+            labels = short_labels([row[0] for row in own.rows], 32)
+            for number, header in enumerate(own.headers):
+                table.add_column(Text(visible(header)), justify="right" if number else "left", overflow="fold")
+            for label, row in zip(labels, own.rows, strict=True):
+                table.add_row(*(Text(visible(cell)) for cell in (label, *row[1:])))
+            self._console.print()
+            self._console.print(table, soft_wrap=False)
+            if own.caption:
+                self._console.print(Text(visible(own.caption), "dim"), soft_wrap=False)
+        self._console.print()
 
 
 def _alerting_row(row: Mapping[str, Any]) -> str:
@@ -211,13 +218,6 @@ def _alerting_row(row: Mapping[str, Any]) -> str:
 
 def _titled(file: str, sheet: str | None) -> str:
     return f"{file} [{sheet}]" if sheet else file
-
-
-def _figure(value: float, style: ResultStyle) -> str:
-    if np.isnan(value) or style is not ResultStyle.PROBABILITY:
-        return f"{value:.6g}".replace("nan", "")
-    nines = -np.log10(1 - value) if 0.99 < value < 1 else 0  # so that only 1 shows as 100%
-    return f"{100 * value:.{3 + int(nines)}g}%"
 
 
 def _tell(console: Console, kind: str, lines: list[str]) -> None:

@@ -25,6 +25,8 @@ from bayes_batch.tables import text
 from bayes_batch.tables.block import Block, concat, numbered
 from bayes_batch.tables.table import Table, TableColumn, distinct_names
 
+_MOST_LABELS = 10
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -132,6 +134,8 @@ class Plan:
             return tuple(dict.fromkeys(shown.index(index) for index in indexes if index is not None and index in shown))
 
         keys = (*layout.keys, *calculation.further_keys, *range(len(layout.columns), len(every)))
+        inputs = {each.index for each in layout.bindings.values() if each.column.kind is not Kind.STEP}
+        spare = [index for index in shown if index not in inputs and not every[index].hidden]
         read = own_names(distinct_names([column.header for column in layout.columns]), (STATUS.name, NOTE.name))
         return AnalysedTable(
             self.analysis,
@@ -140,7 +144,7 @@ class Plan:
             _inputs(layout),
             placed(keys),
             next(iter(placed([layout.source])), None),
-            placed((*keys, *layout.labels)),
+            placed((*keys, *layout.labels, *spare[:_MOST_LABELS])),
             tuple(as_command(chosen(layout.reading) | chosen(self.analysis))),
             (*layout.notices, *layout.unit_notices, *calculation.notices, *self.notices, *renamed),
             layout.columns[0].origin.sheet,
@@ -154,12 +158,15 @@ class Plan:
 
 def result_columns(analysis: Analysis, calculation: Calculation, explain: bool, editable: bool) -> tuple[Result, ...]:
     """Return a table's results. Formulas need the `editable` ones, whether or not they were asked for."""
-    added = [
-        each
-        for each in analysis.catalogue
-        if editable and each.name in analysis.editable and each not in calculation.results
+    given = [
+        *calculation.results,
+        *(each for each in analysis.catalogue if editable and each.name in analysis.editable),
     ]
-    return (*added, *calculation.results, *([MEANING] if explain else []), STATUS, NOTE)
+    by_name = {each.name: each for each in given}
+    if not analysis.picked or "all" in analysis.picked:  # the answer first, and each result's limits beside it
+        order = {name: number for number, name in enumerate(dict.fromkeys(("cutoff", *analysis.answer, *by_name)))}
+        given.sort(key=lambda each: order[each.limit_of if each.limit_of in by_name else each.name])
+    return (*dict.fromkeys(given), *([MEANING] if explain else []), STATUS, NOTE)
 
 
 def _has_decimal_points(layout: Layout, in_second_table: bool) -> bool:

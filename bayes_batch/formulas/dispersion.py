@@ -33,3 +33,19 @@ def laney_limits(rate: Floats, size: Floats, mean_moving_range: Floats) -> Limit
     """Return the limits of a p' chart (Laney 2002), from the mean step between the z-scores of its periods."""
     margin = 3 * np.fmax(mean_moving_range / 1.128, 1) * np.sqrt(rate * (1 - rate) / size)
     return (rate - margin).clip(0, 1), (rate + margin).clip(0, 1)
+
+
+def trend(events: Floats, trials: Floats) -> float:
+    """Return the one-sided p of a rate that rises over four or more periods, allowing for their scatter about the line.
+
+    This is Cochran and Armitage's statistic over the root of the residual dispersion, which is then Student's t.
+    """
+    from scipy.special import stdtr
+
+    time, rate = np.arange(len(events), dtype=float), events.sum() / trials.sum()
+    if len(events) < 4 or not 0 < rate < 1:
+        return np.nan
+    time -= np.average(time, weights=trials)
+    explained = (time @ events) / np.sqrt(rate * (1 - rate) * (trials @ time**2))
+    scatter = (pearson(events.sum(), trials.sum(), (events**2 / trials).sum()) - explained**2) / (len(events) - 2)
+    return float(stdtr(len(events) - 2, -explained / np.sqrt(max(float(scatter), 1))))

@@ -18,9 +18,12 @@ from bayes_batch.frames.tables import RECORD, header_of, to_table
 from bayes_batch.jobs import outputs
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import PROBLEMS, WHOLE_ROW, RowStatus
+from bayes_batch.report import plotting
+from bayes_batch.report.pages import page_of
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.reshape.fill_down import fill_down
 from bayes_batch.spec.keywords import in_keywords
+from bayes_batch.spec.options import Texts, several
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.block import concat, numbered
@@ -29,7 +32,9 @@ from bayes_batch.workbook.book import ResultWorkbook
 
 
 @in_keywords()
-def to_workbook(result: pd.DataFrame, path: str | os.PathLike[str], explain: bool, formulas: bool, force: bool) -> None:
+def to_workbook(
+    result: pd.DataFrame, path: str | os.PathLike[str], explain: bool, formulas: bool, label: Texts, force: bool
+) -> None:
     if located(os.fspath(path)).suffix.lower() != ".xlsx":
         raise UsageError("A workbook's name ends in .xlsx.")
     table = analysed_table(result, explain)
@@ -37,7 +42,17 @@ def to_workbook(result: pd.DataFrame, path: str | os.PathLike[str], explain: boo
         raise UsageError(f"formulas=True needs the column {min(lacking)}.")
     with outputs.writing(located(os.fspath(path)), force) as target, ResultWorkbook(target.folder, formulas) as book:
         book.add(table)
-        book.save(target.stream, [TableSummary.of_whole(table)], {"Source": "A pandas DataFrame"})
+        book.save(
+            target.stream, [TableSummary.of_whole(table, labels=several(label))], {"Source": "A pandas DataFrame"}
+        )
+
+
+@in_keywords()
+def plot(result: pd.DataFrame, name: str | None, label: Texts) -> Any:
+    figures = page_of(TableSummary.of_whole(analysed_table(result, explain=False), labels=several(label))).figures
+    if not (chosen := [figure for figure in figures if name in (None, figure.name)]):
+        raise UsageError(f"The result's figures are: {', '.join(figure.name for figure in figures) or 'none'}.")
+    return plotting.drawn(chosen)
 
 
 def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
@@ -64,9 +79,7 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         [headers.index(each) for each in names if each in headers] for names in (record["keys"], [record["source"]])
     )
     read = {each["header"] for each in record["inputs"]}
-    worded = [
-        index for index, header in enumerate(headers) if block.columns[index].type == text.TEXT and header not in read
-    ]
+    worded = [index for index, header in enumerate(headers) if header not in read]
     details = record["details"] and pd.DataFrame(**json.loads(record["details"]))
     return AnalysedTable(
         analysis,
@@ -75,7 +88,7 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         tuple(InputUsed(**each) for each in record["inputs"]),
         tuple(keys),
         next(iter(source), None),
-        (*keys, *source, *[index for index in worded if not columns[index].hidden][:3]),
+        (*keys, *source, *[index for index in worded if not columns[index].hidden][:10]),
         tuple(record["options"]),
         tuple(record["notices"]),
         shape=record["shape"],

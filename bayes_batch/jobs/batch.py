@@ -8,6 +8,7 @@ from typing import Protocol
 
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.errors import UsageError
+from bayes_batch.files import readers
 from bayes_batch.files.locations import STANDARD, is_url, located, real_name
 from bayes_batch.jobs import cluster, outputs, problem_log
 from bayes_batch.jobs.inputs import JobInput, expand
@@ -81,6 +82,12 @@ def _outputs(job: Job, inputs: list[JobInput]) -> list[Output | None]:
         [*(path for each in inputs for path in each.files), *([located(job.files.with_)] if job.files.with_ else [])],
         paths,
     )
+    if job.output and job.output.plots:
+        from bayes_batch.report.plotting import require_matplotlib
+
+        require_matplotlib()
+        if len({readers.stem_of(each.path).casefold() for each in inputs}) < len(inputs):
+            raise UsageError("Two inputs of the same name would share their figures. Run them apart.")
     if job.formulas and any(output.format != "xlsx" for output in placed):
         raise UsageError("--formulas needs a workbook as the output.")
     if job.output and (folder := job.output.output or "").endswith(("/", "\\")) and not is_url(folder):

@@ -64,6 +64,7 @@ class Delivery:
             and output.is_in_a_folder
             and output.format != "xlsx"
             and not plans[0].calculation.reducer.pools
+            and not (job.output and job.output.plots)
         ):
             self._in_parts(plans[0], output, own)
             return
@@ -78,6 +79,10 @@ class Delivery:
                     self._tell_of_hidden_columns(table)
             self._require_sound()
         report.output = shown(output.path)
+        if job.output and job.output.plots:
+            from bayes_batch.jobs import plots
+
+            report.plots = plots.write(report.tables, self.given.path, job.output, job.report.force, self._made_from)
 
     @property
     def _made_from(self) -> list[Location]:

@@ -1,6 +1,7 @@
 """Which files this program wrote, and nobody has changed since."""
 
 import csv
+import hashlib
 import io
 import json
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ def is_ours(path: Location, product: OutputKind, own: Sequence[str] | None = Non
     """
     try:
         with io.BufferedReader(path.open("rb", buffering=0)) as stream:
+            if product is OutputKind.FIGURE:
+                return _is_sealed_figure(stream.read())
             if path.suffix.lower() == ".xlsx":
                 return package.sealed_as(stream) is product
             headers = _headers(stream, path.suffix.lower())
@@ -38,6 +41,15 @@ def is_ours(path: Location, product: OutputKind, own: Sequence[str] | None = Non
         return True
     same = [_plain(header) for header in headers[: len(own)]] == [_plain(header) for header in own]
     return same and _RESULTS.issuperset(headers[len(own) : -2])
+
+
+def sealed_figure(figure: bytes) -> bytes:
+    """Return an SVG or a PNG with a last line, which viewers pass over, that vouches for all before it."""
+    return figure + b"<!-- bayes-batch figure %s -->\n" % hashlib.sha256(figure).hexdigest()[:16].encode()
+
+
+def _is_sealed_figure(data: bytes) -> bool:
+    return data == sealed_figure(data[: -len(sealed_figure(b""))])
 
 
 def _plain(header: str) -> str:

@@ -22,6 +22,7 @@ class FileReport:
     passed_over: list[str] = field(default_factory=list)  # sheets
     problems: ProblemSpool | None = None
     parts: dict[str, str] = field(default_factory=dict)  # the digest of each file, where several are one table
+    plots: list[str] = field(default_factory=list)
     question: Question | None = None
 
     @property
@@ -70,6 +71,7 @@ class FileReport:
             "output": self.output,
             "error": self.error,
             "tables": tables,
+            **({"plots": self.plots} if self.plots else {}),
             **({"parts": self.parts} if self.parts else {}),
         }
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -52,6 +51,11 @@ class TableSummary:
             summary.add(rows)
         return summary
 
+    @property
+    def is_whole(self) -> bool:
+        """Tell whether every computed row was kept."""
+        return sum(len(rows.block) for rows in self.kept) == self.computed
+
     def brief(self) -> "TableSummary":
         """Return it without any rows."""
         return replace(self, kept=[], details=None)
@@ -72,21 +76,6 @@ class TableSummary:
     def computed(self) -> int:
         return self.counts["ok"] + self.counts["warning"]
 
-    @cached_property
-    def sample(self) -> pd.DataFrame:
-        """Return the figures of the rows that were kept, under their labels."""
-        if not self.kept:
-            return pd.DataFrame()
-        rows, table = AnalysedRows.concat(self.kept), self.table
-        first, second = (
-            [index for index in table.labels if table.columns[index].in_second_table == side] for side in (False, True)
-        )
-        figures = {name: each for name, each in (rows.values or {}).items() if isinstance(each, np.ndarray)}
-        figures["group"] = rows.groups(table.keys).codes
-        return pd.DataFrame(
-            figures, pd.Index(self._labels(rows.block, table.names or (*first[:2], *second)), name="Row")
-        )
-
     def add(self, rows: AnalysedRows) -> None:
         self.notices += rows.notices
         self._add_problems(rows.status.problems, len(rows.status.problems))
@@ -98,15 +87,19 @@ class TableSummary:
         for code, name in enumerate(STATUSES):
             self.counts[name] += int(np.count_nonzero(status == code))
         if self.counts["skipped"] and (wanted := FIRST_PROBLEMS - len(self.first_skipped)):
-            own = [index for index in self.table.labels if not self.table.columns[index].in_second_table]
+            own = [index for index in self.table.labels if not self.table.columns[index].in_second_table][:3]
             self.first_skipped += self._labels(rows.block[np.flatnonzero(status == Status.SKIPPED)[:wanted]], own)
         if len(computed := np.flatnonzero(status < Status.ERROR)):
+            wanted_columns = {*self.table.names, *self.table.labels, *self.chosen_labels}
+            read = {each.header for each in self.table.inputs}
             named = [
-                index if index in (*self.table.names, *self.table.labels, *self.chosen_labels) else None
-                for index in range(len(rows.block.columns))
+                at if at in wanted_columns or each.header in read else None
+                for at, each in enumerate(self.table.columns)
             ]
             self.kept.append(
-                replace(rows, block=rows.block.rearranged(named))[self._worth_keeping(rows.values, computed)]
+                replace(rows, block=rows.block.rearranged(named))[
+                    self._worth_keeping(rows.values, computed, rows.pooled)
+                ]
             )
 
     def _add_problems(self, first: pa.Table, count: int) -> None:
@@ -126,7 +119,7 @@ class TableSummary:
         raised.count += len(met)
         if len(met := met[: MOST_ROWS - len(raised.rows)]):
             block, values = rows.block[met], pa.array(column).take(met).to_pylist()
-            labels = self._labels(block, self.chosen_labels or table.names or table.labels)
+            labels = self._labels(block, self.chosen_labels or table.names or table.labels[:2])
             for label, line, value, at in zip(labels, block.lines.labels.tolist(), values, met, strict=True):
                 apart = {
                     name: float(each[at])
@@ -142,9 +135,18 @@ class TableSummary:
                     }
                 )
 
-    def _worth_keeping(self, values: Values, computed: Integers) -> Integers:
-        room = max(KEPT_ROWS - (self.computed - len(computed)), 0)
-        headline, rest = values.get(self.table.analysis.headline[0]), computed[room:]
+    def _worth_keeping(self, values: Values, computed: Integers, pooled: bool) -> Integers:
+        room = max(KEPT_ROWS * (10 if pooled else 1) - (self.computed - len(computed)), 0)
+        headline, rest = (
+            next((values[name] for name in self.table.analysis.answer if name in values), None),
+            computed[room:],
+        )
+        if "cutoff" in values:
+            headline = (
+                np.nan_to_num(values["sensitivity_used"] + values["specificity_used"])
+                if "sensitivity_used" in values
+                else None
+            )
         if len(rest) > 2 * _EXTREMES:
             order = (
                 np.arange(len(rest)) if headline is None else np.argpartition(headline[rest], (_EXTREMES, -_EXTREMES))

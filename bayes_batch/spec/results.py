@@ -24,11 +24,12 @@ class Result:
     style: ResultStyle
     help: str
     formula: str = ""  # in words, for a result that the analysis's `estimates` does not give
+    limit_of: str = ""  # the result whose interval it is a limit of
 
     def limits(self, stem: str, method: str) -> tuple["Result", "Result"]:
         """Return the columns of this result's interval."""
         low, high = (
-            Result(f"{stem}_{end}", self.style, f"The {word} limit of the interval of {self.name}.", method)
+            Result(f"{stem}_{end}", self.style, f"The {word} limit of the interval of {self.name}.", method, self.name)
             for end, word in (("low", "lower"), ("high", "upper"))
         )
         return low, high

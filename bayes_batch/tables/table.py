@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -157,6 +157,7 @@ def distinct_names(headers: Sequence[str], taken: Iterable[str] = ()) -> list[st
     return names
 
 
+@cache
 def column_letter(index: int) -> str:
     """Return a spreadsheet's name for the column at `index`, from 0."""
     return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

@@ -1,5 +1,6 @@
 """Strings handled a column at a time."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -128,3 +129,8 @@ def quoted(name: str) -> str:
 def counted(count: int, noun: str) -> str:
     """Return "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_natural_order(name: object) -> list[str]:
+    """Return a key that sorts L9 before L10."""
+    return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", str(name))]

@@ -1,1 +1,1 @@
-"""The result workbook. openpyxl builds all but the rows, which are rendered and compressed as they come."""
+"""The result workbook. XlsxWriter builds all but the rows, which are rendered and compressed as they come."""

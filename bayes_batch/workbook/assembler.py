@@ -1,20 +1,16 @@
-"""Streamed rows bound into the workbook that openpyxl builds around them."""
+"""Streamed rows bound into the workbook that XlsxWriter builds around them."""
 
 import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import cache
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from xml.sax.saxutils import quoteattr
 from zipfile import ZipFile
 
-from openpyxl import Workbook
-from openpyxl.cell.cell import Cell
-from openpyxl.comments import Comment
-from openpyxl.formatting.rule import FormulaRule
-from openpyxl.worksheet.worksheet import Worksheet
-from openpyxl.writer.excel import ExcelWriter
+import numpy as np
+import xlsxwriter
 
 from bayes_batch.problems.table import PROBLEM_COLUMNS
 from bayes_batch.tables.table import column_letter
@@ -46,101 +42,122 @@ def sheet_names(reserved: Iterable[str] = ()) -> Callable[[str], str]:
     return name
 
 
-def _workbook() -> Workbook:
-    workbook = Workbook()
-    workbook.properties.creator = "bayes-batch"
-    workbook.properties.created = workbook.properties.modified = _NO_DATE
-    workbook.calculation.fullCalcOnLoad = None
+def new_workbook() -> Any:
+    workbook = xlsxwriter.Workbook(
+        io.BytesIO(), {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    )
+    workbook.set_properties({"author": "bayes-batch", "created": _NO_DATE})
     return workbook
 
 
-def _parts(workbook: Workbook) -> dict[str, bytes]:
-    held = io.BytesIO()
-    ExcelWriter(workbook, ZipFile(held, "w")).save()  # Workbook.save would stamp the time
-    with ZipFile(held) as built:
-        return {name: built.read(name) for name in sorted(built.namelist(), key=lambda name: "[" not in name)}
+def parts_of(workbook: Any) -> dict[str, bytes]:
+    workbook.close()
+    with ZipFile(workbook.filename) as built:
+        return {name: built.read(name) for name in built.namelist()}
 
 
-def _register_formats(sheet: Worksheet) -> None:
-    for each in FORMATS:
-        cell = Cell(sheet, 1, 1)
-        looks.apply(cell, each)
-        if cell.style_id != format_id(each):  # asking for the id is what registers the style
-            raise RuntimeError(f"{each} has another id than the rows were written with.")
+def comment(sheet: Any, index: int, words: str) -> None:
+    sheet.write_comment(0, index, words, {"author": "bayes-batch", "width": 300, "height": 90})
 
 
-def _tint(sheet: Worksheet, cells: str, status: str) -> None:
-    for word, fill in looks.TINTS.items():
-        sheet.conditional_formatting.add(cells, FormulaRule([f'${status}2="{word}"'], fill=fill))
+def _tint(workbook: Any, sheet: Any, cells: str, status: str) -> None:
+    for word, colour in looks.TINTS.items():
+        sheet.conditional_format(
+            cells,
+            {
+                "type": "formula",
+                "criteria": f'=${status}2="{word}"',
+                "format": workbook.add_format({"bg_color": colour}),
+            },
+        )
 
 
 @cache
 def _stylesheet() -> bytes:
-    """Return the styles of a result, which are always the same and take openpyxl long to build."""
-    workbook = _workbook()
-    _register_formats(workbook.worksheets[0])
-    _tint(workbook.worksheets[0], "A2", "A")
-    return _parts(workbook)[_STYLES]
+    """Return the styles of a result, which are always the same. The library numbers them as it meets them."""
+    workbook = new_workbook()
+    sheet = workbook.add_worksheet()
+    for row, each in enumerate(FORMATS):
+        sheet.write_blank(row, 0, None, workbook.add_format(looks.properties(each.number, each.look, each.marked)))
+    _tint(workbook, sheet, "A2", "A")
+    parts = parts_of(workbook)
+    if re.findall(rb'<c r="A\d+" s="(\d+)"', parts["xl/worksheets/sheet1.xml"]) != [
+        b"%d" % format_id(each) for each in FORMATS
+    ]:
+        raise RuntimeError("The formats have other ids than the rows were written with.")
+    return parts[_STYLES]
 
 
 class WorkbookAssembler:
-    def __init__(self, own_styles: bool = False) -> None:
-        """With `own_styles`, a sheet's cells may be styled through openpyxl too."""
-        self.workbook, self._own_styles = _workbook(), own_styles
-        if own_styles:
-            _register_formats(self.workbook.worksheets[0])
-        self.workbook.remove(self.workbook.worksheets[0])
-        self._streamed: list[tuple[Worksheet, list[DeflatedXml], str]] = []
+    """Sheets are added in their order."""
+
+    def __init__(self) -> None:
+        self.workbook = new_workbook()
+        self._streamed: list[tuple[Any, list[DeflatedXml], str, str]] = []  # each with its extent and its links
         self._prose: list[TextSheet] = []
 
-    def __len__(self) -> int:
-        return len(self.workbook.sheetnames)
-
-    def add_sheet(self, name: str, at: int | None = None) -> Worksheet:
-        sheet: Worksheet = self.workbook.create_sheet(name, at)
-        sheet.sheet_properties.pageSetUpPr.fitToPage = True  # type: ignore[union-attr]
-        sheet.page_setup.fitToHeight = 0
-        sheet.page_margins.left = sheet.page_margins.right = 0.4
+    def add_sheet(self, name: str) -> Any:
+        sheet = self.workbook.add_worksheet(name)
+        sheet.set_margins(0.4, 0.4, 0.5, 0.5)
         return sheet
 
-    def add_prose(self, name: str, widths: tuple[int, ...]) -> TextSheet:
+    def add_prose(self, name: str, widths: tuple[float, ...]) -> TextSheet:
         self._prose.append(TextSheet(self.add_sheet(name), widths))
         return self._prose[-1]
 
     def add_stream(
-        self,
-        stream: SheetStream,
-        name: Callable[[str], str],
-        title: str,
-        *,
-        hide_empty: bool = False,
-        links: Sequence[str] = (),
-        at: int | None = None,
+        self, stream: SheetStream, *, hide_empty: bool = False, links: Sequence[str] = (), keys: int = 1
     ) -> None:
+        """Add a stream's pages, which have their names. So many columns of `keys` repeat on each printed page."""
+        letter = column_letter(PROBLEM_COLUMNS.index("cell"))
+        linked = "".join(
+            f'<hyperlink ref="{letter}{row}" location={quoteattr(to)}/>' for row, to in enumerate(links, 2) if to
+        )
         for number, page in enumerate(stream.pages):
-            page.name = name(title)
-            sheet = self.add_sheet(page.name, None if at is None else at + number)
-            lines = _lay_out(sheet, stream.fields, page, hide_empty)
-            letter = column_letter(PROBLEM_COLUMNS.index("cell"))
-            linked = "".join(
-                f'<hyperlink ref="{letter}{row}" location={quoteattr(to)}/>' for row, to in enumerate(links, 2) if to
-            )
+            sheet, extent = self.add_sheet(page.name), f"A1:{column_letter(len(stream.fields) - 1)}{page.rows + 1}"
+            lines = _lay_out(sheet, stream.fields, page, hide_empty, keys)
+            sheet.autofilter(extent)
+            if page.rows:
+                headers = [each.header for each in stream.fields]
+                _tint(
+                    self.workbook,
+                    sheet,
+                    extent.replace("A1:", "A2:"),
+                    column_letter(headers.index("status" if stream.fields[-1].style else "severity")),
+                )
             header = [(each.header, _header_format(each)) for each in stream.fields]
             rows = [DeflatedXml.of(cell_xml.one_row(1, header, 6 + cell_xml.LINE_HEIGHT * lines).encode()), page.xml]
-            self._streamed.append((sheet, rows, f"<hyperlinks>{linked}</hyperlinks>" if linked and not number else ""))
+            self._streamed.append(
+                (sheet, rows, extent, f"<hyperlinks>{linked}</hyperlinks>" if linked and not number else "")
+            )
 
     def save(self, stream: BinaryIO, product: OutputKind) -> None:
-        built = _parts(self.workbook) | ({} if self._own_styles else {_STYLES: _stylesheet()})
-        prose = [(each.sheet, [DeflatedXml.of("".join(each.rows).encode())], "") for each in self._prose]
+        built = parts_of(self.workbook) | {_STYLES: _stylesheet()}
+        built["xl/workbook.xml"] = built["xl/workbook.xml"].replace(
+            b' fullCalcOnLoad="1"', b""
+        )  # the values are stored
+        for name in (name for name in built if name.startswith("xl/charts/")):  # or LibreOffice breaks a label's words
+            built[name] = built[name].replace(b"<a:bodyPr/>", b'<a:bodyPr wrap="none"/>')
+        sheets = list(self._streamed)
+        for each in self._prose:
+            merged = "".join(f'<mergeCell ref="{cells}"/>' for cells in each.merged)
+            extent = f"A1:{column_letter(len(each.widths) - 1)}{len(each.rows)}"
+            sheets.append(
+                (
+                    each.sheet,
+                    [DeflatedXml.of("".join(each.rows).encode())],
+                    extent,
+                    merged and f"<mergeCells>{merged}</mergeCells>",
+                )
+            )
         bound = {}
-        for sheet, rows, links in (*self._streamed, *prose):
-            name = sheet.path.removeprefix("/")
+        for sheet, rows, extent, before_margins in sheets:
+            name = f"xl/worksheets/sheet{sheet.index + 1}.xml"
             before, after = re.split(
                 r"<sheetData\s*/>|<sheetData>.*</sheetData>", built[name].decode(), flags=re.DOTALL
             )
-            extent = f'<dimension ref="{sheet.auto_filter.ref}"/>' if sheet.auto_filter.ref else ""
-            before = re.sub(r"<dimension [^>]*>", extent, before)
-            after = after.replace("<pageMargins", f"{links}<pageMargins")
+            before = re.sub(r"<dimension [^>]*>", f'<dimension ref="{extent}"/>', before)
+            after = after.replace("<pageMargins", f"{before_margins}<pageMargins")
             ignored = '<ignoredErrors><ignoredError sqref="A1:XFD1048576" numberStoredAsText="1"/></ignoredErrors>'
             after = re.sub(r"(?=<drawing|<legacyDrawing|</worksheet>)", ignored, after, count=1)
             bound[name] = [
@@ -155,28 +172,23 @@ def _header_format(field: grids.SheetColumn) -> int:
     return format_id(Format(look=COLUMN_HEADERS[field.style is not None, field.figures]))
 
 
-def _lay_out(sheet: Worksheet, fields: Sequence[grids.SheetColumn], page: SheetPage, hide_empty: bool) -> int:
+def _lay_out(sheet: Any, fields: Sequence[grids.SheetColumn], page: SheetPage, hide_empty: bool, keys: int) -> int:
     """Set up a sheet around its rows, and return how many lines its header takes."""
-    across, lines = 0.0, 1
+    shown, lines = [], 1
     for index, (each, needed) in enumerate(zip(fields, page.widths.tolist(), strict=True)):
         title = min(text_sheet.width(each.header[:300]), _HEADER_WIDTH) + 4  # and the filter's button
         width = max(min(needed, each.widest) * (1.0 if each.style else 1.15) + 3, title)
-        column = sheet.column_dimensions[column_letter(index)]
-        column.width = round(width, 1)
-        column.hidden = each.hidden or (hide_empty and not needed and not each.style)
-        across += 0 if column.hidden else width
+        hidden = each.hidden or (hide_empty and not needed and not each.style)
+        sheet.set_column(index, index, round(width - 0.7, 1), None, {"hidden": hidden})
+        shown.append(0 if hidden else width)
         lines = max(lines, text_sheet.lines(each.header[:300], width - 4))
         if each.comment:
-            sheet.cell(1, index + 1).comment = Comment(each.comment, "bayes-batch", height=90, width=300)
-    last = f"{column_letter(len(fields) - 1)}{page.rows + 1}"
-    sheet.freeze_panes = "A2"
-    sheet.auto_filter.ref = f"A1:{last}"
-    sheet.print_title_rows = "1:1"
-    sheet.page_setup.orientation = "landscape"
-    sheet.page_setup.fitToWidth = int(across // _PAGE_WIDTH) + 1
-    if across > _PAGE_WIDTH:
-        sheet.print_title_cols = "A:A"
-    headers = [each.header for each in fields]
-    if page.rows:
-        _tint(sheet, f"A2:{last}", column_letter(headers.index("status" if fields[-1].style else "severity")))
+            comment(sheet, index, each.comment)
+    keys = max(int(np.searchsorted(np.cumsum(shown[:keys]), _PAGE_WIDTH / 2)), 1)
+    sheet.freeze_panes(1, 0)
+    sheet.repeat_rows(0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(int(sum(shown[keys:]) // max(_PAGE_WIDTH - sum(shown[:keys]), 1)) + 1, 0)
+    if sum(shown) > _PAGE_WIDTH:
+        sheet.repeat_columns(0, keys - 1)
     return min(lines, 8)

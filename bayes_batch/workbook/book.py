@@ -14,6 +14,7 @@ from bayes_batch.analyses.reducers import LONGEST_LOG, AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable, OwnColumn
 from bayes_batch.parallel import in_order
 from bayes_batch.problems.table import PROBLEM_COLUMNS, WHOLE_ROW, in_row_order
+from bayes_batch.report.pages import page_of
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import text
@@ -22,6 +23,7 @@ from bayes_batch.tables.block import Block
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import grids, live, method, summary
 from bayes_batch.workbook.assembler import WorkbookAssembler, sheet_names
+from bayes_batch.workbook.charts import DATA_SHEET, ChartDrawer
 from bayes_batch.workbook.grids import RowBatch, SheetColumn
 from bayes_batch.workbook.package import OutputKind
 from bayes_batch.workbook.streams import SheetPage, SheetStream
@@ -89,6 +91,8 @@ class ResultWorkbook:
             sheets.log = sheets.log or SheetStream.of(
                 _fields(table.read_columns, rows, (STATUS, NOTE)), self._folder, columns
             )
+            if not sheets.log.pages:
+                sheets.log.turn()
             sheets.log.positions.append(rows.block.positions)
             yield from sheets.log.cut(columns, _at_fault(rows.block, rows.status.all_problems))
 
@@ -122,30 +126,30 @@ class ResultWorkbook:
         facts: Mapping[str, str | None],
         parts: Mapping[str, str] = {},
     ) -> None:
-        assembler, name = WorkbookAssembler(), sheet_names(reserved=("Summary", "Problems", "Method"))
+        assembler, name = WorkbookAssembler(), sheet_names(reserved=("Summary", "Problems", "Method", DATA_SHEET))
         titles = [each.table.sheet if len(summaries) > 1 else None for each in summaries]
         for table, title in zip(self._tables, titles, strict=True):
-            if table.results:
-                assembler.add_stream(table.results, name, title or "Results", hide_empty=bool(table.log))
-        summary.write(assembler.add_prose("Summary", summary.WIDTHS), summaries, facts.get("File"), self._formulas)
-        problems_at = len(assembler)
-        for table, title in zip(self._tables, titles, strict=True):
             if table.log and table.read > LONGEST_LOG:
-                notice = f"The input has {table.read:,} rows, so this sheet holds only those with a problem or a note."
-                table.log.fields = [
-                    *table.log.fields[:-1],
-                    replace(table.log.fields[-1], comment=notice),
-                    SheetColumn(notice, ResultStyle.TEXT, widest=110),
-                ]
-                table.log.pages = [
-                    replace(page, widths=np.append(page.widths, len(notice)))
-                    for page in table.log.pages or [table.log.turn()]
-                ]
+                _say_it_is_partial(table.log, table.read)
+            for own, wanted in ((table.results, title or "Results"), (table.log, f"Input {title or ''}")):
+                for page in own.pages if own else ():
+                    page.name = name(wanted)
+        for table, each in zip(self._tables, summaries, strict=True):
+            if table.results:
+                keys = max(each.chosen_labels or each.table.names or each.table.labels[:1], default=0) + 1
+                assembler.add_stream(table.results, hide_empty=bool(table.log), keys=keys)
+        sheet = assembler.add_prose("Summary", summary.WIDTHS)
+        sheet.sheet.activate()
+        _add_problems(assembler, self._problems, self._links())
+        for table in self._tables:
             if table.log:
-                assembler.add_stream(table.log, name, f"Input {title or ''}")
-        if self._problems.rows:
-            assembler.add_stream(self._problems, sheet_names(), "Problems", links=self._links(), at=problems_at)
+                assembler.add_stream(table.log)
         method.write(assembler.add_prose("Method", method.WIDTHS), summaries, facts, parts, self._formulas)
+        pages = [
+            (", ".join(filter(None, [facts.get("File"), title and f"sheet {title}"])), page_of(each))
+            for each, title in zip(summaries, titles, strict=True)
+        ]
+        summary.write(sheet, ChartDrawer(assembler.workbook, assembler.add_sheet(DATA_SHEET)), pages, self._formulas)
         assembler.save(stream, OutputKind.RESULT)
 
     def _links(self) -> list[str]:
@@ -181,10 +185,24 @@ def write_problems(stream: BinaryIO, folder: Path | None, tables: Iterable[pa.Ta
     problems.turn()
     try:
         _render(piece for table in tables for piece in problems.cut(_problem_columns(table)))
-        assembler.add_stream(problems, sheet_names(), "Problems")
+        _add_problems(assembler, problems)
         assembler.save(stream, OutputKind.PROBLEMS)
     finally:
         problems.close()
+
+
+def _add_problems(assembler: WorkbookAssembler, problems: SheetStream, links: Sequence[str] = ()) -> None:
+    name = sheet_names()
+    for page in problems.pages:
+        page.name = name("Problems")
+    assembler.add_stream(problems, links=links)
+
+
+def _say_it_is_partial(log: SheetStream, rows: int) -> None:
+    """Add a last column to the Input sheet, whose header says why it lacks most rows."""
+    notice = f"The input has {rows:,} rows, so this sheet holds only the rows with problems."
+    log.fields = [*log.fields, SheetColumn(notice, ResultStyle.TEXT, widest=110)]
+    log.pages = [replace(page, widths=np.append(page.widths, len(notice))) for page in log.pages]
 
 
 def _render(pieces: Iterable[tuple[SheetPage, RowBatch]]) -> None:

@@ -133,15 +133,15 @@ def rows_xml(rows: pa.Array, columns: list[list[Piece]], lines: Integers | None)
     return text.utf8(text.join('<row r="', rows, heights, *chain.from_iterable(columns), "</row>"))
 
 
-def one_row(number: int, cells: Sequence[tuple[float | str | None, int]], height: float) -> str:
+def one_row(number: int, cells: Sequence[tuple[str | None, int]], height: float) -> str:
     """Render a single row from each cell's value and format."""
     xml = []
     for index, (value, format_) in enumerate(cells):
-        start = f'<c r="{column_letter(index)}{number}" s="{format_}"'
+        start = f'<c r="{column_letter(index)}{number}" s="{format_}"' if format_ else ""
         if isinstance(value, str):
             if not value.isprintable() or len(value) > 1000 or "_x" in value:
                 value = storable(pa.array([value], text.TEXT))[0].as_py()
             xml.append(f"{start}{_TEXT[0]}{value.translate(_ESCAPING)}{_TEXT[1]}")
-        elif value is not None:
-            xml.append(f"{start}><v>{value}</v></c>")
+        elif format_:
+            xml.append(f"{start}/>")
     return f'<row r="{number}" ht="{height}" customHeight="1">{"".join(xml)}</row>'

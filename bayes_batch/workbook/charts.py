@@ -1,166 +1,217 @@
-"""Native Excel charts, each with the table that it draws."""
+"""Figures as native Excel charts, whose numbers stand on a sheet of their own."""
 
-from typing import Any, Final
+from collections.abc import Iterable, Sequence
+from math import isfinite
+from typing import Any
 
 import numpy as np
-from openpyxl.chart import BarChart, LineChart, Reference, ScatterChart
-from openpyxl.chart.data_source import (
-    AxDataSource,
-    NumData,
-    NumDataSource,
-    NumFmt,
-    NumRef,
-    NumVal,
-    StrData,
-    StrRef,
-    StrVal,
-)
-from openpyxl.chart.error_bar import ErrorBars
-from openpyxl.chart.label import DataLabelList
-from openpyxl.chart.marker import Marker
-from openpyxl.chart.series import Series, SeriesLabel
-from openpyxl.chart.shapes import GraphicalProperties
-from openpyxl.drawing.line import LineProperties
+from xlsxwriter.utility import xl_range_abs
 
-from bayes_batch.report.charts import Chart
-from bayes_batch.spec.results import ResultStyle
-from bayes_batch.workbook.cell_xml import LINE_HEIGHT
-from bayes_batch.workbook.formats import FORMATS_BY_SIZE
-from bayes_batch.workbook.looks import QUIET, SERIES
-from bayes_batch.workbook.text_sheet import TextSheet, shortened
+from bayes_batch.report.figures import ORANGE, Axis, Figure, Series
+from bayes_batch.report.wording import short_labels, shortened
 
-_POINTS_PER_CM = 28.35
-_WIDTH_CM = 20.5
-_LINE = 22_225  # 1.75 points, in English metric units
-# The schema's order. openpyxl would write minus before plus.
-_ERROR_BAR_ORDER = ("errDir", "errBarType", "errValType", "noEndCap", "plus", "minus", "spPr")
-_BARS = ("bars", "stacked")
-_MARKERS: Final = ("circle", "square", "triangle", "diamond", "x")
+DATA_SHEET = "Chart data"
+_DASHES = ("solid", "dash", "round_dot", "dash_dot", "long_dash")
+_MARKERS = ("circle", "diamond", "circle", "square", "triangle")
+_FONT = {"size": 8, "bold": False}
+_CHARACTER = 5.6  # pixels
 
 
-def height(chart: Chart) -> int:
-    """Return how many rows of a sheet the chart covers."""
-    return int(9 + len(chart.data) * {"bars": 2.2, "stacked": 1.3}[chart.shape]) if chart.shape in _BARS else 22
+class ChartDrawer:
+    def __init__(self, workbook: Any, data: Any) -> None:
+        self._workbook, self._data = workbook, data
+        self._top = self._column = self._bottom = 0
+        data.set_column(0, 60, 18)
+        data.fit_to_pages(1, 1)
 
-
-def draw(page: TextSheet, chart: Chart, row: int) -> None:
-    """Write the chart's table, and draw the chart from that row on."""
-    data = chart.data
-    if chart.shape == "intervals":
-        estimate, low, high = (data.iloc[:, index] for index in range(3))
-        data = data.assign(Below=estimate - low, Above=high - estimate)
-    top, by_size = page.row, FORMATS_BY_SIZE[chart.style]
-    page.cells(str(data.index.name or "Row"), *(shortened(str(name), 40) for name in data), look="header")
-    for label, figures in zip(data.index, data.to_numpy(float).tolist(), strict=True):
-        first = (
-            shortened(label, 24 if chart.shape == "intervals" else 40)
-            if isinstance(label, str)
-            else (label, FORMATS_BY_SIZE[ResultStyle.PROBABILITY].of(label))
-        )
-        page.cells(first, *((each, by_size.of(each)) if np.isfinite(each) else None for each in figures))
-
-    def column(index: int, header: bool = False) -> str:
-        return str(
-            Reference(page.sheet, index + 1, top if header else top + 1, index + 1, top if header else page.row - 1)
-        )
-
-    def numbers(index: int) -> NumRef:
-        values = data.iloc[:, index - 1] if index else data.index
-        points = [NumVal(at, v=value) for at, value in enumerate(values) if np.isfinite(value)]
-        return NumRef(column(index), NumData("General", len(values), points))
-
-    def texts(cells: str, values: Any) -> StrRef:
-        return StrRef(
-            cells,
-            StrData(
-                len(values),
-                [StrVal(at, "".join(filter(str.isprintable, str(each)))[:60]) for at, each in enumerate(values)],
-            ),
-        )
-
-    native = _frame(chart)
-    for number in range(1 if chart.shape == "intervals" else data.shape[1]):
-        series = Series(number, number, SeriesLabel(texts(column(number + 1, header=True), [data.columns[number]])))
-        values = NumDataSource(numbers(number + 1))
-        if chart.shape == "curves":
-            series.xVal, series.yVal = AxDataSource(numbers(0)), values
+    def chart(self, figure: Figure, width: int, height: int) -> Any:
+        """Write a figure's numbers under those of the last, and return its chart."""
+        self._top, self._column = self._bottom + 1, 0
+        self._data.write_string(self._top - 1, 0, figure.title)
+        has_bars = any(each.kind == "bars" for each in figure.series)
+        labels = short_labels(figure.rows, 44 if width > 500 else 26) or short_labels(figure.columns, 18)
+        categories = self._written("Name", labels) if labels else None
+        if has_bars or figure.columns:
+            chart = self._of_categories(figure, categories)
         else:
-            series.cat, series.val = AxDataSource(strRef=texts(column(0), data.index)), values
-        _paint(series, chart.shape, number)
-        if chart.shape == "intervals":
-            below, above = (NumDataSource(numbers(index)) for index in (4, 5))
-            line = GraphicalProperties(ln=LineProperties(solidFill=SERIES[0], w=_LINE))
-            series.errBars = ErrorBars("y", "both", "cust", False, plus=above, minus=below, spPr=line)
-            vars(series.errBars)["__elements__"] = _ERROR_BAR_ORDER
-        native.series.append(series)
-    native.width, native.height = _WIDTH_CM, height(chart) * LINE_HEIGHT / _POINTS_PER_CM
-    page.sheet.add_chart(native, f"A{row}")
+            chart = self._scattered(figure, labels, width, height)
+        hidden = [number for number, each in enumerate(figure.series) if not each.in_legend]
+        hidden += [len(figure.series)] if figure.rows and not has_bars else []
+        chart.set_legend(
+            {"position": "bottom", "font": _FONT, "delete_series": hidden} if figure.has_legend else {"none": True}
+        )
+        chart.set_title({"name": _literal(shortened(figure.title, width // 7)), "name_font": {"size": 10}})
+        chart.set_chartarea({"border": {"none": True}})
+        chart.set_size({"width": width, "height": height})
+        return chart
+
+    def _written(self, header: str, values: Iterable[Any]) -> list[Any]:
+        """Write the next column, and return its range."""
+        self._data.write_string(self._top, self._column, header)
+        row = self._top
+        for row, value in enumerate(values, self._top + 1):
+            if isinstance(value, str):
+                self._data.write_string(row, self._column, _literal(value))
+            elif isfinite(value):
+                self._data.write_number(row, self._column, value)
+        self._column, self._bottom = self._column + 1, max(self._bottom, row + 2)
+        return [DATA_SHEET, self._top + 1, self._column - 1, max(row, self._top + 1), self._column - 1]
+
+    def _of_categories(self, figure: Figure, categories: Any) -> Any:
+        kinds = {"type": "bar" if figure.rows else "column"} | ({"subtype": "stacked"} if figure.stacked else {})
+        bars, lines = self._workbook.add_chart(kinds), self._workbook.add_chart({"type": "line"})
+        for series in figure.series:
+            settings = {
+                "name": _name(series),
+                "categories": categories,
+                "values": self._written(series.name, series.values),
+            }
+            if series.kind == "bars":
+                ink = "#FFFFFF" if figure.stacked and series.colour != ORANGE else "#000000"
+                settings |= {"fill": {"color": f"#{series.colour}"}, "gap": 45} | _labelled(
+                    series.texts, "center" if figure.stacked else "outside_end", ink
+                )
+            (bars if series.kind == "bars" else lines).add_series(
+                settings | ({} if series.kind == "bars" else _marks(series))
+            )
+        chart = bars if bars.series else lines
+        if bars.series and lines.series:
+            bars.combine(lines)
+        names = {
+            "num_font": _FONT | ({"rotation": -45} if figure.columns else {}),
+            "reverse": bool(figure.rows),
+            "text_axis": True,
+            "major_tick_mark": "none",
+        }
+        names |= {"crossing": "max"} if figure.rows else {}
+        names |= {"interval_unit": max(len(figure.columns) // 10, 1)}
+        chart.set_x_axis(_axis(figure.values) if figure.rows else names)
+        chart.set_y_axis(names if figure.rows else _axis(figure.values))
+        return chart
+
+    def _scattered(self, figure: Figure, labels: Sequence[str], width: int, height: int) -> Any:
+        chart, count = self._workbook.add_chart({"type": "scatter"}), len(figure.rows)
+        heights = self._written("Row", range(count, 0, -1)) if count else None
+        for series in figure.series:
+            values, axis = np.asarray(series.values, float), figure.values
+            if count and series.kind == "line":  # a limit runs past the first and the last row
+                x, y = (
+                    self._written(series.name, values[[0, 0]]),
+                    self._written(f"{series.name}: row", [0.4, count + 0.6]),
+                )
+            elif count:
+                x, y = (
+                    self._written(series.name, values),
+                    self._written(f"{series.name}: row", np.where(np.isnan(values), np.nan, np.arange(count, 0, -1))),
+                )
+            else:
+                x, y = (
+                    self._written(f"{series.name}: {figure.positions.title or 'position'}", series.positions),
+                    self._written(series.name, values),
+                )
+            settings = {
+                "name": _name(series),
+                "categories": x,
+                "values": y,
+                **_marks(series),
+                **_labelled(series.texts, series.side),
+            }
+            if series.low is not None and series.high is not None and not np.isnan(series.low).all():
+                margins = {
+                    "minus": values - np.maximum(series.low, axis.least),
+                    "plus": np.minimum(series.high, axis.most) - values,
+                }
+                bars = {"type": "custom", "end_style": 0, "line": {"color": f"#{series.colour}", "width": 1.25}}
+                for side, each in margins.items():
+                    _, top, column, bottom, _ = self._written(
+                        f"{series.name}: {side}", each := np.nan_to_num(each).clip(0)
+                    )
+                    bars |= {
+                        f"{side}_values": f"='{DATA_SHEET}'!{xl_range_abs(top, column, bottom, column)}",
+                        f"{side}_data": each.tolist(),
+                    }
+                settings["x_error_bars" if count else "y_error_bars"] = bars
+            chart.add_series(settings)
+        if not count:
+            chart.set_x_axis(_axis(figure.positions) | {"major_gridlines": {"visible": False}, "crossing": "min"})
+            chart.set_y_axis(_axis(figure.values) | {"crossing": "min"})
+            return chart
+        # A scatter chart has no categories, so each row's name is the label of a point on the left edge.
+        edge = self._written("Edge", [figure.values.least] * count)
+        chart.add_series(
+            {
+                "name": "Names",
+                "categories": edge,
+                "values": heights,
+                "marker": {"type": "none"},
+                **_labelled(labels, "left"),
+            }
+        )
+        chart.set_x_axis(_axis(figure.values) | {"crossing": "min"})
+        chart.set_y_axis(
+            {"min": 0.4, "max": count + 0.6, "visible": False, "major_gridlines": {"visible": False}, "crossing": "min"}
+        )
+        left, below = (
+            min(max(map(len, labels)) * _CHARACTER + 24, width / 2),
+            30 + 16 * bool(figure.values.title) + 40 * figure.has_legend,
+        )
+        chart.set_plotarea(
+            {
+                "layout": {
+                    "x": left / width,
+                    "y": 36 / height,
+                    "width": (width - left - 22) / width,
+                    "height": (height - 36 - below) / height,
+                }
+            }
+        )
+        return chart
 
 
-def _frame(chart: Chart) -> Any:
-    """Return the chart with its titles and axes."""
-    native: Any
-    if chart.shape == "curves":
-        native = ScatterChart("lineMarker")
-        least = float(chart.data.index.min())
-        native.x_axis.scaling.logBase, native.x_axis.scaling.min, native.x_axis.scaling.max = 10, least, 1
-        native.x_axis.numFmt = NumFmt(f"[<0.001]{_percent(least * 10)};[<0.01]0.0%;0%", False)
-        native.x_axis.title = "Prevalence (log scale)"
-        native.x_axis.axPos, native.y_axis.crosses = "b", "min"
-    elif chart.shape in ("steps", "intervals"):
-        native = LineChart()
-        native.x_axis.axPos, native.x_axis.tickLblPos = "b", "low"
-    else:
-        native = BarChart(barDir="bar", grouping="stacked" if chart.shape == "stacked" else "clustered", gapWidth=50)
-        native.overlap = 100 if chart.shape == "stacked" else 0
-        native.x_axis.scaling.orientation = "maxMin"  # the first row at the top
-        native.y_axis.crosses, native.y_axis.axPos = "max", "b"
-    native.title, native.y_axis.title = chart.title, chart.axis
-    native.varyColors = native.roundedCorners = False
-    for axis in (native.x_axis, native.y_axis):
-        axis.delete, axis.tickLblPos = False, axis.tickLblPos or "nextTo"
-        if axis.tagname == "valAx":
-            axis.crossBetween = "midCat" if chart.shape == "curves" else "between"
-        if axis.majorGridlines:
-            axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="E3E3E3"))
-    for titled in (native, native.x_axis, native.y_axis):
-        if titled.title:
-            titled.title.overlay = False
-    _scale(native.y_axis, chart)
-    if chart.shape == "intervals":
-        native.legend = None
-    else:
-        native.legend.position, native.legend.overlay = "b", False
-    return native
+def _literal(words: str) -> str:
+    """Return a text that XlsxWriter cannot take for a reference such as Sheet1!A1."""
+    return "".join(filter(str.isprintable, words)).replace("!", "ǃ").lstrip("=") or " "
 
 
-def _scale(axis: Any, chart: Chart) -> None:
-    figures = chart.data.to_numpy(float)
-    lowest, highest = 0 if chart.style is not ResultStyle.NUMBER else np.nanmin(figures), np.nanmax(figures)
-    shown = {ResultStyle.PROBABILITY: _percent(highest), ResultStyle.AMOUNT: "#,##0"}.get(chart.style, "General")
-    axis.numFmt, axis.scaling.min = NumFmt(shown, False), lowest
-    if chart.shape == "stacked":
-        axis.scaling.max = float(f"{np.nansum(figures, axis=1).max():.6g}")
-    elif chart.shape != "bars" and highest > lowest:  # left to itself, a spreadsheet would cut intervals off
-        tick = 10 ** np.floor(np.log10((highest - lowest) / 2))
-        axis.scaling.min, axis.scaling.max = np.floor(lowest / tick) * tick, np.ceil(highest / tick) * tick
+def _name(series: Series) -> str:
+    return _literal(shortened(series.name, 30))
 
 
-def _percent(highest: float) -> str:
-    """Return a format under which the ticks of an axis up to `highest` all differ."""
-    decimals = int(np.clip(np.ceil(-np.log10(max(highest, 1e-15) * 10) - 1e-9), 0, 12))
-    return "0." + "0" * decimals + "%" if decimals else "0%"
+def _marks(series: Series) -> dict[str, Any]:
+    colour = {"color": f"#{series.colour}"}
+    if series.kind == "line":
+        return {"line": colour | {"width": 1.5, "dash_type": _DASHES[series.style]}, "marker": {"type": "none"}}
+    marker = "short_dash" if series.kind == "labels" else _MARKERS[series.style]
+    return {
+        "line": {"none": True},
+        "marker": {
+            "type": marker,
+            "size": 8 if series.style == 1 else 5 if series.style else 6,
+            "border": colour,
+            "fill": colour,
+        },
+    }
 
 
-def _paint(series: Series, shape: str, number: int) -> None:
-    colour = QUIET if shape == "stacked" and number == 3 else SERIES[number]
-    if shape in _BARS:
-        series.spPr, series.invertIfNegative = GraphicalProperties(solidFill=colour), False
-        if shape == "bars":
-            hidden = dict.fromkeys(("showSerName", "showCatName", "showLegendKey", "showPercent"), False)
-            series.dLbls = DataLabelList(showVal=True, **hidden)
-        return
-    line = LineProperties(noFill=True) if shape == "intervals" else LineProperties(solidFill=colour, w=_LINE)
-    series.spPr, series.smooth = GraphicalProperties(ln=line), False
-    dot = GraphicalProperties(solidFill=colour, ln=LineProperties(solidFill=colour))
-    series.marker = Marker(_MARKERS[number], 5 if shape == "curves" else 8, dot)
+def _labelled(texts: Sequence[str], position: str, ink: str = "#000000") -> dict[str, Any]:
+    if not texts:
+        return {}
+    font = _FONT | {"color": ink}
+    custom = [{"value": _literal(each), "font": font} if each else {"delete": True} for each in texts]
+    return {"data_labels": {"value": True, "position": position, "font": font, "custom": custom}}
+
+
+def _axis(axis: Axis) -> dict[str, Any]:
+    if axis.hidden:
+        return {"min": axis.least, "max": axis.most, "visible": False, "major_gridlines": {"visible": False}}
+    digits = "0." + "0" * axis.decimals if axis.decimals else "#,##0"
+    shown = f"[<0.001]{digits}%;[<0.01]0.0%;0%" if axis.is_log else f"{digits}%" if axis.is_percent else digits
+    found = {
+        "min": axis.least,
+        "max": axis.most,
+        "num_format": shown,
+        "num_font": _FONT,
+        "major_gridlines": {"visible": True, "line": {"color": "#E3E3E3"}},
+    }
+    found |= {"name": _literal(axis.title), "name_font": _FONT} if axis.title else {}
+    return found | ({"log_base": 10} if axis.is_log else {"major_unit": axis.step})

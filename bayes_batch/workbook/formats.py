@@ -1,6 +1,5 @@
 """The cell formats of streamed rows. A format's id is its place in `FORMATS`, in every workbook."""
 
-from bisect import bisect
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -9,6 +8,7 @@ import numpy as np
 from bayes_batch.spec.results import ResultStyle
 from bayes_batch.tables.arrays import Floats, Integers
 from bayes_batch.tables.cells import CellType
+from bayes_batch.workbook.looks import LOOKS
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,6 @@ class FormatBySize:
         for bound in self.bounds[least:most]:
             rungs += sizes >= bound
         return ids[rungs]
-
-    def of(self, number: float) -> str:
-        return self.formats[bisect(self.bounds, abs(number))]
 
 
 _ABOVE_ZERO = 5e-324
@@ -91,8 +88,7 @@ FORMATS = tuple(
             *(replace(each, marked=True) for each in _OWN),
             *(Format(number) for by_size in FORMATS_BY_SIZE.values() for number in by_size.formats),
             *map(Format, (*LIVE.values(), *_WITHOUT_LITERALS.values())),
-            *(Format(look=look) for look in ("right", "link", "wrapped", "aside", "title", "heading")),
-            *(Format(look=look) for look in ("header", "figures header", *COLUMN_HEADERS.values())),
+            *(Format(look=look) for look in LOOKS),
         ]
     )
 )
@@ -101,7 +97,7 @@ MARKED = len(set(_OWN))  # added to the id of a user's cell, it gives the id of 
 
 @cache
 def format_id(wanted: Format) -> int:
-    return FORMATS.index(wanted) + 1  # openpyxl keeps 0 for its default
+    return FORMATS.index(wanted) + 1  # 0 is the default
 
 
 # A literal would go on showing after an edit. Where a cell can change, these formats take its place, by their ids.

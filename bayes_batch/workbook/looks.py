@@ -1,55 +1,40 @@
-"""The workbook's colours and fonts."""
+"""The workbook's colours and fonts, as XlsxWriter's properties."""
 
 from typing import Any
 
-from openpyxl.cell.cell import Cell, MergedCell
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
-
-from bayes_batch.workbook.formats import Format
-
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-SERIES = ("0072B2", "E69F00", "009E73", "CC79A7", "000000")
-NAVY, GREY, RED, QUIET = "1F4E79", "595959", "9C0006", "D0D0D0"
-
-
-def _fill(colour: str) -> PatternFill:
-    return PatternFill("solid", start_color=f"FF{colour}", end_color=f"FF{colour}")
-
-
-def _font(colour: str = "000000", size: int = 11, **weight: Any) -> Font:
-    return Font(name="Calibri", size=size, color=f"FF{colour}", **weight)
-
-
-TINTS = {"error": _fill("FADBD8"), "warning": _fill("FFF2CC"), "skipped": _fill("EDEDED")}
-_WRAPPED = Alignment(vertical="top", wrap_text=True)
-_EDGE = Side("thin", color=f"FF{RED}")
-_MARK = {"font": _font(RED, bold=True), "border": Border(_EDGE, _EDGE, _EDGE, _EDGE)}
-_OWN, _RESULT = (
-    {"font": _font(bold=True), "fill": _fill("E7E6E6")},
-    {"font": _font("FFFFFF", bold=True), "fill": _fill(NAVY)},
-)
-_OVER_TEXT = Alignment("left", "center", wrap_text=True, indent=1)
-_OVER_FIGURES = Alignment("right", "center", wrap_text=True, indent=2)  # clear of the filter's button
-_LOOKS: dict[str, dict[str, Any]] = {
-    "plain": {"alignment": Alignment(vertical="top")},
-    "right": {"alignment": Alignment("right", "top")},
-    "text": {"alignment": Alignment("left", "top", indent=1)},
-    "wrapped text": {"alignment": Alignment("left", "top", wrap_text=True, indent=1)},
-    "link": {"alignment": Alignment("left", "top", indent=1), "font": _font("0563C1", underline="single")},
-    "own header": _OWN | {"alignment": _OVER_TEXT},
-    "own figures header": _OWN | {"alignment": _OVER_FIGURES},
-    "result header": _RESULT | {"alignment": _OVER_TEXT},
-    "result figures header": _RESULT | {"alignment": _OVER_FIGURES},
-    "wrapped": {"alignment": _WRAPPED},
-    "header": _OWN | {"alignment": Alignment(vertical="center", wrap_text=True)},
-    "figures header": _OWN | {"alignment": Alignment("right", "center", wrap_text=True)},
-    "title": {"alignment": _WRAPPED, "font": _font(NAVY, 16, bold=True)},
-    "heading": {"alignment": Alignment(vertical="bottom", wrap_text=True), "font": _font(NAVY, 13, bold=True)},
-    "aside": {"alignment": _WRAPPED, "font": _font(GREY, italic=True)},
+_NAVY, _GREY, _RED = "#1F4E79", "#595959", "#9C0006"
+TINTS = {"error": "#FADBD8", "warning": "#FFF2CC", "skipped": "#EDEDED"}
+_TOP, _WRAPPED = {"valign": "top"}, {"valign": "top", "text_wrap": True}
+_TEXT = _TOP | {"align": "left", "indent": 1}
+_MARK = {"font_color": _RED, "bold": True, "border": 1, "border_color": _RED}
+_OWN = {"bold": True, "bg_color": "#E7E6E6", "valign": "vcenter", "text_wrap": True}
+_RESULT = _OWN | {"font_color": "#FFFFFF", "bg_color": _NAVY}
+_OVER_TEXT, _OVER_FIGURES = (
+    {"align": "left", "indent": 1},
+    {"align": "right", "indent": 2},
+)  # clear of the filter's button
+_RULED = {"valign": "vcenter", "text_wrap": True, "bottom": 1, "bottom_color": "#D0D0D0"}
+_OF_TABLES = {"header": _OWN, "ruled": _RULED, "stressed": _RULED | {"bold": True}}
+LOOKS: dict[str, dict[str, Any]] = {
+    "plain": _TOP,
+    "right": _TOP | {"align": "right"},
+    "text": _TEXT,
+    "wrapped text": _TEXT | _WRAPPED,
+    "link": _TEXT | {"font_color": "#0563C1", "underline": 1},
+    "own header": _OWN | _OVER_TEXT,
+    "own figures header": _OWN | _OVER_FIGURES,
+    "result header": _RESULT | _OVER_TEXT,
+    "result figures header": _RESULT | _OVER_FIGURES,
+    "wrapped": _WRAPPED,
+    **_OF_TABLES,
+    **{f"figures {name}": look | {"align": "right"} for name, look in _OF_TABLES.items()},
+    "title": _WRAPPED | {"font_color": _NAVY, "font_size": 16, "bold": True},
+    "heading": {"text_wrap": True, "font_color": _NAVY, "font_size": 13, "bold": True},
+    "small heading": {"font_color": _NAVY, "font_size": 10, "bold": True},
+    "answer": _WRAPPED | {"font_size": 12, "bold": True},
+    "aside": _WRAPPED | {"font_color": _GREY, "font_size": 9},
 }
 
 
-def apply(cell: Cell | MergedCell, wanted: Format) -> None:
-    cell.number_format = wanted.number
-    for name, value in (_LOOKS[wanted.look] | (_MARK if wanted.marked else {})).items():
-        setattr(cell, name, value)
+def properties(number: str, look: str, marked: bool = False) -> dict[str, Any]:
+    return {"num_format": number, **LOOKS[look], **(_MARK if marked else {})}

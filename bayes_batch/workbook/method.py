@@ -18,6 +18,7 @@ def write(
     parts: Mapping[str, str],
     formulas: bool,
 ) -> None:
+    page.sheet.fit_to_pages(1, 0)
     page.line("Method", look="title")
     for name, fact in (*facts.items(), ("Program", f"bayes-batch {VERSION}")):
         if fact:
@@ -37,6 +38,7 @@ def _reading(page: TextSheet, summary: TableSummary, formulas: bool) -> None:
     page.heading(f'How the sheet "{table.sheet}" was read' if table.sheet else "How the table was read")
     page.line("Analysis", table.analysis.name)
     page.line("Options", " ".join([*table.options, "--formulas"] if formulas else table.options) or "none")
+    page.line("Rows of results", ", ".join(f"{count:,} {status}" for status, count in summary.counts.items() if count))
     page.line("Input", "Read from", "Unit of bare numbers, and error", look="header")
     for each in table.inputs:
         page.line(

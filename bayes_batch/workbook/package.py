@@ -30,6 +30,7 @@ class OutputKind(Enum):
 
     RESULT = "result"
     PROBLEMS = "table of problems"
+    FIGURE = "figure"
     TEMPLATE = "template"
 
 

@@ -1,85 +1,86 @@
-"""The Summary sheet: what was found, for a reader who never saw the command."""
+"""The Summary sheet: a printed page for each table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from openpyxl.worksheet.pagebreak import Break
+from bayes_batch.report.figures import in_rows
+from bayes_batch.report.page import Page, PageTable
+from bayes_batch.report.wording import short_labels
+from bayes_batch.workbook import text_sheet
+from bayes_batch.workbook.charts import ChartDrawer
+from bayes_batch.workbook.text_sheet import TextSheet
 
-from bayes_batch.analyses import words
-from bayes_batch.report.charts import FEATURED_ROWS, charts_of
-from bayes_batch.report.summary import TableSummary
-from bayes_batch.tables.text import counted
-from bayes_batch.workbook import charts
-from bayes_batch.workbook.text_sheet import TextSheet, shortened
-
-WIDTHS = (36, 15, 15, 15, 15, 15)
-_CHARTED_TABLES = 5
-_PAGE_ROWS = 52
+# The sheet is a fine grid, so that each table can give its columns the widths that they need.
+_COLUMNS, _COLUMN_PIXELS = 50, 16
+WIDTHS = ((_COLUMN_PIXELS - 5) / 7,) * _COLUMNS
+_PAGE_PIXELS = _COLUMNS * _COLUMN_PIXELS
+_ROW_PIXELS = 20
+_PRINTED = 700, 960  # the pixels that both A4 and Letter have within their margins
 
 
-def write(page: TextSheet, summaries: Sequence[TableSummary], file: str | None, formulas: bool) -> None:
-    several = len(summaries) > 1
-    page.line(f"Summary of {file}" if file else "Summary", look="title")
-    if formulas:
-        page.line(
-            "This sheet, the intervals and the sentences do not follow changes made in the results.", look="aside"
+def write(sheet: TextSheet, drawer: ChartDrawer, pages: Sequence[tuple[str, Page]], formulas: bool) -> None:
+    """Write each page, under the name of what it was made from."""
+    breaks, tallest = [], 1.0
+    for made_from, page in pages:
+        start = sheet.height
+        sheet.line(page.title, look="title")
+        if made_from:
+            sheet.line(made_from, look="aside")
+        sheet.skip(height=5)
+        sheet.line(" ".join(page.answer), look="answer")
+        for table in page.tables:
+            sheet.skip(height=8)
+            _table(sheet, table)
+        for row in in_rows(page.figures):
+            sheet.skip(height=6)
+            rows = -(-max(figure.height for figure in row) // _ROW_PIXELS)
+            for number, figure in enumerate(row):
+                width = _PAGE_PIXELS if figure.is_wide or (figure.rows and len(row) == 1) else _PAGE_PIXELS // 2
+                chart = drawer.chart(figure, width - 2, rows * _ROW_PIXELS - 2)
+                sheet.sheet.insert_chart(sheet.row - 1, number * _COLUMNS // 2, chart, {"description": figure.title})
+            sheet.skip(rows)
+        stale = ["This page does not follow changes that are made in the results."] if formulas else []
+        for heading, lines in (("Assumed", [*page.assumed, *stale]), ("Left out", page.left_out)):
+            if lines:
+                sheet.line(heading, look="small heading")
+                sheet.line(" ".join(lines), look="aside")
+        breaks.append(sheet.row - 1)
+        tallest = max(tallest, (sheet.height - start) * 4 / 3)
+    sheet.sheet.print_area(0, 0, sheet.row - 2, _COLUMNS - 1)
+    if len(pages) == 1:
+        sheet.sheet.fit_to_pages(1, 1)
+    else:  # Excel passes over page breaks where it fits a sheet to pages
+        sheet.sheet.set_h_pagebreaks(breaks[:-1])
+        sheet.sheet.set_print_scale(max(int(100 * min(_PRINTED[0] / _PAGE_PIXELS, _PRINTED[1] / tallest)), 10))
+
+
+def _table(sheet: TextSheet, table: PageTable) -> None:
+    labels = short_labels([row[0] for row in table.rows], 90)
+    rows = [[label, *row[1:]] for label, row in zip(labels, table.rows, strict=True)]
+    spans = _spans(table.headers, rows)
+    if spans[0] < min(max(map(len, labels)) * 0.4, 15):  # long labels get the room, and each interval a second line
+        rows = [[label, *(cell.replace(" (", "\n(") for cell in cells)] for label, *cells in rows]
+        spans = _spans(table.headers, rows)
+    sheet.cells(table.headers, spans, "header")
+    for number, row in enumerate(rows):
+        sheet.cells(row, spans, "stressed" if number in table.stressed else "ruled")
+    if table.caption:
+        sheet.line(table.caption, look="aside")
+
+
+def _spans(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
+    """Share the grid's columns out by what each column of a table needs. The widest give way first."""
+    needs = [
+        max(
+            *(text_sheet.width(line) for cell in cells for line in cell.split("\n")),
+            *map(text_sheet.width, header.split() or [""]),
+            min(text_sheet.width(header) + 2, 14),
+            1,
         )
-    page.skip()
-    page.cells("Table", "rows", *summaries[0].counts, look="header")
-    for summary in summaries:
-        page.cells(_title(summary), *((count, "#,##0") for count in (summary.rows, *summary.counts.values())))
-    if any(summary.problems for summary in summaries):
-        page.line("Rows with an error are not computed. The Problems sheet lists each error and warning.", look="aside")
-    for summary in summaries:
-        _findings(page, summary, _title(summary) if several else "Findings")
-
-    charted = [summary for summary in summaries if summary.computed]
-    if len(charted) > _CHARTED_TABLES:
-        page.line(f"Only the first {_CHARTED_TABLES} tables are charted.", look="aside")
-    placed, page_end = [], 0
-    for summary in charted[:_CHARTED_TABLES]:
-        for chart in charts_of(summary.table.analysis, summary.sample):
-            if page.row + (rows := charts.height(chart)) > page_end:  # so that no chart is printed in halves
-                page.sheet.row_breaks.append(Break(page.row - 1))
-                page_end = page.row + _PAGE_ROWS
-            page.skip()
-            placed.append(
-                (replace(chart, title=f"{summary.table.sheet}: {chart.title}") if several else chart, page.row)
-            )
-            page.skip(rows)
-            if summary.computed > FEATURED_ROWS:
-                page.line(f"A selection of the {counted(summary.computed, 'computed row')}.", look="aside")
-    if placed:
-        page.sheet.row_breaks.append(Break(page.row - 1))
-    for chart, row in placed:
-        page.heading(chart.title)
-        charts.draw(page, chart, row)
-
-
-def _title(summary: TableSummary) -> str:
-    sheet, name = summary.table.sheet, summary.table.analysis.name
-    return f"{sheet} ({name})" if sheet else name.capitalize()
-
-
-def _findings(page: TextSheet, summary: TableSummary, heading: str) -> None:
-    analysis, sample = summary.table.analysis, summary.sample[:FEATURED_ROWS]
-    page.heading(heading)
-    if not summary.computed:
-        page.line("No row could be computed.")
-    elif (headline := summary.sample.get(analysis.headline[0])) is not None and headline.min() < headline.max():
-        ends = headline.take([int(headline.argmin()), int(headline.argmax())])
-        is_chance = analysis.name != "measurement"
-        low, high = words.chance(ends.to_numpy()).to_pylist() if is_chance else map("{:.6g}".format, ends)
-        page.line(f"It runs from {low} ({shortened(ends.index[0], 60)}) to {high} ({shortened(ends.index[1], 60)}).")
-    if (
-        summary.computed
-        and (sentences := analysis.explained(dict(zip(sample.columns, sample.to_numpy().T, strict=True)))) is not None
-    ):
-        for label, sentence in zip(sample.index, sentences.to_pylist(), strict=True):
-            page.line(shortened(label, 70), sentence or "A result is undefined: see the row's note.")
-    if len(sample) < summary.computed:
-        page.line(f"These are {len(sample)} of {counted(summary.computed, 'computed row')}.", look="aside")
-    if "dispersion" in sample and sample["dispersion"].isna().all():
-        page.line("Each source has one row, so the limits allow for chance alone.", look="aside")
-    for notice in (*summary.notices, analysis.assumptions[0]):
-        page.line(notice, look="aside")
+        for header, *cells in zip(headers, *rows, strict=True)
+    ]
+    spans = [int((need * 6.6 + 10) / _COLUMN_PIXELS) + 1 for need in needs]
+    while sum(spans) > _COLUMNS:
+        spans[spans.index(max(spans))] -= 1
+    for number in range(min(_COLUMNS - sum(spans), 6 * len(spans))):
+        spans[number % len(spans)] += 1
+    return spans

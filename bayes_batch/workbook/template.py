@@ -3,79 +3,70 @@
 from math import isfinite
 from typing import Any, BinaryIO
 
-from openpyxl.comments import Comment
-from openpyxl.worksheet.datavalidation import DataValidation
-from openpyxl.worksheet.worksheet import Worksheet
-
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.inputs.headers import anatomy, naming
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.tables.table import column_letter
-from bayes_batch.workbook import looks
-from bayes_batch.workbook.assembler import WorkbookAssembler
-from bayes_batch.workbook.formats import Format
-from bayes_batch.workbook.package import OutputKind
+from bayes_batch.workbook import assembler, looks, package, text_sheet
+from bayes_batch.workbook.package import DeflatedXml, OutputKind
 
 _CHECKED_ROWS = 10_000
+_HELP_WIDTH = 110
 
 
 def write(stream: BinaryIO, kind: type[Analysis]) -> None:
-    assembler = WorkbookAssembler(own_styles=True)
-    request = kind().requests(ReadingOptions())[0]
-    _data(assembler.add_sheet("Data"), request)
-    page = assembler.add_prose("Help", (110,))
-    page.line(kind.__doc__, look="title")
-    page.line("Replace the invented rows on the Data sheet with your own, save, and run:")
-    page.line(f"bayes-batch {kind.name} FILE.xlsx")
-    page.line("Add any columns of your own: they come back beside the results.")
+    workbook, request = assembler.new_workbook(), kind().requests(ReadingOptions())[0]
+    _data(workbook, request)
+    lines = [
+        (str(kind.__doc__), "heading"),
+        ("Replace the invented rows on the Data sheet with your own, save, and run:", "wrapped"),
+        (f"bayes-batch {kind.name} FILE.xlsx", "wrapped"),
+        ("Add any columns of your own: they come back beside the results.", "wrapped"),
+    ]
     for wanted in request.inputs:
-        page.heading(f"The {wanted.name.replace('_', ' ')}{' (optional)' if wanted.optional else ''}")
-        if len(wanted.forms) > 1:
-            page.line(f"Give {wanted.choices}.", look="aside")
-        for column in dict.fromkeys(column for form in wanted.forms for column in form.columns):
-            page.line(f"{column.name}: {column.help} {column.kind.advice}")
-    assembler.save(stream, OutputKind.TEMPLATE)
+        lines.append((f"The {wanted.name.replace('_', ' ')}{' (optional)' if wanted.optional else ''}", "heading"))
+        lines += [(f"Give {wanted.choices}.", "aside")] if len(wanted.forms) > 1 else []
+        columns = dict.fromkeys(column for form in wanted.forms for column in form.columns)
+        lines += [(f"{column.name}: {column.help} {column.kind.advice}", "wrapped") for column in columns]
+    sheet = workbook.add_worksheet("Help")
+    sheet.hide_gridlines(2)
+    sheet.set_column(0, 0, _HELP_WIDTH)
+    for row, (words, look) in enumerate(lines):
+        sheet.write_string(row, 0, words, workbook.add_format(looks.properties("General", look)))
+        sheet.set_row(row, 30 if look == "heading" else 15 * text_sheet.lines(words, _HELP_WIDTH) + 2)
+    package.write(
+        stream, {name: [DeflatedXml.of(xml)] for name, xml in assembler.parts_of(workbook).items()}, OutputKind.TEMPLATE
+    )
 
 
-def _data(sheet: Worksheet, request: Request) -> None:
-    rows = [line.split(";") for line in request.example.splitlines()]
-    sheet.freeze_panes = "A2"
-    for index, (header, *examples) in enumerate(zip(*rows, strict=True), 1):
-        letter, top = column_letter(index - 1), sheet.cell(1, index, header)
-        column = next((c for c in request.columns.values() if naming.naming(anatomy.read(header), c)), None)
-        looks.apply(top, Format(look="header"))
+def _data(workbook: Any, request: Request) -> None:
+    sheet, rows = workbook.add_worksheet("Data"), [line.split(";") for line in request.example.splitlines()]
+    sheet.freeze_panes(1, 0)
+    for index, (header, *examples) in enumerate(zip(*rows, strict=True)):
+        column = next((each for each in request.columns.values() if naming.naming(anatomy.read(header), each)), None)
         # A probability's cell is text, or Excel would make a date of 1/25 and a time of 1:10.
-        numeric = column is not None and column.kind in (Kind.COUNT, Kind.NUMBER, Kind.SPREAD, Kind.STEP)
-        shown = "General" if numeric else "@"
-        sheet.column_dimensions[letter].width = 18
-        sheet.column_dimensions[letter].number_format = shown
-        for row, example in enumerate(examples, 2):
-            sheet.cell(row, index, (float(example) if numeric else example) if example else None).number_format = shown
+        numeric = column is not None and column.kind in (Kind.COUNT, Kind.NUMBER, Kind.SPREAD, Kind.STEP, Kind.COST)
+        sheet.set_column(index, index, 20, workbook.add_format({"num_format": "General" if numeric else "@"}))
+        sheet.write_string(0, index, header, workbook.add_format(looks.properties("General", "header")))
+        for row, example in enumerate(examples, 1):
+            if example:
+                sheet.write(row, index, float(example) if numeric else example)
         if column:
-            top.comment = Comment(f"{column.help} {column.kind.advice}", "bayes-batch", height=90, width=300)
-            if validation := _validation(column, f"{letter}2"):
-                validation.add(f"{letter}2:{letter}{_CHECKED_ROWS}")
-                sheet.add_data_validation(validation)
+            assembler.comment(sheet, index, f"{column.help} {column.kind.advice}")
+            if validation := _validation(column, f"{column_letter(index)}2"):
+                told = {"error_title": column.name, "error_message": column.kind.advice}
+                sheet.data_validation(1, index, _CHECKED_ROWS - 1, index, validation | told)
 
 
-def _validation(column: Column, first: str) -> DataValidation | None:
+def _validation(column: Column, first: str) -> dict[str, Any] | None:
     kind = column.kind
-    telling: dict[str, Any] = {
-        "allow_blank": True,
-        "showErrorMessage": True,
-        "errorTitle": column.name,
-        "error": kind.advice,
-    }
-    if kind is Kind.RESULT:
-        return DataValidation("list", '"positive,negative"', **telling)
+    if choices := {Kind.RESULT: ["positive", "negative"], Kind.RULE: ["serial", "parallel"]}.get(kind):
+        return {"validate": "list", "source": choices}
     if kind is Kind.PROBABILITY:  # a number lies from 0 to 1; 29/30 and 1 in 25 are for the program to read
         spelled = f'ISNUMBER(FIND("/",{first})),ISNUMBER(FIND(":",{first}))'
-        within = f"OR({spelled},IFERROR(ABS(VALUE({first})-0.5)<=0.5,TRUE))"
-        return DataValidation("custom", within, **telling)
+        return {"validate": "custom", "value": f"=OR({spelled},IFERROR(ABS(VALUE({first})-0.5)<=0.5,TRUE))"}
     if not isfinite(kind.least):
         return None
-    return DataValidation(
-        "whole" if kind is Kind.COUNT else "decimal", f"{kind.least:G}", operator="greaterThanOrEqual", **telling
-    )
+    return {"validate": "integer" if kind is Kind.COUNT else "decimal", "criteria": ">=", "value": f"{kind.least:G}"}

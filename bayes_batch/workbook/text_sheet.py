@@ -2,21 +2,21 @@
 
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from itertools import groupby
+from typing import Any
 
-from openpyxl.worksheet.worksheet import Worksheet
-
+from bayes_batch.report.wording import shortened
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import cell_xml
 from bayes_batch.workbook.cell_xml import LINE_HEIGHT
 from bayes_batch.workbook.formats import Format, format_id
 
-_HEIGHTS = {"title": 24, "heading": 20}
+_HEIGHTS = {"title": 24, "heading": 20, "answer": 17.5, "small heading": 18, "aside": 13}  # of a line, in points
+_SIZES = {"title": 1.5, "heading": 1.2, "answer": 1.16, "aside": 0.84, "header": 1.03}  # of its letters, beside digits
 _NARROWER = 1.08  # than digits, which words are on the whole
 _LONGEST = 1500  # characters: no row can be high enough to show more
-
-Entry: TypeAlias = str | tuple[float, str] | None  # a text, a number with its format, or nothing
 
 
 def width(words: str) -> float:
@@ -33,56 +33,57 @@ def lines(words: str, room: float) -> int:
     return sum(len(textwrap.wrap(line, fitting)) or 1 for line in words.splitlines())
 
 
-def shortened(words: str, most: int) -> str:
-    """Cut a text in its middle, since labels often differ at their ends."""
-    return words if len(words) <= most else f"{words[: most * 2 // 3]}…{words[most * 2 // 3 + 1 - most :]}"
-
-
 @dataclass
 class TextSheet:
-    sheet: Worksheet
-    widths: tuple[int, ...]
+    sheet: Any
+    widths: tuple[float, ...]
     rows: list[str] = field(default_factory=list)  # as XML
+    merged: list[str] = field(default_factory=list)
+    height: float = 0  # of all those, in points
 
     def __post_init__(self) -> None:
-        self.sheet.sheet_view.showGridLines = False
-        for index, each in enumerate(self.widths):
-            self.sheet.column_dimensions[column_letter(index)].width = each
+        self.sheet.hide_gridlines(2)
+        for each, run in groupby(range(len(self.widths)), self.widths.__getitem__):
+            self.sheet.set_column(min(indexes := list(run)), max(indexes), each)
 
     @property
     def row(self) -> int:
         """Return the number of the row to be written next."""
         return len(self.rows) + 1
 
-    def cells(self, *entries: Entry, look: str = "wrapped") -> None:
-        """Write a row of a table."""
-        looks = [look] + [f"figures {look}" if look == "header" else look] * (len(entries) - 1)
-        self._write(entries, looks, self.widths)
+    def cells(self, texts: Sequence[str], spans: Sequence[int], look: str) -> None:
+        """Write a row of a table, whose cells each take so many columns. All but the first hold figures."""
+        self._write(texts, spans, [look, *[f"figures {look}"] * (len(texts) - 1)])
 
     def line(self, *texts: str | None, look: str = "wrapped") -> None:
         """Write a row of texts, the last of which takes the rest of the row."""
-        last = len(texts) - 1
-        if last < len(self.widths) - 1:
-            ends = (column_letter(index) for index in (last, len(self.widths) - 1))
-            self.sheet.merged_cells.add(":".join(f"{letter}{self.row}" for letter in ends))
-        self._write(texts, [look] * len(texts), (*self.widths[:last], sum(self.widths[last:])))
+        self._write(texts, [*[1] * (len(texts) - 1), len(self.widths) - len(texts) + 1], [look] * len(texts))
 
-    def skip(self, rows: int = 1) -> None:
+    def skip(self, rows: int = 1, height: float = LINE_HEIGHT) -> None:
         for _ in range(rows):
-            self.rows.append(cell_xml.one_row(self.row, [], LINE_HEIGHT))
+            self._add([], height)
 
     def heading(self, words: str) -> None:
         self.skip()
         self.line(words, look="heading")
 
-    def _write(self, entries: tuple[Entry, ...], looks: list[str], rooms: tuple[int, ...]) -> None:
-        cells: list[tuple[float | str | None, int]] = []
-        height = LINE_HEIGHT
-        for entry, look, room in zip(entries, looks, rooms, strict=False):
-            if isinstance(entry, tuple):
-                cells.append((entry[0], format_id(Format(entry[1]))))
-                continue
-            words, tall = shortened(entry or "", _LONGEST), _HEIGHTS.get(look, LINE_HEIGHT)
-            cells.append((words or None, format_id(Format(look=look))))
-            height = max(height, tall * lines(words, room * LINE_HEIGHT / tall * _NARROWER - 1))
-        self.rows.append(cell_xml.one_row(self.row, cells, min(height + 2, 409)))
+    def _write(self, texts: Sequence[str | None], spans: Sequence[int], looks: Sequence[str]) -> None:
+        cells: list[tuple[str | None, int]] = []
+        height = 0.0
+        for entry, span, look in zip(texts, spans, looks, strict=True):
+            words, start, kind = shortened(entry or "", _LONGEST), len(cells), look.removeprefix("figures ")
+            room = sum(each + 5 / 7 for each in self.widths[start : start + span]) - 5 / 7
+            height = max(
+                height, _HEIGHTS.get(kind, LINE_HEIGHT) * lines(words, room * _NARROWER / _SIZES.get(kind, 1) - 1)
+            )
+            is_boxed = kind in ("header", "ruled", "stressed")  # whose look must be on each of the merged cells
+            own = format_id(Format(look=look))
+            cells += [(words or None, own), *[(None, own if is_boxed else 0)] * (span - 1)]
+            if span > 1:
+                self.merged.append(f"{column_letter(start)}{self.row}:{column_letter(start + span - 1)}{self.row}")
+        self._add(cells, min(height + 2, 409))
+
+    def _add(self, cells: Sequence[tuple[str | None, int]], height: float) -> None:
+        self.sheet.set_row(self.row - 1, height)  # by which the library places a chart
+        self.rows.append(cell_xml.one_row(self.row, cells, height))
+        self.height += height

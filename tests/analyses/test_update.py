@@ -157,3 +157,15 @@ def test_a_risk_too_small_for_a_float_is_still_not_zero():
     got = pd.DataFrame({"case": "a", "lr": [0.01] * 170}).bayes.update(prior=0.5, explain=True).iloc[-1]
     assert got.posterior > 0
     assert got.meaning.endswith("to 1 in more than a trillion.")
+
+
+def test_thresholds_give_a_decision_and_a_note_where_the_interval_crosses_one():
+    table = frame("prior,lr\n20%,0.04\n20%,1\n20%,16\n20%,20 (10-40)")
+    got = table.bayes.update(test_threshold="2%", treat_threshold="80%")
+    assert list(got.decision) == ["rule out", "test", "treat", "treat"]
+    assert (got.note.count(), "crosses the treat threshold of 80%" in got.note[3]) == (1, True)
+
+
+def test_a_score_is_rebased_to_the_true_prior():
+    got = frame("score\n0.9\n0.5\n0\n1").bayes.update(prior="1%", default={"trained_at": "50%"})
+    assert list(got.posterior) == approx([9 / 108, 0.01, 0, 1])

@@ -164,7 +164,7 @@ class Diagnostic(Prediction):
         )
 
         def predicted(pool: PooledRows, among: Integers | None, counts: Values, invalid: Floats) -> AnalysedRows:
-            told = records.left_out(pool, layout, invalid, "specimen", "counted in n_invalid and not in the 2x2 table")
+            told = records.left_out(pool, layout, invalid, "specimen", "counted as invalid, outside the 2x2 table")
             pool, rows, which = later.read(pool, among)
             counts = {name: values[which] for name, values in counts.items()}
             test = replace(

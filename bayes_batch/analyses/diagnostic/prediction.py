@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -65,7 +65,7 @@ NO_COUNTS = Rule(
 class Prediction(Analysis):
     """The options and the calculation of every analysis that gives a PPV."""
 
-    headline = ("ppv", "ppv_low", "ppv_high", "npv", "prevalence_used")
+    answer: ClassVar[tuple[str, ...]] = ("ppv", "npv", "prevalence_used")
     worded = ("expected_tp", "expected_fp", "ppv", "p_positive")
     editable = tuple(result.name for result in USED)
 

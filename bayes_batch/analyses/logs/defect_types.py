@@ -12,7 +12,7 @@ from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import keys, text
-from bayes_batch.tables.arrays import Floats, Integers, Mask
+from bayes_batch.tables.arrays import Floats, Integers, Mask, one_piece
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.text import listed, quoted
 
@@ -37,7 +37,10 @@ def split(
     `entries` are the rows before any were merged into runs. `source_of` and `run_sizes` are for each of those.
     """
     found = _of_each_type(entries, source_of, run_sizes, layout)
-    groups = Groups.of(sources.keys["name"][: len(layout.keys)], len(sources), sources.alone).codes
+    # Every period has all the types of its group, so that a period without one counts as having none.
+    groups = Groups.of(
+        sources.keys["name"][: len(layout.keys) - (layout.period is not None)], len(sources), sources.alone
+    ).codes
     seen = found.assign(group=groups[found["source"]]).groupby(["group", "type"], sort=False)[["defects", "rate"]].sum()
     occurs = (seen > 0).any(axis=1)
     kinds, every = (
@@ -49,7 +52,7 @@ def split(
         "group", kind="stable"
     )
     pairs = pairs.merge(found, how="left", on=["source", "type"])
-    pool, types = sources[pairs["source"].to_numpy()], pa.array(pairs["type"], text.TEXT, from_pandas=True)
+    pool, types = sources[pairs["source"].to_numpy()], one_piece(pa.array(pairs["type"], text.TEXT, from_pandas=True))
     sums = pool.sums | {name: pairs[name].fillna(0).to_numpy() for name in _OF_A_TYPE if name in pool.sums}
     sums["good rate"] = sums["active"] - sums["rate"]
     sums |= {f"{name} x good rate": sums[name] - sums[f"{name} x rate"] for name in ("output", "share") if name in sums}

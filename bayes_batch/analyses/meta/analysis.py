@@ -62,7 +62,7 @@ class Meta(Prediction):
 
     name = "meta"
     catalogue = (*FITTED, *USUAL, *FURTHER, *TARGETS, *INTERVALS, TESTED)
-    headline = ("sensitivity_used", "specificity_used", "studies", "prevalence_used", "ppv")
+    answer = ("sensitivity_used", "specificity_used")
     is_automatic = False
     assumptions = (
         "Each row is a study of other people, and the studies of a group use the same threshold.",

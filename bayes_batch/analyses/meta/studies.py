@@ -65,7 +65,8 @@ def pooled(
     )
     modelled = (right > 0) & (right < tested) & (studies > 1) & problems.sound
     logits, covariance, tau, correlation, failed = _fitted(groups, hits, totals, modelled, studies > 3)
-    errors = (stdtrit(studies - 1, (1 + level) / 2) if by_t else z_score(level)) ** 2 * covariance  # squared margins
+    quantile = stdtrit(studies - 1, (1 + level) / 2) if by_t else np.array(z_score(level))
+    errors = quantile.reshape(-1, 1, 1) ** 2 * covariance  # squared margins
 
     summed, sides = accuracy.of_counts(right[0], tested[0] - right[0], tested[1] - right[1], right[1]), []
     for side, (name, own) in enumerate((("sensitivity", summed.sensitivity), ("specificity", summed.specificity))):

@@ -55,7 +55,7 @@ class Partition(Analysis):
 
     name = "partition"
     catalogue = (*results.USUAL, *results.COUNTED, *results.LIMITS, *results.WORSE, *results.CONTROL, ROWS_POOLED)
-    headline = ("posterior", "posterior_low", "posterior_high", "prior_used", "likelihood_used")
+    answer = ("posterior",)
     worded = ("prior_used", "posterior")
     editable = ("prior_used", "likelihood_used")
     assumptions = (

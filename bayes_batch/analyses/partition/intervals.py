@@ -40,9 +40,12 @@ def limits(sums: dict[str, Floats], values: Values, groups: Groups, problems: Pr
 
 
 def verdicts(p_worse: Floats, compared: Groups, level: float) -> pa.Array:
-    """Call a source worse only where that holds after allowing for how many are compared (Bonferroni)."""
+    """Call a source worse only where that holds after allowing for how many are compared (Bonferroni).
+
+    Each gets only the upper tail's part of the level, as the rates of real logs are skewed towards that side.
+    """
     known = ~np.isnan(p_worse)
-    return text.where(known, text.pick(["no", "yes"], (1 - p_worse) * compared.total(known) < 1 - level), None)
+    return text.where(known, text.pick(["no", "yes"], (1 - p_worse) * compared.total(known) < (1 - level) / 2), None)
 
 
 def control_limits(sums: dict[str, Floats], series: Groups) -> Values:

@@ -88,7 +88,14 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
         "posterior_if_not": "the evidence is never absent in its group",
     }
     for name, reason in undefined.items():
-        problems.add(rules.UNDEFINED, problems.sound & np.isnan(values[name]), result=name, reason=reason)
+        problems.add(
+            rules.UNDEFINED,
+            problems.sound & np.isnan(values[name]),
+            None,
+            Status.OK if layout.period else None,
+            result=name,
+            reason=reason,
+        )
     if "output_total" in wanted:
         values |= _counts(problems, groups, sums)
     if "posterior_low" in wanted:

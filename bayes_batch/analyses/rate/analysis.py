@@ -57,7 +57,7 @@ class Rate(Analysis):
 
     name = "rate"
     catalogue = (*USUAL, ABOVE, *CORRECTED, *TOTALS, DISPERSION, ROWS_POOLED)
-    headline = ("posterior_mean", "posterior_low", "posterior_high", "true_rate")
+    answer = ("true_rate", "posterior_mean")
     worded = ("observed",)
     assumptions = (
         "The trials of a row are independent, and share one rate. Where rows are pooled, the limits are widened "

@@ -97,7 +97,7 @@ class Update(Analysis):
 
     name = "update"
     catalogue = (*USUAL, *LIMITS, DECISION, STEP_NUMBER)
-    headline = ("posterior", "posterior_low", "posterior_high", "prior_used", "lr_used")
+    answer = ("posterior", "decision")
     worded = tuple(result.name for result in USUAL)
     editable = ("prior_used", "lr_used")
     assumptions = (

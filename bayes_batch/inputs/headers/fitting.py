@@ -56,7 +56,7 @@ def _holds_classes(cells: pa.Array, kind: Kind, weakly_named: bool, header: Head
         count for word, count in words.items() if word in meanings.known(kind) or word in meanings.words("yes_or_no")
     )
     if kind is Kind.OUTCOME and weakly_named:  # "Defects" are counts, even if none is above 1
-        is_numbers = any(map(str.isdigit, words))
+        is_numbers = sum(count for word, count in words.items() if word.isdigit()) > words.total() / 2
         return known > words.total() / 2 and not (
             is_numbers and (is_plural or any(word.isdigit() and int(word) > 1 for word in words))
         )

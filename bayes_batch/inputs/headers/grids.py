@@ -48,7 +48,11 @@ class Grid:
                 corner = re.split(r"\s*[\\/|]\s*", " ".join(table.headers[: side + 1]), maxsplit=1)
                 said_across = [*table.origin.titles[-1:], *corner[1:], *(table.headers[index] for index in across)]
                 said_down = [corner[0], *(texts[index][row] for index in range(side + 1) for row in down)]
-                return cls(across, down, " ".join(said_across), " ".join(said_down))
+                return cls(
+                    across,
+                    down,
+                    *(" ".join(each for each in said if each.lower() != "true") for said in (said_across, said_down)),
+                )
         return None
 
     def as_records(self, table: Table, reference_in: str | None) -> Table:

@@ -172,7 +172,7 @@ def mentions(header: Header, names: tuple[str, ...]) -> bool:
 
 
 def full_names(column: Column) -> tuple[str, ...]:
-    return tuple(name for entry in column.entries for name in vocabulary.INPUTS[entry]["names"])
+    return tuple(name for entry in column.entries for name in vocabulary.INPUTS[entry].get("names", ()))
 
 
 def nearly_spells(header: Header, column: Column) -> bool:

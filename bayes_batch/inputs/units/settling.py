@@ -99,9 +99,7 @@ def _of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], 
             found[name, origin] = clues.of_values(column, own, bare, addresses.labels[rows])
             if column.kind.is_coded or column.kind is Kind.RESULT:
                 worded = ~silent[rows] & (
-                    np.isnan(own.numbers) & ~own.problems.get(rules.AMBIGUOUS, np.False_)
-                    if column.kind is Kind.SCORE
-                    else True
+                    own.refused & ~own.problems.get(rules.AMBIGUOUS, np.False_) if column.kind is Kind.SCORE else True
                 )
                 written = select(block.cells(index), rows)
                 found[name, origin] += clues.of_words(

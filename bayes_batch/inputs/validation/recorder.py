@@ -127,7 +127,7 @@ class ProblemRecorder:
                 rows.append(kept)
                 lines = self._lines(recorded, kept)
                 messages.append(lines["message"].chunk(0))
-                if recorded.rule.listed and recorded.severity is not Status.SKIPPED:
+                if recorded.rule.listed and recorded.severity in (Status.WARNING, Status.ERROR):
                     problems.append(lines)
         every = np.concatenate(rows)
         counts = np.bincount(every, minlength=len(self.block))

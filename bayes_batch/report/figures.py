@@ -1,0 +1,135 @@
+"""Figures, in the few primitives that both Excel and matplotlib draw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import ceil, floor, log10
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from bayes_batch.tables.arrays import Floats, Mask
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart. Errors are in the warm ones,
+# and those that stand side by side differ in lightness too, so that a page still reads in grey.
+BLUE, ORANGE, GREEN, PINK, BLACK, GREY, RED = "0072B2", "E69F00", "009E73", "CC79A7", "222222", "A6A6A6", "8B1A10"
+COLOURS = (BLUE, GREEN, BLACK, PINK, "56B4E9")
+
+Numbers: TypeAlias = Sequence[float] | Floats
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str = ""
+    least: float = 0
+    most: float = 1
+    is_percent: bool = False
+    is_log: bool = False
+    hidden: bool = False
+    step: float | None = None
+
+    @classmethod
+    def around(cls, title: str, *figures: Numbers, is_percent: bool = False, from_zero: bool = True) -> "Axis":
+        """Return an axis with round ends that holds all the figures. One of percents ends at 100%."""
+        every = np.concatenate([np.asarray(each, float).ravel() for each in figures])
+        every = every[np.isfinite(every)] if np.isfinite(every).any() else np.zeros(1)
+        least, most = (min(every.min(), 0) if from_zero else every.min()), every.max()
+        rough = (most - least or abs(most) or 1) / 5
+        unit = 10.0 ** floor(log10(rough))
+        step = next(unit * each for each in (1, 2, 5, 10) if unit * each >= rough * 0.999)
+        low, high = floor(least / step + 1e-9) * step, ceil(most / step - 1e-9) * step
+        if low == high:
+            low, high = (low, low + step) if low == 0 else (low - step, high)
+        return cls(
+            title, float(f"{low:.12g}"), float(f"{min(high, 1) if is_percent else high:.12g}"), is_percent, step=step
+        )
+
+    @classmethod
+    def of_chances(cls, title: str, *figures: Numbers) -> "Axis":
+        """Return a log axis of probabilities up to 100%."""
+        every = np.concatenate([np.asarray(each, float) for each in figures])
+        return cls(title, 10.0 ** max(floor(log10(every[every > 0].min(initial=0.002) * 0.999)), -8), 1, True, True)
+
+    @property
+    def decimals(self) -> int:
+        """Return how many decimals it takes for its ticks to differ."""
+        return max(-floor(log10((self.step or self.least or 1) * (100 if self.is_percent else 1)) + 1e-9), 0)
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    kind: Literal["bars", "line", "points", "labels"]
+    values: Numbers  # on the figure's value axis
+    colour: str = BLUE
+    positions: Numbers = ()  # on its other axis, unless that has categories
+    low: Numbers | None = None  # the limits of the values
+    high: Numbers | None = None
+    style: int = 0  # of the dashes or the marker
+    texts: Sequence[str] = ()  # one beside each value
+    side: Literal["left", "right"] = "right"  # of those
+    in_legend: bool = True
+
+
+@dataclass(frozen=True)
+class Figure:
+    """With `rows`, the values run across and the rows down. Otherwise the values run up."""
+
+    name: str  # for its file
+    title: str
+    values: Axis
+    series: Sequence[Series]
+    positions: Axis = field(default_factory=Axis)
+    rows: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    stacked: bool = False
+    is_wide: bool = False  # whether it takes the page's whole width, or half
+
+    @property
+    def has_legend(self) -> bool:
+        return sum(each.in_legend for each in self.series) > 1
+
+    @property
+    def height(self) -> int:
+        """Return its height in pixels."""
+        if not self.rows:
+            return 300
+        bars = sum(each.kind == "bars" for each in self.series)
+        row = 16 if not bars else 21 if self.stacked or bars == 1 else 26
+        return 88 + 40 * self.has_legend + max(len(self.rows) * row, 72)
+
+
+def forest(
+    name: str,
+    title: str,
+    rows: Sequence[str],
+    axis: Axis,
+    estimates: Sequence[Numbers],
+    *more: Series,
+    marked: Mask | None = None,
+    marks: tuple[str, str] = ("", ""),
+    is_wide: bool = False,
+) -> Figure:
+    """Return estimates with their limits, one to a row. `marks` name the plain ones, and those that are `marked`."""
+    value, low, high = (np.asarray(each, float) for each in estimates)
+    series = [Series(marks[0] or title, "points", value, low=low, high=high, in_legend=bool(marks[0]))]
+    if marked is not None and marked.any():
+        plain, colour = (
+            replace(series[0], values=np.where(marked, np.nan, value)),
+            BLACK if marks[1] == "Pooled" else RED,
+        )
+        series = [
+            plain,
+            Series(marks[1], "points", np.where(marked, value, np.nan), colour, low=low, high=high, style=1),
+        ]
+    return Figure(name, title, axis, [*series, *more], rows=rows, is_wide=is_wide)
+
+
+def in_rows(figures: Sequence[Figure]) -> list[list[Figure]]:
+    """Return the figures as they stand on a page: two side by side, or a wide one alone."""
+    rows: list[list[Figure]] = []
+    for figure in figures:
+        if rows and len(rows[-1]) == 1 and not (figure.is_wide or rows[-1][0].is_wide):
+            rows[-1].append(figure)
+        else:
+            rows.append([figure])
+    return rows

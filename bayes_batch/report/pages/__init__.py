@@ -1,0 +1,73 @@
+"""Each analysis's page."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from bayes_batch.report import wording
+from bayes_batch.report.page import Page
+from bayes_batch.report.pages import combine, diagnostic, estimates, meta, partition, specimens, update
+from bayes_batch.report.sample import Sample
+from bayes_batch.report.summary import TableSummary
+from bayes_batch.spec.request import FOUR_CELLS
+from bayes_batch.tables.text import counted
+
+# By analysis: its page, and the results that the page cannot do without.
+_PAGES = {
+    "diagnostic": (diagnostic.page, ("sensitivity_used", "specificity_used")),
+    "combine": (combine.page, ("expected_tp", "expected_fp", "expected_fn")),
+    "meta": (meta.page, ("sensitivity_used", "specificity_used", "studies")),
+    "update": (update.page, ("posterior", "prior_used")),
+    "partition": (partition.page, ("posterior",)),
+    "rate": (estimates.of_rates, ("observed",)),
+    "measurement": (estimates.of_measurements, ("posterior_mean", "posterior_sd")),
+}
+_MOST_NOTES = 3
+
+
+@np.errstate(all="ignore")
+def page_of(summary: TableSummary) -> Page:
+    table, notes = summary.table, []
+    make, needed = _PAGES.get(table.analysis.name, (None, ()))
+    page = Page(
+        table.analysis.name.capitalize(),
+        ["The results are on the Results sheet." if summary.computed else "No row could be computed."],
+    )
+    if summary.kept:
+        sample = Sample.of(summary)
+        notes = list(dict.fromkeys(sample.notes.drop_null()[:100].to_pylist()))
+        if table.shape in ("specimens", "scores") and all(name in sample for name in FOUR_CELLS):
+            page = specimens.page(sample)
+        elif make and all(name in sample for name in needed):
+            page = make(sample)
+    notices = list(filter(None, map(_without_options, summary.notices)))
+    left_out = [
+        each for each in notices if re.search("left out|skipped|as invalid|passed over|is not used|has no rows", each)
+    ]
+    assumed = [*page.assumed, *(each for each in notices if each not in left_out)]
+    if 0 < len(notes) <= _MOST_NOTES:
+        assumed += filter(None, map(_without_options, notes))
+    elif warnings := summary.counts["warning"]:
+        assumed.append(
+            f"{counted(warnings, 'row')} with a warning count like the others. "
+            "The Problems sheet says what each warning is."
+        )
+    if errors := summary.counts["error"]:
+        left_out.append(f"{counted(errors, 'row')} could not be computed. The Problems sheet says why.")
+    if skipped := summary.counts["skipped"]:
+        left_out.append(
+            "Headings and totals are skipped: "
+            f"{wording.some(summary.first_skipped, 3) if skipped <= 3 else counted(skipped, 'row')}."
+        )
+    return replace(page, assumed=assumed, left_out=[*page.left_out, *left_out])
+
+
+def _without_options(message: str) -> str:
+    """Return a message without the sentences that advise whoever runs the program."""
+    sentences = re.split(r"(?<=[.?]) (?=[A-Z\d\"-]|[a-z_]+=)", message)
+    return " ".join(
+        each
+        for each in sentences
+        if not re.search(r"(?<!\w)--[a-z]|\b[a-z_]+=|\b[a-z]+_[a-z]+, because|Delete them", each)
+    )

@@ -1,0 +1,93 @@
+"""The page of hypotheses: the classical Bayes table."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayes_batch.inputs.headers import anatomy, naming
+from bayes_batch.inputs.headers.sideways import SOURCE
+from bayes_batch.report import wording
+from bayes_batch.report.figures import BLUE, GREY, Axis, Figure, Series
+from bayes_batch.report.page import Page, PageTable
+from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.tables.text import quoted
+
+_SIDE_BY_SIDE = 5
+_OF_HYPOTHESES = ("likelihood", "conditional", "hypothesis", "hypotheses", "hypothese", "prior", "cause")
+
+
+def is_of_hypotheses(sample: Sample) -> bool:
+    if "defects_total" in sample or sample.header("output"):
+        return False
+    headers = [each.header or "" for each in sample.table.inputs]
+    return bool(sample.header("further evidence")) or any(
+        naming.mentions(anatomy.read(each), _OF_HYPOTHESES) for each in headers
+    )
+
+
+def page(sample: Sample) -> Page:
+    table, (heading, labels) = sample.table, sample.labels()
+    rows, chosen = (
+        (np.arange(len(sample)), "")
+        if len(sample) <= MOST_ROWS
+        else sample.highest(sample["posterior"], "highest posterior")
+    )
+    shown, names, is_few = sample.take(rows), [labels[row] for row in rows], len(rows) <= _SIDE_BY_SIDE
+    evidence = [
+        each.header
+        for each in table.inputs
+        if each.name.startswith(("defect_rate", "further evidence"))
+        and each.header in table.headers
+        and not each.name.endswith(("_ci", "_low", "_high"))
+    ]
+    as_written = {
+        wording.plain(each, ""): shown.texts(table.headers.index(each))
+        for each in evidence
+        if each and not table.columns[table.headers.index(each)].hidden
+    }
+    before, after = wording.risks(shown["prior_used"]), wording.risks(*shown.limits("posterior"))
+    columns = {
+        "" if heading == SOURCE else heading: names,
+        "Prior probability": before,
+        **(as_written if is_few and len(evidence) > 1 else {}),
+        "Conditional probability, all evidence" if len(evidence) > 1 else "Conditional probability": wording.risks(
+            shown["likelihood_used"]
+        ),
+        "Joint probability": wording.risks(shown["joint"]),
+        "Posterior probability": after,
+    }
+    caption = (
+        f"{chosen}The joint is the prior times the conditional, and the posterior is its share of all the joints. "
+        f"{shown.about_limits('posterior_low')}"
+    )
+    bayes = PageTable.of(columns, caption)
+    # Of two hypotheses, the first is the one that is asked about.
+    row = 0 if len(shown) == 2 else int(np.nanargmax(shown["posterior"]))
+    posterior = shown["posterior"][row]
+    one_in = f", or about 1 in {1 / posterior:.0f}" if 0.01 <= posterior < 0.34 else ""
+    told = (
+        f"Given the evidence, the probability of {quoted(names[row])} goes from {before[row]} to {after[row]}{one_in}."
+    )
+    series = [
+        Series(name, "bars", shown[result], colour, texts=wording.risks(shown[result]))
+        for name, result, colour in (("Before", "prior_used", GREY), ("After the evidence", "posterior", BLUE))
+    ]
+    figure = Figure(
+        "probability",
+        "The probability before and after the evidence",
+        Axis.around("", shown["prior_used"], shown["posterior"], is_percent=True),
+        series,
+        rows=names,
+        is_wide=True,
+    )
+    assumed = [
+        "Exactly one of the hypotheses holds.",
+        *(["The pieces of evidence are independent under each hypothesis."] if len(evidence) > 1 else []),
+    ]
+    return Page(
+        "How likely each hypothesis is",
+        [told, *(["It is the likeliest."] if len(shown) > 2 else [])],
+        [replace(bayes.on_its_side(), stressed=[len(bayes.headers) - 2]) if is_few else bayes],
+        [figure],
+        assumed,
+    )

@@ -1,0 +1,90 @@
+"""The page of testing strategies, side by side."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayes_batch.analyses.combine.analysis import SOME_DEPENDENCE, Combine
+from bayes_batch.report import wording
+from bayes_batch.report.figures import GREY, Axis, Figure, Series
+from bayes_batch.report.page import Page, PageTable
+from bayes_batch.report.pages import diagnostic, regions
+from bayes_batch.report.sample import Sample
+from bayes_batch.spec.request import FOUR_CELLS
+
+_SIDE_BY_SIDE = 5
+
+
+def page(sample: Sample) -> Page:
+    analysis, (heading, labels) = sample.table.analysis, sample.labels()
+    if totals := regions.totals(sample):
+        (sample, labels), heading = totals, sample.labels(with_second_table=False)[0]
+    labels = diagnostic.at_prevalences(sample, [label or "The strategy" for label in labels])
+    rows, chosen = sample.extremes(sample["expected_fn"], "number of missed cases")
+    shown, names = sample.take(rows), [labels[row] for row in rows]
+    people = np.rint(sum(shown[f"expected_{cell}"] for cell in FOUR_CELLS))
+    scope = (
+        f"in all {shown['regions'][0]:,.0f} regions together"
+        if totals
+        else f"of {people[0]:,.0f} people"
+        if len(set(people)) == 1
+        else "in its region"
+    )
+    together = analysis.together if isinstance(analysis, Combine) else 0
+    is_few = len(rows) <= _SIDE_BY_SIDE
+    columns = {
+        heading or "Strategy": names,
+        "People tested": wording.amounts(people) if is_few else None,
+        "Prevalence": wording.prevalences(shown["prevalence_used"]),
+        "Sensitivity": shown.percents("sensitivity_used") if is_few else None,
+        "Specificity": shown.percents("specificity_used") if is_few else None,
+        "Cases found": regions.counts(shown, "tp") if is_few else None,
+        "Missed cases": regions.counts(shown, "fn"),
+        "False diagnoses": regions.counts(shown, "fp"),
+        "PPV": shown.percents("ppv"),
+        "PPV if tests err together": wording.percents(shown["ppv_if_dependent"])
+        if together < SOME_DEPENDENCE
+        else None,
+        "Tests done": wording.amounts(shown["tests_per_person"] * people),
+        "Cost in all": wording.amounts(shown["cost_per_person"] * people) if is_few else None,
+        "Cost per case found": wording.amounts(shown["cost_per_case"]),
+    }
+    caption = f"{chosen}PPV is the chance that a diagnosis is right. {shown.about_limits('ppv_low')}"
+    table, figures = PageTable.of(columns, caption), diagnostic.people(shown, names)
+    effort, title = (
+        ("cost_per_person", "Cost per person")
+        if "cost_per_person" in shown
+        else ("tests_per_person", "Tests per person")
+    )
+    if effort in shown:
+        bars = Series(title, "bars", shown[effort], GREY, texts=wording.amounts(shown[effort], decimals=2))
+        figures.append(Figure("cost", title, Axis.around("", shown[effort] * 1.15), [bars], rows=names))
+    assumed = (
+        f"The tests of a strategy err together in part: their dependence is {together:g}, on a scale from 0 to 1."
+        if together
+        else (
+            f"The tests of a strategy err independently. Erring together means a dependence of {SOME_DEPENDENCE}, "
+            "on a scale from 0 to 1."
+        )
+    )
+    return Page(
+        "Testing strategies compared",
+        _answer(shown, names, scope),
+        [table.on_its_side() if is_few else table],
+        figures,
+        [assumed, "Testing stops once the verdict is settled."],
+    )
+
+
+def _answer(sample: Sample, labels: Sequence[str], scope: str) -> list[str]:
+    missed, false = regions.counts(sample, "fn"), regions.counts(sample, "fp")
+    surest, safest = (int(np.nanargmin(sample[f"expected_{cell}"])) for cell in ("fn", "fp"))
+    first, second = (wording.shortened(labels[row], 50) for row in (surest, safest))
+    scope = scope[0].upper() + scope[1:]
+    if surest == safest:
+        best = ", the fewest of both" if len(sample) > 1 else ""
+        return [f"{scope}, {first} would miss {missed[surest]} cases and give {false[surest]} false diagnoses{best}."]
+    return [
+        f"{scope}, {first} would miss the fewest cases, {missed[surest]}, with {false[surest]} false diagnoses.",
+        f"{second} would give the fewest false diagnoses, {false[safest]}, and miss {missed[safest]} cases.",
+    ]

@@ -1,0 +1,153 @@
+"""The page of pooled studies: a summary of findings as GRADE has it, forest plots, and ROC space."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bayes_batch.analyses import accuracy
+from bayes_batch.report import wording
+from bayes_batch.report.figures import BLACK, COLOURS, Axis, Figure, Series
+from bayes_batch.report.page import Page, PageTable
+from bayes_batch.report.pages import diagnostic
+from bayes_batch.report.sample import Sample
+from bayes_batch.spec.request import FOUR_CELLS
+from bayes_batch.tables import keys
+
+_FINDINGS = {"tp": "True positives", "fn": "False negatives", "tn": "True negatives", "fp": "False positives"}
+_MOST_GROUPS, _MOST_PREVALENCES, _MOST_STUDIES = 3, 4, 32
+
+
+def page(sample: Sample) -> Page:
+    analysis, names = sample.table.analysis, sample.joined(sample.table.names)
+    groups = replace(once := sample.take(np.flatnonzero(~pd.Index(names).duplicated())), computed=len(once))
+    rows, chosen = groups.highest(groups["studies"], "most studies", "groups")
+    groups = groups.take(rows if len(rows) > _MOST_GROUPS else np.sort(rows))
+    labels, featured = (
+        groups.joined(sample.table.names),
+        groups.take(range(len(groups) if len(groups) <= _MOST_GROUPS else 1)),
+    )
+    columns = {
+        sample.heading(sample.table.names): labels,
+        "Studies": wording.amounts(groups["studies"]),
+        "Participants": wording.amounts(groups["participants"]),
+        "Sensitivity": groups.percents("sensitivity_used"),
+        "Specificity": groups.percents("specificity_used"),
+    }
+    tables = [PageTable.of(columns, chosen + groups.about_limits("sensitivity_low"))] if len(groups) > 1 else []
+    if "expected_tp" in sample:
+        tables.append(_findings(sample, names, labels[: len(featured)], len(groups) > len(featured)))
+    figures, left_out = [], []
+    if sample.details is not None:
+        own = [
+            sample.details[sample.details["group"] == name]
+            for name in keys.names(featured.block, sample.table.names).to_pylist()
+        ]
+        figures = [*_forests(featured, own), _roc_space(featured, own)]
+        if sum(map(len, own)) > _MOST_STUDIES:
+            left_out.append(f"The forest plots show only the largest studies. All {sum(map(len, own))} are pooled.")
+    assumed = [
+        "The studies are pooled by the bivariate binomial model. The intervals are those of the pooled accuracy: "
+        "a single new study may lie well outside them.",
+        *(
+            ["The intervals allow for the number of studies (Student's t)."]
+            if getattr(analysis, "interval", "") == "t"
+            else []
+        ),
+    ]
+    return Page("Accuracy pooled across studies", _answer(featured, labels), tables, figures, assumed, left_out)
+
+
+def _answer(groups: Sample, labels: Sequence[str]) -> list[str]:
+    sensitivity, specificity = groups.percents("sensitivity_used"), groups.percents("specificity_used")
+    return [
+        f"{f'{labels[row]}: in' if labels[row] else 'In'} {groups['studies'][row]:,.0f} "
+        f"{'study' if groups['studies'][row] == 1 else 'studies'}, "
+        f"the sensitivity is {sensitivity[row]} and the specificity {specificity[row]}."
+        for row in range(len(groups))
+    ]
+
+
+def _findings(sample: Sample, names: Sequence[str], featured: Sequence[str], is_a_choice: bool) -> PageTable:
+    rows: list[Sequence[str]] = []
+    decimals = 0 if np.nanmin(sample["expected_tp"] + sample["expected_fn"], initial=np.inf) >= 20 else 1
+    for name in featured:
+        own = sample.take(np.flatnonzero(np.array(names) == name)[:_MOST_PREVALENCES])
+        rows.append([name, *(f"At a prevalence of {each}" for each in wording.prevalences(own["prevalence_used"]))])
+        rows += [
+            [title, *wording.amounts(*own.limits(f"expected_{cell}"), decimals)] for cell, title in _FINDINGS.items()
+        ]
+    per = getattr(sample.table.analysis, "population", None)
+    caption = (
+        "Summary of findings: the results to expect "
+        f"{f'per {per:,.0f} people tested' if per else 'in the people tested'}. "
+        f"{sample.about_limits('expected_tp_low')}"
+    )
+    caption += " This and the figures are of the group with the most studies." if is_a_choice else ""
+    width = max(map(len, rows))
+    header, *rest = ([*row, *[""] * (width - len(row))] for row in rows)
+    return PageTable(header, rest, caption, range(4, len(rest), 5))
+
+
+def _forests(groups: Sample, studies: Sequence[pd.DataFrame]) -> list[Figure]:
+    labels, pooled, parts = list[str](), list[bool](), defaultdict[str, list[float]](list)
+    for row, (name, own) in enumerate(zip(groups.joined(groups.table.names), studies, strict=True)):
+        own = own.loc[
+            own[list(FOUR_CELLS)].sum(axis=1).nlargest(max(_MOST_STUDIES * len(own) // sum(map(len, studies)), 3)).index
+        ].sort_index()
+        test = accuracy.of_counts(*own[list(FOUR_CELLS)].to_numpy(float).T)
+        labels, pooled = (
+            [*labels, *own["study"], f"Pooled: {name}" if name else "Pooled"],
+            [*pooled, *[False] * len(own), True],
+        )
+        for side, proportion in (("sensitivity", test.sensitivity), ("specificity", test.specificity)):
+            figures = (proportion.value, *proportion.at(groups.table.analysis.confidence).limits)
+            for end, each in zip(("used", "low", "high"), figures, strict=True):
+                parts[f"{side}_{end}"] += [*each, groups[f"{side}_{end}"][row]]
+    return diagnostic.accuracy_forests(
+        replace(groups, values={name: np.array(each) for name, each in parts.items()}), labels, np.array(pooled)
+    )
+
+
+def _roc_space(groups: Sample, studies: Sequence[pd.DataFrame]) -> Figure:
+    series = []
+    for row, (name, own) in enumerate(zip(groups.joined(groups.table.names), studies, strict=True)):
+        tp, fn, fp, tn = own[list(FOUR_CELLS)].to_numpy(float).T
+        (y, low, high), (x, right, left) = (
+            [each[row] for each in groups.limits(f"{side}_used")] for side in ("sensitivity", "specificity")
+        )
+        colour = COLOURS[row] if len(groups) > 1 else BLACK
+        series += [
+            Series(
+                name or "Studies",
+                "points",
+                tp / (tp + fn),
+                COLOURS[row if len(groups) > 1 else -1],
+                fp / (fp + tn),
+                style=2 + row,
+            ),
+            Series(
+                f"Pooled: {name}" if len(groups) > 1 else "Pooled",
+                "points",
+                [y],
+                colour,
+                [1 - x],
+                [low],
+                [high],
+                style=1,
+                in_legend=len(groups) == 1,
+            ),
+            Series(f"{name} interval".strip(), "line", [y, y], colour, [1 - left, 1 - right], in_legend=False),
+        ]
+    across = Axis.around("1 - specificity", *(each.positions for each in series), is_percent=True)
+    up = Axis.around(
+        "Sensitivity",
+        *(each.values for each in series),
+        groups["sensitivity_low"],
+        [0.9, 1],
+        is_percent=True,
+        from_zero=False,
+    )
+    return Figure("roc", "The studies and the pooled point", up, series, across)

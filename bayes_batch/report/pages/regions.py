@@ -1,0 +1,106 @@
+"""The totals of a test or a strategy over all its regions, where each row has its own number of people."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.analyses.diagnostic.prediction import Prediction
+from bayes_batch.report import wording
+from bayes_batch.report.page import PageTable
+from bayes_batch.report.sample import Sample
+from bayes_batch.spec.options import several
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.text import counted
+
+_SUMMED = [f"expected_{cell}{end}" for cell in ("tp", "fp", "fn", "tn") for end in ("", "_low", "_high")]
+_PER_PERSON = ("tests_per_person", "cost_per_person", "p_discordant")
+
+
+def totals(sample: Sample) -> tuple[Sample, list[str]] | None:
+    """Return a row for each test, and its label. A test's error is the same in every region, so the limits add up."""
+    analysis = sample.table.analysis
+    if (
+        "people_tested" not in sample
+        or not sample.is_whole
+        or not isinstance(analysis, Prediction)
+        or "expected_tn" not in sample
+    ):
+        return None
+    sample = sample.take(np.flatnonzero(~sample.is_total))
+    has_regions = any(column.in_second_table for column in sample.table.columns)
+    labels, people = sample.labels(with_second_table=False)[1], sample["people_tested"]
+    apart = (
+        [labels]
+        if has_regions and len(set(labels)) < len(labels)
+        else [sample["sensitivity_used"], sample["specificity_used"]]
+    )
+    apart += [sample["prevalence_used"]] if several(analysis.prevalence) else []
+    groups = Groups.of([pa.array(each).dictionary_encode() for each in (*apart, sample["cutoff"])], len(sample))
+    if groups.count == len(sample):  # each row has a test of its own
+        if len(set(people)) < 2 or several(analysis.prevalence)[1:] or sample.table.names:
+            return None
+        groups = Groups(np.zeros(len(sample), int), 1)
+    # Where a cell has no limits it is exact, and adds itself to those of the others.
+    values = {
+        name: np.where(
+            groups.sums(~np.isnan(sample[name])) > 0,
+            groups.sums(np.where(np.isnan(sample[name]), sample[name[:11]], sample[name])),
+            np.nan,
+        )
+        for name in _SUMMED
+    }
+    tested, tp, fp = groups.sums(people), values["expected_tp"], values["expected_fp"]
+    values |= {name: groups.sums(sample[name] * people) / tested for name in (*_PER_PERSON, "prevalence_used")}
+    ends = {name: np.where(np.isnan(values[name]), values[name[:11]], values[name]) for name in _SUMMED}
+    unsure = np.where(np.isnan(values["expected_tp_low"]) & np.isnan(values["expected_fp_low"]), np.nan, 0)
+    found = sample["expected_tp"]
+    values |= {
+        "people_tested": tested,
+        "regions": groups.sums(np.ones(len(sample))),
+        "ppv": tp / (tp + fp),
+        "ppv_low": unsure + ends["expected_tp_low"] / (ends["expected_tp_low"] + ends["expected_fp_high"]),
+        "ppv_high": unsure + ends["expected_tp_high"] / (ends["expected_tp_high"] + ends["expected_fp_low"]),
+        "ppv_if_dependent": tp / groups.sums(np.where(found > 0, found / sample["ppv_if_dependent"], 0)),
+        "cost_per_case": values["cost_per_person"] * tested / tp,
+    }
+    firsts = sample.take(groups.firsts)
+    kept = {name: each for name, each in firsts.values.items() if name.startswith(("sensitivity", "specificity"))}
+    return replace(firsts, values=kept | values, computed=groups.count), _labels(sample, groups, labels)
+
+
+def _labels(sample: Sample, groups: Groups, labels: Sequence[str]) -> list[str]:
+    """Name each total by words that all its rows have."""
+    for texts in (labels, *map(sample.texts, sample.table.labels)):
+        if len(set(zip(groups.codes, texts, strict=True))) == groups.count and all(texts):
+            return [texts[row] for row in groups.firsts]
+    return ["All"] if groups.count == 1 else [f"Test {number}" for number in range(1, groups.count + 1)]
+
+
+def counts(sample: Sample, cell: str) -> list[str]:
+    return wording.amounts(*sample.limits(f"expected_{cell}"))
+
+
+def table(sample: Sample, labels: Sequence[str]) -> PageTable:
+    rows, chosen = sample.extremes(sample["ppv"], "PPV", noun="tests")
+    shown = sample.take(rows)
+    columns = {
+        "In all": [labels[row] for row in rows],
+        "People tested": wording.amounts(shown["people_tested"]),
+        "Found": counts(shown, "tp"),
+        "Missed": counts(shown, "fn"),
+        "False alarms": counts(shown, "fp"),
+        "PPV": shown.percents("ppv"),
+    }
+    return PageTable.of(columns, f"{chosen}Totals over {counted(int(shown['regions'][0]), 'row')}.")
+
+
+def answer(sample: Sample, labels: Sequence[str]) -> list[str]:
+    found, missed, alarms = (counts(sample, cell) for cell in ("tp", "fn", "fp"))
+    return [
+        f"Of {sample['people_tested'][row]:,.0f} people in all, "
+        f"{'the test' if labels[row] == 'All' else labels[row]} would find "
+        f"{found[row]} cases, miss {missed[row]} and raise {alarms[row]} false alarms."
+        for row in range(min(len(sample), 2))
+    ]

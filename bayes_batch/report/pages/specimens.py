@@ -1,0 +1,219 @@
+"""The page of specimens or predictions that were counted against a reference."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.analyses import accuracy
+from bayes_batch.analyses.diagnostic.analysis import Diagnostic
+from bayes_batch.report import wording
+from bayes_batch.report.figures import COLOURS, GREY, Axis, Figure, Series
+from bayes_batch.report.page import Page, PageTable
+from bayes_batch.report.pages import diagnostic, regions
+from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.spec.options import several
+from bayes_batch.spec.request import FOUR_CELLS
+from bayes_batch.tables import keys
+from bayes_batch.tables.block import concat
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.text import in_natural_order, listed
+
+_CELLS = (*FOUR_CELLS, "n_invalid")
+_ALL = "All"
+
+
+def page(sample: Sample) -> Page:
+    analysis, every, assumed = sample.table.analysis, sample, ["The reference is taken as right."]
+    sample = sample.take(
+        sorted(range(len(sample)), key=list(map(in_natural_order, sample.joined(sample.table.names))).__getitem__)
+    )
+    groups = sample.joined(sample.table.names)
+    is_free = isinstance(analysis, Diagnostic) and "all" in several(analysis.cutoff)
+    if is_free:
+        youden = pd.Series(sample["sensitivity_used"] + sample["specificity_used"]).fillna(0)
+        best = youden.groupby(groups, sort=False).idxmax().to_numpy()
+        cutoffs = dict(zip(np.array(groups)[best], sample["cutoff"][best], strict=True))
+        sample = sample.take(
+            [row for row, group in enumerate(groups) if sample["cutoff"][row] == cutoffs[group] or row in best]
+        )
+        assumed.append(
+            "The cut-off is the one with the highest sum of sensitivity and specificity. "
+            "Accuracy at a cut-off that was chosen from the same data is optimistic."
+        )
+    once = sample.take(
+        np.flatnonzero(
+            ~pd.DataFrame({"group": sample.joined(sample.table.names), "cutoff": sample["cutoff"]}).duplicated()
+        )
+    )
+    rows, chosen = once.extremes(once["sensitivity_used"], "sensitivity", noun="groups")
+    shown, labels = once.take(rows), once.take(rows).joined(sample.table.names)
+    overall = _overall(once) if len(set(groups)) > 1 and not is_free and every.is_whole else None
+    if overall:
+        shown, labels = _appended(shown, overall), labels + [_ALL] * len(overall)
+    whole = overall or (shown if len(set(groups)) == 1 else None)
+    columns = {
+        sample.heading(sample.table.names): labels,
+        "Cut-off": [f"{each:g}".replace("nan", "") for each in shown["cutoff"]],
+        **{
+            name: wording.amounts(shown[cell]) if len(shown) > 1 else None
+            for name, cell in zip(("TP", "FN", "FP", "TN", "Invalid"), _CELLS, strict=True)
+        },
+        "Sensitivity": shown.percents("sensitivity_used"),
+        "Specificity": shown.percents("specificity_used"),
+        "AUC": wording.amounts(*shown.limits("auc"), decimals=3),
+    }
+    key = "TP and FP are true and false positives, and FN and TN false and true negatives. " if len(shown) > 1 else ""
+    tables = [PageTable.of(columns, chosen + key + shown.about_limits("sensitivity_low"), range(len(rows), len(shown)))]
+    tables = [_grid(whole), *tables] if whole and len(whole) == 1 else tables
+    if "ppv" in sample:
+        tables.append(_predictive_values(sample.take(range(min(len(sample), MOST_ROWS // 2))), len(sample)))
+    named = [
+        ", ".join(
+            filter(None, [label, "" if np.isnan(cutoff) or len(set(shown["cutoff"])) == 1 else f"cut-off {cutoff:g}"])
+        )
+        or _ALL
+        for label, cutoff in zip(labels, shown["cutoff"], strict=True)
+    ]
+    if len(shown) > 1:
+        figures = diagnostic.accuracy_forests(shown, named, np.array(labels) == _ALL)
+    else:
+        first = sample.take(range(min(len(sample), MOST_ROWS)))
+        figures = (
+            [
+                *diagnostic.people(first, diagnostic.at_prevalences(first, first.labels()[1])),
+                diagnostic.curves(first, named * len(first)),
+            ]
+            if "ppv" in first
+            else []
+        )
+    if sample.details is not None:
+        figures = (
+            [_roc(sample.details, once), *figures[-1:]] if len(shown) == 1 else [*figures, _roc(sample.details, once)]
+        )
+    if totals := regions.totals(sample):
+        tables.append(regions.table(*totals))
+    return Page("Agreement with the reference", _answer(whole, shown, named), tables, figures, assumed)
+
+
+def _overall(sample: Sample) -> Sample:
+    """Return the sums of all the groups, at each cut-off."""
+    groups, analysis = Groups.of([pa.array(sample["cutoff"]).dictionary_encode()], len(sample)), sample.table.analysis
+    values = {name: groups.sums(sample[name]) for name in _CELLS} | {"cutoff": sample["cutoff"][groups.firsts]}
+    test, method = (
+        accuracy.of_counts(*(values[name] for name in FOUR_CELLS)),
+        getattr(analysis, "proportion_interval", "wilson"),
+    )
+    for name, side in (("sensitivity", test.sensitivity), ("specificity", test.specificity)):
+        values[f"{name}_used"], (values[f"{name}_low"], values[f"{name}_high"]) = (
+            side.value,
+            side.at(analysis.confidence, method).limits,
+        )
+    return replace(sample.take(groups.firsts), values=values)
+
+
+def _appended(first: Sample, second: Sample) -> Sample:
+    values = {name: np.concatenate([each, second[name]]) for name, each in first.values.items()}
+    return replace(
+        first,
+        block=concat([first.block, second.block]),
+        values=values,
+        notes=pa.concat_arrays([first.notes, second.notes]),
+    )
+
+
+def _grid(whole: Sample) -> PageTable:
+    test = wording.plain(whole.header("result") or whole.header("score"), "Test")
+    reference, (tp, fn, fp, tn, invalid) = (
+        wording.plain(whole.header("reference"), "Reference"),
+        (np.nan_to_num(whole[name][0]) for name in _CELLS),
+    )
+    counts = {
+        f"{test} positive": (tp, fp, tp + fp),
+        f"{test} negative": (fn, tn, fn + tn),
+        "Total": (tp + fn, fp + tn, tp + fn + fp + tn),
+    }
+    rows = [(name, *wording.amounts(each)) for name, each in counts.items()]
+    return PageTable(
+        ("", f"{reference} positive", f"{reference} negative", "Total"),
+        [*rows, ("Invalid or missing", "", "", f"{invalid:,.0f}")],
+        stressed=[2],
+    )
+
+
+def _predictive_values(sample: Sample, total: int) -> PageTable:
+    heading, labels = sample.labels()
+    columns = {
+        heading: labels,
+        "Cut-off": [f"{each:g}" for each in sample["cutoff"]] if len(set(sample["cutoff"].astype(str))) > 1 else None,
+        "Prevalence": wording.prevalences(sample["prevalence_used"]),
+        "PPV": sample.percents("ppv"),
+        "NPV": sample.percents("npv"),
+    }
+    first = f"These are the first {len(sample)} of {total:,} rows. " if total > len(sample) else ""
+    return PageTable.of(
+        columns, f"{first}PPV is the chance that a positive result is right, and NPV that a negative one is."
+    )
+
+
+def _answer(whole: Sample | None, shown: Sample, labels: Sequence[str]) -> list[str]:
+    if whole is None:
+        best, worst = (
+            int(pick(np.nan_to_num(shown["auc"] if "auc" in shown else shown["sensitivity_used"])))
+            for pick in (np.argmax, np.argmin)
+        )
+        what, cells = (
+            ("AUC", wording.amounts(*shown.limits("auc"), decimals=3))
+            if "auc" in shown
+            else ("sensitivity", shown.percents("sensitivity_used"))
+        )
+        return [f"The {what} runs from {cells[worst]} for {labels[worst]} to {cells[best]} for {labels[best]}."]
+    row = int(np.argmax(np.nan_to_num(whole["sensitivity_used"] + whole["specificity_used"])))
+    (tp, fn, fp, tn), analysis = (whole[name][row] for name in FOUR_CELLS), whole.table.analysis
+    test = wording.plain(whole.header("result") or whole.header("score"), "The test")
+    if not np.isnan(cutoff := whole["cutoff"][row]):
+        test += f" at or {'below' if getattr(analysis, 'low_is_positive', False) else 'above'} {cutoff:g}"
+    sides = [
+        f"{verb} {right:,.0f} of {right + wrong:,.0f} {who}, a {name} of {whole.percents(f'{name}_used')[row]}"
+        for verb, right, wrong, who, name in (
+            ("finds", tp, fn, "positives", "sensitivity"),
+            ("clears", tn, fp, "negatives", "specificity"),
+        )
+        if right + wrong
+    ]
+    found = [f"{test} {', and '.join(sides)}."] if sides else []
+    if "auc" in whole:
+        found.append(
+            "Over all cut-offs the area under the ROC curve is "
+            f"{wording.amounts(*whole.limits('auc'), decimals=3)[row]}, where 0.5 is chance and 1 is perfect."
+        )
+    return found
+
+
+def _roc(curves: pd.DataFrame, chosen: Sample) -> Figure:
+    names = keys.names(chosen.block, chosen.table.names).to_pylist()
+    series = [Series("Chance", "line", [0, 1], GREY, [0, 1], style=2, in_legend=False)]
+    for number, (name, colour) in enumerate(zip(dict.fromkeys(names), COLOURS, strict=False)):
+        tp, fn, fp, tn = curves.loc[curves["group"] == name, list(FOUR_CELLS)].to_numpy(float).T
+        label, own = chosen.joined(chosen.table.names)[names.index(name)] or "All cut-offs", np.array(names) == name
+        point = f"At {listed([f'{each:g}' for each in chosen['cutoff'][own]][:4])}" if len(set(names)) == 1 else ""
+        series += [
+            Series(label, "line", [1, *(tp / (tp + fn)), 0], colour, [1, *(fp / (fp + tn)), 0], style=number),
+            Series(
+                point or f"{label}, at the cut-off",
+                "points",
+                chosen["sensitivity_used"][own],
+                colour,
+                1 - chosen["specificity_used"][own],
+                in_legend=bool(point),
+            ),
+        ]
+    return Figure(
+        "roc",
+        "ROC curve",
+        Axis("Sensitivity", is_percent=True, step=0.2),
+        series,
+        Axis("1 - specificity", is_percent=True, step=0.2),
+    )

@@ -1,0 +1,141 @@
+"""Figures as a page shows them. All those of a column have the same precision."""
+
+from collections.abc import Callable, Sequence
+from math import floor, isfinite, isnan, log10
+
+import numpy as np
+
+from bayes_batch.report.figures import Numbers
+from bayes_batch.tables.text import listed
+
+_MOST_DECIMALS = 4
+_SMALL_RISK = 0.01
+
+
+def percents(values: Numbers, low: Numbers | None = None, high: Numbers | None = None) -> list[str]:
+    """Word probabilities with enough decimals that only 0 reads as 0% and only 1 as 100%.
+
+    >>> percents([0.934, 1], [0.843, np.nan], [0.974, np.nan])
+    ['93.4% (84.3 to 97.4)', '100.0%']
+    """
+    tails = [min(each, 1 - each) for each in values if 0 < each < 1]
+    smallest = min((each for each in values if 0 < each < 1), default=1)
+    decimals = min(
+        max(1, -floor(log10(200 * min(tails, default=1))), -floor(log10(100 * smallest)) + (smallest < 0.01)),
+        _MOST_DECIMALS,
+    )
+
+    def digits(value: float) -> str:
+        shown, unit = f"{100 * value:.{decimals}f}", 10.0**-decimals
+        return (
+            f"<{unit:.{decimals}f}"
+            if value > 0 == float(shown)
+            else f">{100 - unit:.{decimals}f}"
+            if value < 1 and float(shown) == 100
+            else shown
+        )
+
+    return _with_limits(values, low, high, lambda value: f"{digits(value)}%", digits)
+
+
+def percent(value: float, low: float = np.nan, high: float = np.nan) -> str:
+    return percents([value], [low], [high])[0]
+
+
+def prevalences(values: Numbers) -> list[str]:
+    """Word prevalences, which are often round, with no more decimals than they have."""
+    for decimals in range(2):
+        if all(abs(round(100 * each, decimals) - 100 * each) < 1e-9 for each in values):
+            return [f"{100 * each:.{decimals}f}%" for each in values]
+    return percents(values)
+
+
+def risks(values: Numbers, low: Numbers | None = None, high: Numbers | None = None) -> list[str]:
+    """Word probabilities as `percents` does, but the small ones as "1 in 384"."""
+
+    def one_in(value: float) -> str:
+        if not 0 < value < _SMALL_RISK:
+            return percent(value)
+        return "under 1 in a billion" if value < 1e-9 else f"1 in {float(f'{1 / value:.3g}'):,.0f}"
+
+    usual = percents([np.nan if 0 < each < _SMALL_RISK else each for each in values], low, high)
+    return [common or rare for common, rare in zip(usual, _with_limits(values, low, high, one_in, one_in), strict=True)]
+
+
+def amounts(
+    values: Numbers, low: Numbers | None = None, high: Numbers | None = None, decimals: int | None = None
+) -> list[str]:
+    """Word counts and costs: whole, unless all are small.
+
+    >>> amounts([45.2, 0.2], [40.1, 0], [47, 0.9])
+    ['45 (40 to 47)', '<1 (0 to 1)']
+    """
+    largest = max((abs(each) for each in values if isfinite(each)), default=0)
+    if decimals is None:
+        decimals = (
+            0
+            if largest >= 5 or all(each % 1 == 0 for each in values)
+            else min(1 - floor(log10(largest or 1)), _MOST_DECIMALS)
+        )
+
+    def digits(value: float) -> str:
+        shown = f"{value:,.{decimals}f}" if abs(value) < 1e13 else f"{value:.1e}".replace("inf", "∞")
+        return f"<{10.0**-decimals:.{decimals}f}" if 0 < value < 0.5 * 10.0**-decimals else shown
+
+    return _with_limits(values, low, high, digits, digits)
+
+
+def amount(value: float) -> str:
+    return amounts([value])[0]
+
+
+def ratios(values: Numbers) -> list[str]:
+    smallest = min((each for each in values if each > 0), default=1)
+    return amounts(values, decimals=1 if smallest >= 1 else min(1 - floor(log10(smallest)), _MOST_DECIMALS))
+
+
+def _with_limits(
+    values: Numbers,
+    low: Numbers | None,
+    high: Numbers | None,
+    main: Callable[[float], str],
+    limit: Callable[[float], str],
+) -> list[str]:
+    if low is None or high is None:
+        low = high = [np.nan] * len(values)
+    return [
+        ""
+        if isnan(value)
+        else main(value)
+        if isnan(least + most)
+        else f"{main(value)} ({limit(least)} to {limit(most)})"
+        for value, least, most in zip(*(np.asarray(each, float).tolist() for each in (values, low, high)), strict=True)
+    ]
+
+
+def shortened(words: str, most: int) -> str:
+    """Cut a text in its middle, since labels often differ at their ends."""
+    return words if len(words) <= most else f"{words[: most * 2 // 3]}…{words[most * 2 // 3 + 1 - most :]}"
+
+
+def short_labels(labels: Sequence[str], most: int) -> list[str]:
+    """Shorten labels, but never so that two which differ become the same."""
+    short = [shortened(each, most) for each in labels]
+    if len(set(short)) == len(set(labels)):
+        return short
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels), 1)}
+    return [f"{numbers[label]}. {each}" for label, each in zip(labels, short, strict=True)]
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """Return "a, b and c", or "a, b and 7 more"."""
+    shown = [shortened(each, 50) for each in names[:most]] + (
+        [f"{len(names) - most:,} more"] if len(names) > most else []
+    )
+    return "; ".join(shown) if any("," in each for each in shown[:most]) else listed(shown)
+
+
+def plain(header: str | None, otherwise: str) -> str:
+    """Return a user's header as words."""
+    words = shortened(" ".join((header or otherwise).replace("_", " ").split()), 40)
+    return words[:1].upper() + words[1:] if words.islower() else words

@@ -1,0 +1,182 @@
+"""Tables on their side, grids, and other layouts."""
+
+import shlex
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from pytest import approx
+
+import bayes_batch
+from tests.support import DRUG_PPV, command, frame, piped, row, sheet, write
+
+LOW = row("diagnostic", sens="27/30", spec="76/80", prev=0.05).ppv_low
+
+
+@given(st.lists(st.tuples(st.integers(50, 999), st.integers(0, 50)), min_size=1, max_size=5))
+def test_a_table_on_its_side_equals_the_upright_one(machines):
+    upright = pd.DataFrame(
+        machines, pd.Index([f"M{n}x" for n in range(len(machines))], name="Vendor"), ["Output", "Defects"]
+    )
+    expected = upright.bayes.partition()
+    for got in (piped(upright.T.to_csv(index_label="Vendor"), "partition").table, upright.T.bayes.partition()):
+        assert_allclose(got[["posterior", "posterior_low", "lift"]], expected[["posterior", "posterior_low", "lift"]])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Metric,Value\nSensitivity,0.9\nSpecificity,0.8\nPrevalence,0.05",
+        "Sensitivity,90%\nSpecificity,80%\nPrevalence,5%",
+        "My assay\n\nParameter;Result\nDate;2026-01-05\nSensitivität (%);90,0\nSpezifität (%);80\n\nPrävalenz (%);5",
+    ],
+)
+def test_metrics_down_a_column(content):
+    assert list(piped(content).table.ppv) == [approx(DRUG_PPV)]
+    assert list(bayes_batch.read("in.csv").bayes.diagnostic().ppv) == [approx(DRUG_PPV)]
+
+
+def test_a_bad_cell_on_its_side_is_named_where_it_stands():
+    sheet(
+        "in.xlsx",
+        [[], [None, "Test", "A", "B"], [None, "Sensitivity", 0.9, "high"], [None, "Specificity", 0.8, 0.8]],
+        {"C3": "0%"},
+    )
+    got = command("run in.xlsx --prevalence 5% -o -").table
+    assert (got.ppv[0], got.note[1][:16]) == (approx(DRUG_PPV), "D3 (Sensitivity)")
+
+
+def test_a_column_qualifies_the_one_to_its_left():
+    got = piped(
+        "Metric,A,n,B,Lower,Upper,C,95% CI,D,SE\n"
+        "Sensitivity,90%,30,90%,74.4%,96.5%,90%,74.4-96.5,90%,5.477%\n"
+        "Specificity,95%,80,95%,87.8%,98%,95%,87.8-98,95%,2.437%",
+        "run --prevalence 5%",
+    ).table
+    assert list(got.Metric) == list("ABCD")
+    assert list(got.sensitivity_low) == approx([0.744] * 4, abs=1e-3)
+    assert list(got.ppv_low[[0, 3]]) == approx([LOW] * 2, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [
+        "Conditional: 3 unaffected sons,1/8,1\nConditional: normal CK,1/3,0.95",
+        "Conditional probability,,\n3 unaffected sons,1/8,1\nnormal CK,1/3,0.95",
+    ],
+)
+@pytest.mark.parametrize("corner", ["", "Probability", "Hypothesis"])
+def test_the_textbook_bayes_table(evidence, corner):
+    got = piped(
+        f"{corner},Carrier,Not a carrier\nPrior probability,1/2,1/2\n{evidence}\nJoint,1/48,0.475\nPosterior,,"
+    ).table
+    assert list(got.posterior) == approx([5 / 119, 114 / 119])
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        ",Reference positive,Reference negative,Total\nTest positive,57,2,59\nTest negative,4,39,43\nTotal,61,41,102",
+        ",Test +,Test -\nDisease +,57,4\nDisease -,2,39",
+        ",Healthy,Diseased\nNegative,39,4\nPositive,2,57",
+        ",,Comparator,,\n,,Positive,Negative,Total\nCandidate,Positive,57,2,59\n,Negative,4,39,43\n,Total,61,41,102",
+        "Actual \\ Predicted,0,1\n0,39,2\n1,4,57",
+        "y_true,False,True\nFalse,39,2\nTrue,4,57",
+    ],
+)
+def test_a_grid_whose_labels_tell_the_reference(grid):
+    assert piped(grid).table[["tp", "fp", "fn", "tn"]].to_numpy().tolist() == [[57, 2, 4, 39]]
+
+
+def test_a_bare_grid_is_asked_about():
+    assert "--reference-in" in piped(",Pos,Neg\nPos,57,2\nNeg,4,39").err
+    assert list(piped(",Pos,Neg\nPos,57,2\nNeg,4,39", "run --reference-in columns").table.fp) == [2]
+    assert list(pd.DataFrame([[39, 2], [4, 57]]).bayes.diagnostic(reference_in="rows").fp) == [2]
+
+
+def test_a_crosstab_is_a_grid():
+    table = pd.crosstab(
+        pd.Series([1, 1, 0, 0, 0], name="truth"), pd.Series([1, 0, 0, 0, 0], name="predicted"), margins=True
+    )
+    assert table.bayes.diagnostic()[["tp", "fp", "fn", "tn"]].to_numpy().tolist() == [[1, 0, 1, 3]]
+
+
+def test_both_likelihood_ratios_are_an_accuracy():
+    got = piped("Finding,LR+,LR-,Pre-test probability\nA,4.5 (3-6),0.125,5%\nB,2,3,5%").table
+    assert (got.sensitivity_used[0], got.specificity_used[0], got.ppv[0]) == approx((0.9, 0.8, DRUG_PPV))
+    assert (got.ppv_low[0], got.status[1]) == (approx(3 / 22), "error")
+
+
+def test_a_rate_with_its_sample_size():
+    assert piped("City,n,Seroprevalence (%)\nA,400,12.5").table.posterior_mean[0] == approx(50.5 / 401)
+
+
+def test_results_that_need_no_prevalence():
+    got = piped("sens,spec\n27/30,80%", "diagnostic --results lr_positive,sensitivity_low,youden_j")
+    assert (got.code, got.table.lr_positive[0], got.table.status[0]) == (0, approx(4.5), "ok")
+
+
+def test_an_estimate_and_its_interval_under_a_merged_header():
+    rows = [
+        [None, "Sensitivity", None, "Specificity", None, None],
+        ["Test", "Estimate", "95% CI", "Estimate", "Lower", "Upper"],
+        ["A", "90%", "80-95", "80%", "70%", "88%"],
+    ]
+    sheet("in.xlsx", rows, merges=["B1:C1", "D1:F1"])
+    for got in (
+        command("run in.xlsx --prevalence 5% -o -").table,
+        pd.read_excel("in.xlsx", header=[0, 1], engine="openpyxl").bayes.diagnostic(prevalence=0.05),
+    ):
+        assert [got[name][0] for name in ("ppv", "sensitivity_low", "specificity_high")] == approx(
+            [DRUG_PPV, 0.8, 0.88]
+        )
+
+
+@pytest.mark.parametrize(
+    ("start", "option", "mark"),
+    [("sep=~\n", "", "~"), ('"sep=^"\r\n', "", "^"), ("", "--separator ']'", "]"), ("", "--separator ' '", " ")],
+)
+def test_other_separators(start, option, mark):
+    got = piped(start + 'test,sens,spec,prev\n"A",0.9,0.8,0.05\nB,x,0.8,0.05'.replace(",", mark), f"run {option}").table
+    assert (got.ppv[0], got.note[1][:2]) == (approx(DRUG_PPV), "B4" if start else "B3")
+
+
+def test_a_named_index_is_a_column():
+    log = frame("plant,machine,output,defects\nP,A,10,1\nP,B,10,3\nP,B,5,0").set_index(["plant", "machine"])
+    assert dict(log.bayes.partition()[["machine", "posterior"]].to_numpy()) == approx({"A": 0.25, "B": 0.75})
+    assert list(log[:2].bayes.partition().index) == list(log.index[:2])
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "expected"),
+    [
+        ("Line,Supplier,Made up,Thrown out\nL1,Alder,1000,10\nL2,Birch,1000,30", "partition", [0.25, 0.75]),
+        (
+            "Datum;Anlage;Gefertigt;Ausschuss\n03/04/2026;Ä;1.000;10\n03/04/2026;B;1.000;30".encode("cp1252"),
+            "partition --period month",
+            [0.25, 0.75],
+        ),
+        ("Machine,Built,Defect rate\nA,1000,1%\nB,1000,3%", "partition", [0.25, 0.75]),
+    ],
+)
+def test_one_round_ends_in_a_command_that_works(content, line, expected):
+    asked = piped(content, line)
+    assert asked.code == 4
+    assert list(command(shlex.join(shlex.split(asked.err.splitlines()[-1])[1:])).table.posterior) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "words"),
+    [
+        (b"<!DOCTYPE html><table>", "web page"),
+        (b"SQLite format 3\0", "read_sql"),
+        (b"ARROW1\0\0", "read_feather"),
+        (b"%PDF-1.7", "PDF"),
+    ],
+)
+@pytest.mark.parametrize("name", ["in.xls", "in.csv", "in.db"])
+def test_what_is_not_read_is_named(start, words, name):
+    run = command(f"run {write(name, start)}")
+    assert (run.code, words in run.err, "Rename" in run.err) == (4, True, False)

@@ -1,0 +1,182 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import bayes_batch
+from tests.support import command, piped, sheet, write
+
+HEADER = ["Machine", "Output", "Defects"]
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(
+        st.lists(st.tuples(st.sampled_from("ABC"), st.integers(50, 99), st.integers(0, 20)), min_size=1, max_size=4),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_a_table_split_into_files_and_stacked_equals_the_whole(parts):
+    shutil.rmtree("days", ignore_errors=True)
+    Path("days").mkdir()
+    for number, rows in enumerate(parts):
+        table = pd.DataFrame(rows, columns=HEADER)
+        if number % 2:
+            table.set_axis(["Press", "Produced", "Scrap"], axis=1).iloc[:, ::-1].to_excel(
+                f"days/{number}.xlsx", index=False
+            )
+        else:
+            table.to_csv(f"days/{number}.csv", index=False, sep=";")
+    whole = pd.DataFrame([row for rows in parts for row in rows], columns=HEADER).bayes.partition()
+    names = ["posterior", "posterior_low", "dispersion"]
+    for got in (
+        command("partition days --stack --count-all -o -").table,
+        bayes_batch.read("days", stack=True, count_all=True).bayes.partition(),
+    ):
+        assert_allclose(got[names], whole[names])
+
+
+def test_each_header_has_its_own_unit_and_each_file_its_own_decimal_mark():
+    write("days/mon.csv", "Machine,Output,Scrap %\nA,1000,1.5\nB,1000,0.5")
+    write("days/tue.csv", "Defect rate;Machine;Output\n0,025;A;1.000\n0,055;B;1.000")
+    assert list(command("partition days --stack -o -").table.likelihood_used.round(9)) == [0.02, 0.03]
+    assert list(bayes_batch.read("days", stack=True).bayes.partition().likelihood_used.round(9)) == [0.02, 0.03]
+
+
+def test_files_with_one_header_settle_the_order_of_dates_together():
+    write("a.csv", "Date,Machine,Output,Defects\n03/04/2026,A,10,1")
+    write("b.csv", "Date,Machine,Output,Defects\n13/05/2026,A,10,2")
+    assert list(command("partition a.csv b.csv --stack --period month -o -").table.period) == ["2026-04", "2026-05"]
+
+
+def test_sheets_are_stacked_and_a_bad_cell_is_named_in_its_own():
+    sheet(
+        "in.xlsx",
+        [["Notes"], ["none"]],
+        Jan=[HEADER, ["A", 10, 1], ["B", 10, 3]],
+        Feb=[HEADER[::-1], [1, 10, "A"], ["x", 10, "B"]],
+    )
+    run = command("partition in.xlsx --stack --by sheet -o - --problems problems.csv")
+    assert list(run.table.posterior[:2]) == pytest.approx([0.25, 0.75])
+    assert pd.read_csv("problems.csv")[["file", "sheet", "cell"]].to_numpy().tolist() == [["in.xlsx", "Feb", "A3"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("Jan (2)", [["A", 10, 1], ["B", 10, 3]]),
+        ("Q1", [["A", 30, 2], ["B", 30, 6], ["Total", 60, 8]]),
+        ("Summary", [["A", 7, 2]]),
+    ],
+)
+def test_a_copy_or_a_sum_is_asked_about(name, rows):
+    sheets = {"Jan": [["A", 10, 1], ["B", 10, 3]], "Feb": [["A", 20, 1], ["B", 20, 3]], name: rows}
+    sheet("in.xlsx", [], **{title: [HEADER, *each] for title, each in sheets.items()})
+    run = command("partition in.xlsx --stack -o -")
+    assert (run.code, f'--without "{name}"' in run.err) == (4, True)
+    assert list(command(f"partition in.xlsx --stack -o - --without '{name}'").table.output_total) == [30, 30]
+
+
+def test_a_file_that_does_not_fit_or_has_another_unit_is_named():
+    write("a.csv", "Machine,Output (kg),Scrap (kg)\nA,10,1")
+    write("b.csv", "Machine,Output (t),Scrap (t)\nA,10,2")
+    write("c.csv", "Machine,Speed\nA,10")
+    assert "different units" in command("partition a.csv b.csv --stack -o -").err
+    assert "c.csv does not fit" in command("partition a.csv c.csv --stack -o -").err
+
+
+def test_large_files_are_read_once_more_and_all_are_hashed(monkeypatch):
+    monkeypatch.setattr("bayes_batch.jobs.stacks._HELD_BYTES", 0)
+    monkeypatch.setattr("bayes_batch.jobs.stacks._SAMPLE_ROWS", 2)
+    for number in range(3):
+        write(f"days/{number}.csv", "prior,lr\n" + f"0.5,{number + 1}\n" * 5)
+    report = command("run days --stack --json --format parquet").json["files"][0]
+    got = pd.read_parquet("days.results.parquet")
+    assert (list(got.lr_used[::5]), list(got.file[::5])) == ([1, 2, 3], ["0.csv", "1.csv", "2.csv"])
+    assert report["parts"]["1.csv"] == command("check days/1.csv --json").json["files"][0]["sha256"]
+
+
+def test_inputs_that_share_an_output_are_told_of_stack():
+    assert "--stack" in command(f"run {write('a.csv', 'x')} {write('b.csv', 'x')} -o out.csv").err
+
+
+LOG = pd.DataFrame(
+    {
+        "date": ["2026-01-01", "2026-01-01", "2026-01-02"],
+        "machine": ["007", "B/2", "007"],
+        "output": 10,
+        "defects": [1, 6, 1],
+    }
+)
+
+
+def test_a_hive_folder_is_one_table_whose_folders_are_columns():
+    LOG.to_parquet("log", partition_cols=["date", "machine"])
+    got = command("partition log -o - --ungrouped").text
+    assert got[["machine", "posterior"]].to_numpy().tolist() == [["007", "0.25"], ["B/2", "0.75"]]
+    assert list(command("partition log -o - --period day").table.period) == list(LOG.date)
+    assert list(bayes_batch.read("log").bayes.partition().posterior) == [0.25, 0.75]
+
+
+@pytest.mark.parametrize(
+    ("names", "results"),
+    [
+        (["part-00000-x.csv", "part-00001-x.csv"], 1),
+        (["data_0.csv", "data_1.csv"], 1),
+        (["0.part", "1.part"], 1),
+        (["a.csv", "b.csv", "_SUCCESS"], 1),
+        (["data_2025.csv", "data_2026.csv"], 2),
+        (["part-0.csv", "b.csv"], 2),
+    ],
+)
+def test_which_folders_are_data_sets(names, results):
+    for name in names:
+        write(f"log/{name}", "" if name == "_SUCCESS" else LOG.to_csv(index=False))
+    run = command("partition log --json --format csv")
+    assert (run.code, len(run.json["files"])) == (0, results)
+
+
+def test_a_delta_table_is_refused():
+    LOG.to_parquet(write("log/part-0.parquet", ""))
+    write("log/_delta_log/0.json", "{}")
+    assert "Delta" in command("partition log").err
+
+
+def test_an_alert_names_its_rows_and_every_failure_outranks_it():
+    content = "test,sens,spec,prev\n" + "Good,0.99,0.999,0.05\n" + "Poor,0.9,0.8,0.05\n" * 150
+    run = command(f"run {write('in.csv', content)} -q --json -o out.csv --alert 'ppv < 50%' --alert 'status != ok'")
+    low, status = run.json["files"][0]["tables"][0]["alerts"]
+    assert (run.code, low["count"], len(low["rows"]), low["rows"][0]["row"], status["count"]) == (6, 150, 100, 3, 0)
+    assert ("Poor (row 3)" in run.err, len(pd.read_csv("out.csv"))) == (True, 151)
+    assert piped(content + "Bad,x,0.8,0.05", "run --alert 'ppv<0.5'").code == 3
+    assert command(f"run in.csv {write('no.csv', 'x')} --alert 'ppv<0.5'").code == 4
+    assert piped(content, "run --alert 'ppv >= 1'").code == 0
+
+
+@pytest.mark.parametrize(
+    "alert", ["ppv", "ppv < 50", "pvv < 5%", "ppv < __import__('os')", "ppv_low < 5%", "status == bad", "ppv < 1% or 1"]
+)
+def test_a_wrong_alert_is_refused(alert):
+    assert piped("sens,spec,prev\n0.9,0.8,0.05", f"run --alert {json.dumps(alert)}").code == 2
+
+
+def test_a_good_night_is_silent():
+    for day in (1, 2):
+        write(
+            f"in/{day}.csv",
+            f"Date,Hall,Machine,Output,Defects\n2026-01-0{day},early,A,100,{day}\n2026-01-0{day},late,A,100,2",
+        )
+    write(
+        "job/night.toml",
+        'analysis = "partition"\ninputs = ["../in/*.csv"]\nstack = true\n'
+        'ungrouped = true\noutput = "out.csv"\nalert = ["likelihood_used > 5%"]',
+    )
+    run = command("run --config job/night.toml --quiet")
+    assert (run.code, run.err, list(pd.read_csv("job/out.csv").defects_total)) == (0, "", [7])
+    assert command("rate --config job/night.toml").code == 2
