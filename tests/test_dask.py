@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 from pathlib import Path
@@ -132,3 +133,72 @@ def test_the_command_takes_a_folder_as_one_data_set_on_a_cluster(client, kind):
     assert run.code == 3
     assert f"of part2.{kind} (defects)" in run.out
     np.testing.assert_allclose(run.table.posterior, table.bayes.partition(errors="flag").posterior)
+
+
+RECORDS = pd.DataFrame(
+    {
+        "day": pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(ROWS) // 20, "D"),
+        "machine": keys(3),
+        "outcome": random.choice(["OK", "OK", "NOK"], ROWS),
+        "defect_type": random.choice(["Burn", "Flash"], ROWS),
+        "score": chances(),
+        "predicted": random.choice(["pos", "neg", "invalid"], ROWS),
+        "truth": random.integers(0, 2, ROWS),
+    }
+)
+STUDIES = pd.DataFrame(random.integers(5, 60, (ROWS, 4)), columns=["tp", "fn", "fp", "tn"]).assign(strategy=keys(40))
+
+
+@pytest.mark.parametrize(
+    ("analysis", "table", "options"),
+    [
+        ("diagnostic", RECORDS, {"by": "machine", "prevalence": [0.01, 0.1]}),
+        ("diagnostic", RECORDS, {"cutoff": "all"}),
+        ("partition", RECORDS, {"by": "defect_type", "period": "week"}),
+        ("rate", RECORDS, {"by": "machine"}),
+        ("combine", STUDIES, {"rule": "serial", "with_": pd.DataFrame({"prevalence": [0.1, 0.2]})}),
+        ("meta", STUDIES, {"by": "strategy"}),
+        ("partition", pd.DataFrame({"Vendor": ["Output", "Defects"], "A": [10, 1], "B": [20, 3]}), {}),
+    ],
+)
+def test_pooled_shapes_equal_pandas(analysis, table, options):
+    lazy = getattr(dd.from_pandas(table, npartitions=3).bayes, analysis)(errors="flag", **options)
+    got, expected = lazy.compute(scheduler="sync"), getattr(table.bayes, analysis)(errors="flag", **options)
+    assert list(lazy.columns) == list(got.columns) == list(expected.columns)
+    pd.testing.assert_frame_equal(
+        got.select_dtypes("number"), expected.select_dtypes("number"), check_dtype=False, check_index_type=False
+    )
+
+
+@pytest.mark.parametrize(
+    ("case", "line"),
+    [(0, "--prevalence 1% --alert 'ppv < 40%'"), (2, "--prior 0.1"), (4, ""), (6, "--beta-prior empirical")],
+)
+def test_a_cluster_gives_the_local_runs_results_problems_and_exit_code(client, monkeypatch, case, line):
+    monkeypatch.setattr("bayes_batch.jobs.stacks._HELD_BYTES", 0)
+    analysis, columns, _ = CASES[case]
+    Path("log").mkdir()
+    for number in range(3):
+        pd.DataFrame(columns)[number * 80 : number * 80 + 80].to_csv(f"log/part-{number}.csv", index=False)
+    line, there = f"{analysis} {Path('log').absolute()} {line} --json", f"--scheduler {client.scheduler.address}"
+    for name in ("out.csv", "out.xlsx"):
+        runs = [
+            (
+                command(f"{line} -o {name} --problems p.csv {more}").json,
+                Path(name).read_bytes(),
+                Path("p.csv").read_bytes(),
+            )
+            for more in ("", there)
+        ]
+        assert runs[0][::2] == runs[1][::2]
+        assert name == "out.xlsx" or pd.read_csv(io.BytesIO(runs[0][1])).round(9).equals(
+            pd.read_csv(io.BytesIO(runs[1][1])).round(9)
+        )
+    for _ in range(2):
+        in_parts = command(f"{line} -o parts/ --format csv {there}").json
+    assert in_parts["files"][0]["tables"] == runs[0][0]["files"][0]["tables"]
+    written = pd.concat(map(pd.read_csv, sorted(Path("parts").rglob("*.csv"))))
+    assert (list(written.status), len(list(Path("parts").rglob("*")))) == (
+        list(pd.read_csv("out.csv").status),
+        1 if analysis == "partition" else 5,
+    )

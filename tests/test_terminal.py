@@ -9,8 +9,16 @@ def test_a_run_shows_how_it_read_the_first_results_the_first_problems_and_the_ou
         '  sensitivity from "Sens (%)" (percent)',
         '  specificity from "spec"',
         "  prevalence from an option",
-        "       ppv      npv  prevalence_used",
-        "  A  19.1%  99.346%               5%",
+        "",
+        "At a prevalence of 5%, the chance that a positive result is right is 19.1%, and for a negative one it is "
+        "99.3%. Of 1,000 people tested, 235 would test positive, 45 of those would have the condition, and 5 would be "
+        "missed.",
+        "",
+        "  Test  Sensitivity  Specificity  Prevalence    PPV    NPV",
+        "  A           90.0%        80.0%          5%  19.1%  99.3%",
+        "PPV is the chance that a positive result is right, and NPV that a negative one is. There are no intervals, as "
+        "the figures were taken as exact.",
+        "",
         "error: B3 (Sens (%)) holds 120, which is above 100. Write 0.95 or 95%.",
         "Wrote in.results.xlsx",
     ]

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -191,10 +192,15 @@ class Terminal:
 
         page = page_of(summary)
         self._console.print()
-        self._console.print(Text(visible(" ".join(page.answer)), "bold"), soft_wrap=False)
+        self._console.print(Text(visible(" ".join(page.answer)), "bold"))
         for own in page.tables:
             table = Table(box=None, padding=(0, 0, 0, 2), collapse_padding=True)
-            labels = short_labels([row[0] for row in own.rows], 32)
+            figures = sum(
+                2 + max(map(cell_len, column)) for column in list(zip(own.headers, *own.rows, strict=True))[1:]
+            )
+            labels = [row[0] for row in own.rows]
+            wide = any(cell_len(label) > len(label) for label in labels)
+            labels = short_labels(labels, max(min(self._console.width, 80) - figures - 2, 24) // (2 if wide else 1))
             for number, header in enumerate(own.headers):
                 table.add_column(Text(visible(header)), justify="right" if number else "left", overflow="fold")
             for label, row in zip(labels, own.rows, strict=True):
@@ -202,7 +208,7 @@ class Terminal:
             self._console.print()
             self._console.print(table, soft_wrap=False)
             if own.caption:
-                self._console.print(Text(visible(own.caption), "dim"), soft_wrap=False)
+                self._console.print(Text(visible(own.caption), "dim"))
         self._console.print()
 
 

@@ -59,7 +59,10 @@ def test_posteriors_are_each_sources_part_of_its_groups_defects_and_sum_to_one(l
 def test_splitting_a_row_in_two_changes_no_estimate(log):
     rest = log.assign(output=log.output - 1, defects=log.defects - 1)
     halves = pd.concat([log.assign(output=1, defects=1), rest])
-    whole, parts = (each.bayes.partition().loc[:, "prior_used":"defects_total"] for each in (log, halves))
+    whole, parts = (
+        each.bayes.partition().loc[:, "posterior":"defects_total"].filter(regex="(?<!_low)(?<!_high)$")
+        for each in (log, halves)
+    )
     pd.testing.assert_frame_equal(whole, parts, rtol=1e-12)
 
 

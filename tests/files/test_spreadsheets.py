@@ -82,7 +82,13 @@ def test_every_visible_sheet_that_fits_is_computed_and_the_others_are_listed():
     book["Old"].sheet_state = "hidden"
     book.save("in.xlsx")
     run = command("run in.xlsx")
-    assert openpyxl.load_workbook("in.results.xlsx").sheetnames == ["Sheet", "Second", "Summary", "Method"]
+    assert openpyxl.load_workbook("in.results.xlsx").sheetnames == [
+        "Sheet",
+        "Second",
+        "Summary",
+        "Method",
+        "Chart data",
+    ]
     assert "Passed over: Old (hidden), Notes and Half" in run.err
     assert 'notice: The sheet "Half"' in run.err
     assert [

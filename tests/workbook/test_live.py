@@ -22,8 +22,8 @@ def test_a_formula_reads_like_the_textbook():
     write("in.csv", DRUG_TEST)
     command("run in.csv --formulas --results ppv,lr_positive")
     (cells,) = records(openpyxl.load_workbook("in.results.xlsx")["Results"])
-    assert list(cells)[4:7] == ["sensitivity_used", "specificity_used", "prevalence_used"]
-    assert cells["ppv"].value == '=IFERROR(G2*E2/(G2*E2+(1-G2)*(1-F2)),"")'
+    assert list(cells)[6:9] == ["sensitivity_used", "specificity_used", "prevalence_used"]
+    assert cells["ppv"].value == '=IFERROR(I2*G2/(I2*G2+(1-I2)*(1-H2)),"")'
 
 
 def test_formulas_need_a_workbook():

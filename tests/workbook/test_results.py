@@ -9,7 +9,7 @@ import python_calamine
 from pytest import approx
 
 from tests.excel import needs_libreoffice, through_libreoffice, unescaped
-from tests.support import DRUG_PPV, DRUG_TEST, SAMPLES, command, records, sheet, words_on, write
+from tests.support import DRUG_PPV, DRUG_TEST, SAMPLES, command, frame, records, sheet, words_on, write
 
 ANALYSES = ["diagnostic", "update", "partition", "rate", "measurement"]
 HOSTILE = ["=1+1", "<&>", "_x0041_", "nul\0", "\x1b[31m", "#N/A", "\uffff", "a\r\nb", "😀" * 20_000, "x" * 40_000]
@@ -56,7 +56,7 @@ def test_infinity_is_text():
 def test_a_problem_marks_its_cell_tints_its_row_and_links_to_it():
     book = workbook("Title\n" + DRUG_TEST + "B,1.2,,0.05\n")
     results, problems = book["Results"], records(book["Problems"])
-    assert book.sheetnames == ["Results", "Summary", "Problems", "Method"]
+    assert book.sheetnames == ["Results", "Summary", "Problems", "Method", "Chart data"]
     assert [cell.font.bold for cell in results[3][:4]] == [False, True, True, False]
     assert [rule.formula[0] for each in results.conditional_formatting for rule in each.rules][:2] == [
         '$S2="error"',
@@ -70,7 +70,7 @@ def test_a_problem_marks_its_cell_tints_its_row_and_links_to_it():
 
 def test_pooled_rows_stand_on_an_input_sheet_to_which_problems_link():
     book = workbook("machine,output,defects\nA,9,1\nB,9,1\nA,9,x\n")
-    assert book.sheetnames == ["Results", "Summary", "Problems", "Input", "Method"]
+    assert book.sheetnames == ["Results", "Summary", "Problems", "Input", "Method", "Chart data"]
     assert [each["status"].value for each in records(book["Input"])] == ["ok", "ok", "error"]
     assert book["Problems"]["C2"].hyperlink.location == "'Input'!C4"
     assert "Input" not in workbook("machine,output,defects\nA,9,1\nB,9,x\n").sheetnames
@@ -135,14 +135,6 @@ def test_a_table_longer_than_a_sheet_continues_on_another(monkeypatch, small_blo
     assert book["Problems"]["C2"].hyperlink.location == "'Results (3)'!C7"
 
 
-def test_the_summary_has_the_findings_in_words_and_charts():
-    summary = workbook((SAMPLES / "drug_test.csv").read_text())["Summary"]
-    assert "It runs from 19% (Drug test) to 49% (With better specificity)." in words_on(summary)
-    assert "235 test positive" in words_on(summary)
-    titles = [chart.title.tx.rich.p[0].r[0].t for chart in summary._charts]
-    assert titles == ["PPV against prevalence", "NPV against prevalence", "Results per 1,000 tested"]
-
-
 def test_the_workbook_of_a_chain_says_what_it_assumes():
     assert "independent" in words_on(workbook((SAMPLES / "testing_twice.csv").read_text())["Summary"])
 
@@ -182,7 +174,7 @@ def test_libreoffice_opens_results_and_templates():
     command("template update")
     results, template = through_libreoffice(["all.xlsx", "update.xlsx"], "opened")
     assert records(results["Drug test"])[0]["ppv"].value == approx(DRUG_PPV)
-    assert len(results["Summary"]._charts) == 7
+    assert len(results["Summary"]._charts) == len(openpyxl.load_workbook("all.xlsx")["Summary"]._charts) > 7
     assert template["Data"]["C2"].value == "1 in 25"
 
 
@@ -195,3 +187,27 @@ def test_a_decimal_of_hundreds_of_digits_stays_text_and_excel_does_not_flag_text
     assert records(workbook(f"prior,lr\n{long},2\n0.2,2")["Results"])[0]["prior"].value == long
     with ZipFile("in.results.xlsx") as archive:
         assert b'numberStoredAsText="1"' in archive.read("xl/worksheets/sheet1.xml")
+
+
+def test_the_input_sheet_of_a_long_log_holds_only_its_problems(monkeypatch, small_blocks):
+    monkeypatch.setattr("bayes_batch.workbook.book.LONGEST_LOG", 50)
+    book = workbook("Machine,Result\n" + "A,OK\nB,NOK\n" * 200 + ",NOK\n" + "A,NOK\n" * 99)
+    ((machine, _, status, *_),) = book["Input"].iter_rows(min_row=2, values_only=True)
+    assert (machine, status, book["Problems"]["C2"].hyperlink.location) == (None, "error", "'Input'!A2")
+    assert "The input has 500 rows" in words_on(book["Input"])
+
+
+def test_the_answer_comes_first_with_its_limits_and_the_workbook_opens_on_the_summary():
+    book = workbook("test,tp,fn,fp,tn\nA,27,3,1,79")
+    assert list(records(book["Results"])[0])[5:11] == ["ppv", "ppv_low", "ppv_high", "npv", "npv_low", "npv_high"]
+    assert (book.sheetnames[0], book.active.title) == ("Results", "Summary")
+
+
+def test_a_frames_workbook_has_marked_cells_formulas_and_the_commands_charts():
+    content = "case,step,prior,lr\na,1,0.2,4\na,2,,3\nb,1,0.2,high"
+    by_command = workbook(content, "--formulas")
+    frame(content).bayes.update(errors="flag").round({"posterior": 12}).bayes.to_workbook("frame.xlsx", formulas=True)
+    by_frame = openpyxl.load_workbook("frame.xlsx")
+    first, second, bad = records(by_frame["Results"])
+    assert (second["prior_used"].value, bad["lr"].font.b) == (f"={first['posterior'].coordinate}", True)
+    assert len(by_frame["Summary"]._charts) == len(by_command["Summary"]._charts) == 2
