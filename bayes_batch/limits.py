@@ -34,7 +34,7 @@ SHEET_CELLS = Limit(
     "They count from A1 to the last cell in use: delete stray cells, or save the table as CSV.",
 )
 COLUMNS = Limit("columns in a table", 5_000, "Remove the columns that are not needed.")
-LINE_LENGTH = Limit("characters in a line", 4_000_000, "Check that the file is a table with line ends.")
+LINE_LENGTH = Limit("bytes in a line", 4_000_000, "Check that the file is a table with line ends.")
 JOINED_ROWS = Limit("rows made by --with", 20_000_000, "Match the rows with --on HEADER, or split a table.")
 ROW_BYTES = Limit("bytes in a workbook's row", 2**26, "Save the workbook again in Excel, or as CSV.")
 SECOND_ROWS = Limit("rows in the table of --with", 5_000_000, "Make the longer table the input.")

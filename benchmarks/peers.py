@@ -1,6 +1,6 @@
-"""What a capable user would write in place of `bayes-batch diagnostic --no-explain`, with no validation.
+"""What a capable user would write in place of bayes-batch, with no validation.
 
-python benchmarks/peers.py pandas|polars|duckdb INPUT OUTPUT
+python benchmarks/peers.py FUNCTION INPUT OUTPUT
 """
 
 import sys
@@ -65,5 +65,30 @@ def duckdb(source: Path, target: Path) -> None:
     db.read_csv(str(source)).select(*selected).write_csv(str(target))
 
 
+def parts_in_duckdb(source: Path, target: Path) -> None:
+    import duckdb as db
+
+    sums = db.sql(
+        "select machine, count(*) filter (result = 'NOK') as bad from read_csv(?) group by 1", params=[str(source)]
+    )
+    sums.select("machine, bad / sum(bad) over () as posterior").write_csv(str(target))
+
+
+def parts_in_polars(source: Path, target: Path) -> None:
+    import polars as pl
+
+    sums = pl.scan_csv(source).group_by("machine").agg(bad=(pl.col.result == "NOK").sum())
+    sums.select("machine", posterior=pl.col.bad / pl.col.bad.sum()).sink_csv(target)
+
+
+def logs_in_pandas(source: Path, target: Path) -> None:
+    import pandas as pd
+
+    bad = (
+        pd.concat(pd.read_excel(path, engine="openpyxl") for path in source.iterdir()).groupby("machine").defects.sum()
+    )
+    (bad / bad.sum()).rename("posterior").to_csv(target)
+
+
 if __name__ == "__main__":
-    {"pandas": pandas, "polars": polars, "duckdb": duckdb}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    globals()[sys.argv[1]](*map(Path, sys.argv[2:]))

@@ -1,6 +1,7 @@
 """Time the product beside its peers, and print Markdown tables: `python benchmarks/run.py --help`."""
 
 import argparse
+import compileall
 import logging
 import shlex
 import shutil
@@ -45,7 +46,7 @@ class Cost:
 
     def __str__(self) -> str:
         taken = f"{self.seconds:.2f} s" if self.seconds > 0.1 else f"{self.seconds * 1000:.1f} ms"
-        return taken + f", {self.mebibytes:,.0f} MiB" * bool(self.mebibytes)
+        return f"{taken}, {self.mebibytes:,.0f} MiB" if self.mebibytes else taken
 
 
 def process(line: str) -> Cost:
@@ -115,92 +116,127 @@ def files(job: str, source: str, ending: str, rivals: list[str], rounds: int) ->
     yield from lines(job, costs)
 
 
+def shares(job: str, source: str, options: str, rivals: dict[str, str], rounds: int) -> Iterator[str]:
+    commands = {"ours": f"{PRODUCT} partition {source} {options} -o ours.csv"}
+    commands |= {peer: f"{PEER} {function} {source} {peer}.csv" for peer, function in rivals.items()}
+    costs = race(rounds, **{name: partial(fresh, line, f"{name}.csv") for name, line in commands.items()})
+    for peer in rivals:
+        np.testing.assert_allclose(
+            *(pd.read_csv(f"{name}.csv").sort_values("machine").posterior for name in ("ours", peer))
+        )
+    yield from lines(job, costs)
+
+
+def many_parts(rows: int) -> str:
+    with Path("parts.csv").open("wb") as stream:
+        for start in range(0, rows, 10_000_000):
+            pl.from_pandas(tables.parts(min(rows - start, 10_000_000))).write_csv(stream, include_header=not start)
+    return "parts.csv"
+
+
+def in_a_frame(job: str, ours: Callable[[], object], plain: Callable[[], object], rounds: int) -> Iterator[str]:
+    yield from lines(job, race(rounds, ours=partial(call, ours), pandas=partial(call, plain)))
+
+
 def against_peers(scale: float, rounds: int) -> Iterator[str]:
     yield "| Job | bayes-batch | Peer | Peer's cost | Speed-up |\n|---|---|---|---|---|"
-    for rows, source, ending, rivals in (
+    for rows in (int(20_000_000 * scale), int(100_000_000 * scale)):
+        rivals = {"duckdb": "parts_in_duckdb", "polars": "parts_in_polars"}
+        yield from shares(f"{rows:,} parts to each machine's share", many_parts(rows), "", rivals, rounds)
+    for rows, source, ending, others in (
         (1_000_000, "csv", ".xlsx", ["polars", "pandas"]),
-        (100_000, "csv", ".xlsx", ["polars", "pandas"]),
-        (500_000, "xlsx", ".xlsx", ["polars", "pandas"]),
-        (5_000_000, "csv", ".csv", ["polars", "duckdb", "pandas"]),
+        (500_000, "xlsx", ".xlsx", ["polars"]),
+        (5_000_000, "csv", ".csv", ["polars", "duckdb"]),
         (5_000_000, "csv", ".parquet", ["polars"]),
     ):
         rows = int(rows * scale)
-        job = f"{source} to {ending[1:]}, {rows:,} rows"
-        yield from files(job, save(tables.tests(rows), f"in.{source}"), ending, rivals, rounds)
-    for number in range(200):
-        save(tables.tests(10), f"many/{number}.xlsx")
-    yield from files("200 workbooks of 10 rows", "many", "/", ["pandas"], rounds)
-    for job, line, modules in (
-        ("csv to xlsx, 10 rows", f"diagnostic {save(tables.tests(10), 'ten.csv')}", "pandas, pandera.pandas, openpyxl"),
-        ("`--help`", "--help", "pandas"),
-    ):
-        importing = {f"`import {modules}`": partial(process, f"{PYTHON} -c 'import {modules}'")}
-        yield from lines(job, race(3 * rounds, ours=partial(process, f"{PRODUCT} {line}"), **importing))
-    for rows, repeats in ((int(10_000_000 * scale), rounds), (10, 100)):
-        table = tables.tests(rows)
-        ours, plain = partial(bayes_batch.diagnostic, table), partial(peers.in_pandas, table)
-        np.testing.assert_allclose(ours().ppv, plain().ppv, rtol=1e-9)
-        yield from lines(
-            f"a frame of {rows:,} rows", race(repeats, ours=partial(call, ours), pandas=partial(call, plain))
+        yield from files(
+            f"{source} to {ending[1:]}, {rows:,} rows", save(tables.tests(rows), f"in.{source}"), ending, others, rounds
         )
+    for number in range(365):
+        save(tables.log(30, 1), f"days/{number}.xlsx")
+        if number < 200:
+            save(tables.tests(10), f"many/{number}.xlsx")
+    yield from files("200 workbooks of 10 rows", "many", "/", ["pandas"], rounds)
+    yield from shares("365 workbooks stacked", "days", "--stack", {"pandas": "logs_in_pandas"}, rounds)
+    importing = {"`import pandas, pandera`": partial(process, f"{PYTHON} -c 'import pandas, pandera.pandas'")}
+    ours = partial(process, f"{PRODUCT} diagnostic {save(tables.tests(10), 'ten.csv')}")
+    yield from lines("csv to xlsx, 10 rows", race(3 * rounds, ours=ours, **importing))
 
-
-def grouping(scale: float, rounds: int) -> Iterator[str]:
-    rows = int(1_000_000 * scale)
-    yield f"| {rows:,} rows in pandas | Ungrouped | In groups of 10 | One groupby-sum |\n|---|---|---|---|"
-    for name, table, options, key in (
-        ("update", tables.evidence(rows, 10), {"prior": "10%"}, "id"),
-        ("partition", tables.log(rows, rows // 10), {}, "plant"),
-    ):
-        analyse, column = partial(getattr(bayes_batch, name), table, **options), table.iloc[:, -1]
-        works = {"alone": partial(analyse, ungrouped=True), "grouped": partial(analyse, by=key)}
-        costs = race(3 * rounds, **{each: partial(call, work) for each, work in works.items()})
-        summed = race(3 * rounds, pandas=partial(call, partial(lambda c, k: c.groupby(k).sum(), column, table[key])))
-        yield f"| {name} | {costs['alone']} | {costs['grouped']} | {summed['pandas']} |"
+    table = tables.tests(rows := int(10_000_000 * scale))
+    np.testing.assert_allclose(bayes_batch.diagnostic(table).ppv, peers.in_pandas(table).ppv, rtol=1e-9)
+    yield from in_a_frame(
+        f"frame, {rows:,} tests", partial(bayes_batch.diagnostic, table), partial(peers.in_pandas, table), rounds
+    )
+    table = tables.specimens(rows)
+    crosstab = partial(pd.crosstab, table.site, [table.result, table.reference])
+    np.testing.assert_equal(
+        bayes_batch.diagnostic(table, by="site").sort_values("site").tp.tolist(),
+        crosstab()["positive", "positive"].tolist(),
+    )
+    yield from in_a_frame(
+        f"frame, {rows:,} specimens by site", partial(bayes_batch.diagnostic, table, by="site"), crosstab, rounds
+    )
 
 
 def every_corner(scale: float, rounds: int) -> Iterator[str]:
-    """Give each case's time, and in brackets its time per cell over that of the first case."""
+    """Give each case's times, and how much more the last tenfold of its rows costs in pandas."""
     sizes = (1000, int(1_000_000 * scale))
     faces = [f"{face}, {rows:,} rows" for rows in sizes for face in ("Workbook", "CSV", "pandas")]
-    yield f"| Case | {' | '.join(faces)} |\n|---|{'---|' * len(faces)}"
-    clean: dict[tuple[int, str], float] = {}
+    yield f"| Case | {' | '.join(faces)} | Growth |\n|---|{'---|' * (len(faces) + 1)}"
     for case in tables.CASES:
-        row = [case.name]
-        for rows in sizes:
+        row, in_pandas = [case.name], []
+        for rows in (sizes[1] // 10, *sizes):
             table = case.make(rows)
             analyse = partial(getattr(bayes_batch, case.analysis), table, errors="flag", **case.options)
-            cells = table.size + analyse().size
-            options = " ".join(as_command({"explain": False} | case.options)) + " --formulas" * case.formulas
-            line = f"{PRODUCT} {case.analysis} {save(table, 'case.csv')} {options} -o out"
-            contenders = {kind: partial(fresh, line + kind, f"out{kind}") for kind in (".xlsx", ".csv")}
-            contenders["pandas"] = partial(call, analyse)
-            costs = race(rounds, **({".xlsx": contenders[".xlsx"]} if case.formulas else contenders))
-            for face, cost in costs.items():
-                usual = clean.setdefault((rows, face), cost.seconds / cells)
-                row.append(f"{Cost(cost.seconds)} ({cost.seconds / cells / usual:.1f})")
-            row += [""] * (len(contenders) - len(costs))
-        yield f"| {' | '.join(row)} |"
+            in_pandas.append(race(rounds, pandas=partial(call, analyse))["pandas"])
+            if len(in_pandas) > 1:
+                options = " ".join(as_command({"explain": False} | case.options))
+                line = f"{PRODUCT} {case.analysis} {save(table, 'case.csv')} {options} -o out"
+                workbook = f"{line}.xlsx --formulas" if case.formulas else f"{line}.xlsx"
+                costs = race(
+                    rounds, xlsx=partial(fresh, workbook, "out.xlsx"), csv=partial(fresh, f"{line}.csv", "out.csv")
+                )
+                row += [str(Cost(each.seconds)) for each in (*costs.values(), in_pandas[-1])]
+        yield f"| {' | '.join(row)} | {in_pandas[-1].seconds / in_pandas[0].seconds:.1f}x |"
 
 
 def growth(scale: float, rounds: int) -> Iterator[str]:
-    sizes = (int(2_000_000 * scale), int(20_000_000 * scale))
-    yield f"| CSV to CSV | {sizes[0]:,} rows | {sizes[1]:,} rows | Growth in time |\n|---|---|---|---|"
-    for name, make, options in (
-        ("diagnostic", tables.tests, "diagnostic"),
-        ("every row bad", tables.spoiled(1), "diagnostic --unit sensitivity=proportion --problems problems.parquet"),
-        ("a pooled log", lambda rows: tables.log(rows, 100), "partition"),
+    yield "| Ten times the | Before | After | Growth in time |\n|---|---|---|---|"
+
+    def folder(count: int) -> str:
+        for number in range(count):
+            save(tables.log(30, 1), f"files{count}/{number}.csv")
+        return f"partition files{count} --stack"
+
+    def types(count: int) -> str:
+        table = tables.dated_parts(int(1_000_000 * scale)).drop(columns="timestamp")
+        return (
+            "partition "
+            f"{save(table.assign(defect_type=tables.chosen([f'T{n}' for n in range(count)], len(table))), 'in.csv')}"
+            " --by defect_type"
+        )
+
+    bad = "--unit sensitivity=proportion --problems problems.parquet"
+    for name, size, line in (
+        ("rows", 2_000_000 * scale, lambda rows: f"diagnostic {save(tables.tests(rows), 'in.csv')}"),
+        (
+            "rows, all bad",
+            1_000_000 * scale,
+            lambda rows: f"diagnostic {save(tables.spoiled(1)(rows), 'in.csv')} {bad}",
+        ),
+        ("groups of meta", 1_000_000 * scale, lambda rows: f"meta {save(tables.studies(rows), 'in.csv')} --by group"),
+        ("files", 300, folder),
+        ("defect types", 300, types),
     ):
         small, large = (
-            race(1, ours=partial(fresh, f"{PRODUCT} {options} {save(make(rows), 'in.csv')} -o out.csv", "out.csv"))[
-                "ours"
-            ]
-            for rows in sizes
+            race(1, ours=partial(fresh, f"{PRODUCT} {line(int(each))} -o out.csv", "out.csv"))["ours"]
+            for each in (size, 10 * size)
         )
         yield f"| {name} | {small} | {large} | {large.seconds / small.seconds:.1f}x |"
 
 
-PARTS = {"peers": against_peers, "corners": every_corner, "groups": grouping, "growth": growth}
+PARTS = {"peers": against_peers, "corners": every_corner, "growth": growth}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -208,6 +244,7 @@ if __name__ == "__main__":
     parser.add_argument("--scale", type=float, default=1, help="multiply the large row counts by this")
     parser.add_argument("--rounds", type=int, default=3)
     asked = parser.parse_args()
+    compileall.compile_dir(Path(bayes_batch.__file__).parent, quiet=1)  # as installing it does
     logging.disable(logging.WARNING)  # fastexcel warns of the empty note column
     warnings.simplefilter("ignore", bayes_batch.Notice)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

@@ -72,6 +72,70 @@ def readings(rows: int) -> pd.DataFrame:
     return tests(rows)[["id"]].assign(**figures, prior_mean=10, prior_sd=2, lower_limit=8, upper_limit=14)
 
 
+def parts(rows: int) -> pd.DataFrame:
+    outcome = pd.Series(["OK", "NOK"]).take((random.random(rows) < 0.03).astype(int)).reset_index(drop=True)
+    return pd.DataFrame(
+        {"id": np.arange(rows) + 10**8, "machine": chosen([f"M{n}" for n in range(12)], rows), "result": outcome}
+    )
+
+
+def chosen(words: list[str], rows: int) -> Any:
+    return pd.Series(words).take(random.integers(0, len(words), rows)).reset_index(drop=True)
+
+
+def dated_parts(rows: int) -> pd.DataFrame:
+    table, times = (
+        parts(rows),
+        pd.Timestamp("2026-01-01") + pd.to_timedelta(np.sort(random.integers(0, 3e7, rows)), "s"),
+    )
+    return table.assign(
+        timestamp=times, defect_type=chosen([f"Type {n}" for n in range(12)], rows).where(table.result == "NOK")
+    )
+
+
+def dirty_parts(rows: int) -> pd.DataFrame:
+    table = parts(rows)
+    return table.assign(
+        machine=table.machine.mask(random.random(rows) < 0.01),
+        result=table.result.mask(random.random(rows) < 0.01, "n/a"),
+    )
+
+
+def specimens(rows: int) -> pd.DataFrame:
+    classes = {name: chosen(["positive", "negative"], rows) for name in ("result", "reference")}
+    return pd.DataFrame({"site": chosen([f"Site {n}" for n in range(200)], rows), **classes})
+
+
+def scores(rows: int) -> pd.DataFrame:
+    truth = random.integers(0, 2, rows)
+    return pd.DataFrame({"score": random.normal(truth).round(6), "truth": truth})
+
+
+def daily_log(rows: int) -> pd.DataFrame:
+    days = (pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(2000), "D")).strftime("%d/%m/%Y")
+    counts = {name: random.integers(0, 30, rows) for name in TYPES}
+    return log(rows, 1).drop(columns="defects").assign(date=days[np.arange(rows) * 2000 // rows], **counts)
+
+
+def strategies(rows: int) -> pd.DataFrame:
+    return two_by_two(rows).assign(
+        strategy=labels("S", np.arange(rows) // 3), cost=random.integers(1, 50, rows), prevalence=0.01
+    )
+
+
+def studies(rows: int) -> pd.DataFrame:
+    """Give a hundredth as many rows, in groups of ten: a thousand groups in the place of a million rows."""
+    return two_by_two(rows := max(rows // 100, 10)).drop(columns="prevalence").assign(group=np.arange(rows) // 10)
+
+
+def uncertain_evidence(rows: int) -> pd.DataFrame:
+    table = evidence(rows, 10)
+    return table.assign(lr_low=table.lr / 2, lr_high=table.lr * 2)
+
+
+TYPES = [f"type {n}" for n in "abcdef"]
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
@@ -85,7 +149,7 @@ CHAINED = {"prior": "10%", "by": "id"}
 CASES = (
     Case("diagnostic, clean", "diagnostic", tests),
     Case("percent strings", "diagnostic", percent_strings),
-    Case("1% of cells bad", "diagnostic", spoiled(0.01)),
+    Case("1% of cells bad", "diagnostic", spoiled(0.01), {"unit": {"prevalence": "proportion"}}),
     Case("half the rows bad", "diagnostic", spoiled(0.5)),
     Case("60 extra columns", "diagnostic", wide),
     Case("2x2 tables, intervals", "diagnostic", two_by_two),
@@ -99,5 +163,19 @@ CASES = (
     Case("groups of 10 sources", "partition", lambda rows: log(rows, rows // 10)),
     Case("rate", "rate", lambda rows: log(rows, 1)),
     Case("rate, empirical prior", "rate", lambda rows: log(rows, 1), {"beta_prior": "empirical"}),
+    Case("parts", "partition", parts),
+    Case("parts, 2% dirty", "partition", dirty_parts),
+    Case("parts by type and month", "partition", dated_parts, {"by": "defect_type", "period": "month"}),
+    Case(
+        "types in columns, by week",
+        "partition",
+        daily_log,
+        {"by": "defect_type", "period": "week", "map": {"defects": TYPES}},
+    ),
+    Case("specimens by site", "diagnostic", specimens, {"by": "site"}),
+    Case("scores, every cut-off", "diagnostic", scores, {"cutoff": "all"}),
+    Case("combine", "combine", strategies, {"rule": "serial"}),
+    Case("meta", "meta", studies, {"by": "group"}),
+    Case("intervals along chains", "update", uncertain_evidence, CHAINED),
     Case("measurement", "measurement", readings),
 )

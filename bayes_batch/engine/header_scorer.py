@@ -16,6 +16,7 @@ class HeaderScorer:
             *on,
             *(header for request in requests for headers in request.mapped.values() for header in headers),
         }
+        self._matches = lru_cache(maxsize=256)(self._matches_of)
         self._fit = lru_cache(maxsize=1024)(self._fit_of)
 
     def fit(self, row: Sequence[str]) -> HeaderFit:
@@ -43,7 +44,7 @@ class HeaderScorer:
             return False
         matches = [
             each
-            for row in (labels, [sideways.SOURCE, *labels[1:]])
+            for row in (tuple(labels), (sideways.SOURCE, *labels[1:]))
             for each in self._matches(row)
             if not each.request.of_records
         ]
@@ -54,7 +55,7 @@ class HeaderScorer:
         return any(count >= 2 and (fits or count > header.named) for count, fits in counts)
 
     def is_units_row(self, headers: Sequence[str], row: Sequence[str]) -> bool:
-        return any(match.is_units_row(row) for match in self._matches(headers) if not match.request.of_records)
+        return any(match.is_units_row(row) for match in self._matches(tuple(headers)) if not match.request.of_records)
 
-    def _matches(self, headers: Sequence[str]) -> list[HeaderMatch]:
+    def _matches_of(self, headers: tuple[str, ...]) -> list[HeaderMatch]:
         return [HeaderMatch.of(request, [*headers, *self._second_headers]) for request in self._requests]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from bayes_batch.errors import UnusableInput
 from bayes_batch.inputs.cells import dates
@@ -11,15 +12,25 @@ from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.rows.later_headers import flag_later_headers
 from bayes_batch.inputs.rows.totals import flag_totals
 from bayes_batch.problems import rules
-from bayes_batch.reshape.coalesce import coalesce
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.fill_down import fill_down
 from bayes_batch.reshape.join import Lookup, join, with_second_rows
+from bayes_batch.reshape.rebatch import rebatch
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.spec.options import several
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.tables.block import Block
-from bayes_batch.tables.table import Table, TableColumn, distinct_names
+from bayes_batch.tables.table import BLOCK_ROWS, Table, TableColumn, distinct_names
+
+
+def block_rows(layout: Layout, head: Block, explain: bool) -> int:
+    """Return how many rows to analyse at once: more where each takes so little that the interpreter would bound it."""
+    if layout.request.of_records:  # of which only the few kinds are checked
+        return 10 * BLOCK_ROWS
+    if layout.columns[0].origin.file:
+        return BLOCK_ROWS
+    are_floats = all(pa.types.is_float64(head.columns[index].type) for index in layout.input_columns.values())
+    return BLOCK_ROWS * (20 if are_floats and not (explain or layout.has_intervals or layout.names) else 2)
 
 
 def lookup(second: Table, reading: ReadingOptions) -> Lookup:
@@ -45,9 +56,10 @@ def beside_second(
 class Reshaping:
     layout: Layout
     second: Lookup | None
+    block_rows: int
 
     @classmethod
-    def of(cls, layout: Layout, second: Lookup | None) -> "Reshaping":
+    def of(cls, layout: Layout, second: Lookup | None, block_rows: int) -> "Reshaping":
         """Return the verbs, with a layout that has the column of --period, and knows what is left for after pooling."""
         if layout.request.period:
             index, header = len(layout.columns), distinct_names(["period"], [each.header for each in layout.columns])[0]
@@ -59,7 +71,7 @@ class Reshaping:
             layout = replace(
                 layout, crossed=second, keys=tuple(index for index in layout.keys if not layout.in_second_table(index))
             )
-        return cls(layout, second)
+        return cls(layout, second, block_rows)
 
     @property
     def looks_back(self) -> bool:
@@ -76,7 +88,7 @@ class Reshaping:
     def apply(self, table: Table, is_last_part: bool = True, unpooled: bool = False) -> Table:
         """Return the table to analyse. With `unpooled`, its rows meet a second table now and not after pooling."""
         layout, second = self.layout, self.second
-        table = coalesce(self.flagged(table))
+        table = rebatch(self.flagged(table), self.block_rows)
         if second and layout.crossed and not unpooled:
             empty = [None] * len(second.columns)
             table = table.mapped(

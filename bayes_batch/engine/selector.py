@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -128,15 +128,16 @@ class AnalysisSelector:
 
     def match(self, table: Table) -> HeaderMatch:
         """Return the analysis and the shape that an upright table, with the second one beside it, is for."""
-        joined = reshaping.beside_second(table, self.second, self.reading)
-        matches = [HeaderMatch.of(request, joined.headers, joined.head.columns) for request in self.requests]
-        usual = [each for each in matches if not each.request.shape]
-        heeding = [each for each in matches if not self._unused(each.request)] or matches
-        fitting = [each for each in usual if each.fits] or [
-            each for each in heeding if each.fits and _passes_over_little(each, usual)
-        ]
-        if not fitting:
-            raise lacking.nearest_question([each for each in heeding if not each.fits] or usual)
+        return self._match(reshaping.beside_second(table, self.second, self.reading))
+
+    def _match(self, joined: Table) -> HeaderMatch:
+        match = partial(HeaderMatch.of, written=joined.headers, cells=joined.head.columns)
+        usual = [match(request) for request in self.requests if not request.shape]
+        if not (fitting := [each for each in usual if each.fits]):
+            matches = [*usual, *(match(request) for request in self.requests if request.shape)]
+            heeding = [each for each in matches if not self._unused(each.request)] or matches
+            if not (fitting := [each for each in heeding if each.fits and _passes_over_little(each, usual)]):
+                raise lacking.nearest_question([each for each in heeding if not each.fits] or usual)
         if fitting[0].request.shape:  # the shape that needs more of the table is the likelier
             most = max(len(each.needed_indexes) for each in fitting)
             fitting = [
@@ -175,11 +176,10 @@ class AnalysisSelector:
         if self.reading.on and self.second is None:
             raise UsageError("--on needs a second table from --with.")
         table = self.upright(given)
-        match = self.match(table)
+        match = self._match(joined := reshaping.beside_second(table, self.second, self.reading))
         analysis = self._analysis_of(match.request)
-        verbs = reshaping.Reshaping.of(
-            bind(match, reshaping.beside_second(table, self.second, self.reading)), self.second
-        )
+        layout = bind(match, joined)
+        verbs = reshaping.Reshaping.of(layout, self.second, reshaping.block_rows(layout, joined.head, explain))
         verbs = replace(verbs, layout=settling.settled(verbs.layout, verbs.apply(table, unpooled=True), clues))
         calculation = analysis.calculation(verbs.layout, verbs.apply(table), explain)
         notices = list(table.notices)
@@ -193,9 +193,13 @@ class AnalysisSelector:
     def _analysis_of(self, request: Request) -> Analysis:
         return next(each for each in self.analyses if each.name == request.name)
 
+    @cached_property
+    def _given(self) -> list[str]:
+        """Return the options that were given, where some analyses may not have them."""
+        return list({name: 0 for each in self.analyses for name in chosen(each)}) if len(self.analyses) > 1 else []
+
     def _unused(self, request: Request) -> list[str]:
-        given = {name: 0 for each in self.analyses for name in chosen(each)}
-        unused = [flag(name) for name in given if not hasattr(self._analysis_of(request), name)]
+        unused = [flag(name) for name in self._given if not hasattr(self._analysis_of(request), name)]
         return unused + [
             f"{flag(each)} {name}"
             for each in BY_INPUT

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import TextIO
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -23,21 +23,41 @@ from bayes_batch.parallel import in_order
 from bayes_batch.problems import rules
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.block import Addresses, Block, Index, Origin, concat
-from bayes_batch.tables.table import BLOCK_ROWS
 
 SEPARATORS = "\t;,|"
-_CHUNK = 1_500_000  # characters
-_SEARCHED = 131_072  # characters, in which the header is looked for
-_STILL_OPEN = re.compile(r'"(?:[^"]++|"")*+\Z')
+_CHUNK = 2**22  # bytes
+_SEARCHED = 131_072  # bytes, in which the header is looked for
+_STILL_OPEN = re.compile(rb'"(?:[^"]++|"")*+\Z')
 
 
-def read(stream: TextIO, origin: Origin, test: HeaderTest, given: str | None = None) -> FoundTable:
-    """Find the table in a text stream, under whichever separator gives it the best header."""
-    start = _more(stream, _SEARCHED).removeprefix("\ufeff")
+class _Lines:
+    """A stream of UTF-8, read in whole lines."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self._begun = stream, b""
+
+    def read(self, size: int) -> bytes:
+        """Return about `size` bytes, up to the end of a line."""
+        while data := self._stream.read(size):
+            end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1  # a last \r may be half of \r\n
+            ahead = next((at for mark in b"\n\r" if (at := data.find(mark)) >= 0), len(data))
+            limits.LINE_LENGTH.enforce(len(self._begun) + ahead)
+            if end:
+                lines, self._begun = b"".join([self._begun, memoryview(data)[:end]]), data[end:]
+                return lines
+            self._begun += data
+        lines, self._begun = self._begun, b""
+        return lines
+
+
+def read(data: BinaryIO, origin: Origin, test: HeaderTest, given: str | None = None) -> FoundTable:
+    """Find the table in a stream of UTF-8, under the separator that is `given`, or that gives it the best header."""
+    stream = _Lines(data)
+    start = stream.read(_SEARCHED).decode().removeprefix("\ufeff")
     if start[:100].count("\0") > 10:
         raise UnicodeError("UTF-16 without a byte-order mark")
-    while start.count("\n") <= SEARCHED_ROWS and len(start) < _CHUNK and (further := _more(stream, len(start))):
-        start += further  # the lines are long
+    while start.count("\n") <= SEARCHED_ROWS and len(start) < _CHUNK // 2 and (further := stream.read(len(start) + 1)):
+        start += further.decode()  # the lines are long
     csv.field_size_limit(max(csv.field_size_limit(), len(start)))
     if hint := re.match(
         r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', start, re.IGNORECASE | re.ASCII
@@ -45,7 +65,7 @@ def read(stream: TextIO, origin: Origin, test: HeaderTest, given: str | None = N
         given, start = given or (hint[1] if hint[1].isascii() else None), start[hint.end() :]
     tried = []
     for separator in given or [each for each in SEPARATORS if each in start] or ["\t"]:
-        reader = csv.reader(io.StringIO(_mended(start, separator), newline=""), delimiter=separator)
+        reader = csv.reader(io.StringIO(_mended(start.encode(), separator).decode(), newline=""), delimiter=separator)
         rows, lines = [], [0]
         for row in islice(reader, SEARCHED_ROWS + 1):
             rows.append(row)
@@ -57,45 +77,40 @@ def read(stream: TextIO, origin: Origin, test: HeaderTest, given: str | None = N
     below = "".join(islice(io.StringIO(start, newline=""), lines[found.end], None))
     parser = _Parser(separator, len(found.names), _fewest_fields(found, rows[found.end :]))
     origin = replace(origin, separator=separator)
-    return header_row.table_under(found, origin, parser.blocks(below, stream, found.end + 1) if found.names else [])
-
-
-def _more(stream: TextIO, size: int) -> str:
-    """Read about `size` characters, up to the end of a line."""
-    chunk = stream.read(size)
-    rest = stream.readline(limits.LINE_LENGTH.most + 1)
-    begun = len(chunk) - 1 - max(chunk.rfind("\n"), chunk.rfind("\r", -10_000))
-    limits.LINE_LENGTH.enforce(begun + len(rest))
-    return chunk + rest
+    return header_row.table_under(
+        found, origin, parser.blocks(below.encode(), stream, found.end + 1) if found.names else []
+    )
 
 
 @cache
-def _quoting(separator: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _quoting(separator: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
     """Return the patterns of text whose quotes are all sound, and of the rest of a field."""
     inside = rf"[^{re.escape(separator)}\r\n]"
     closed = rf'"(?:[^"]++|"")*+"(?!{inside})'
     closed_early = rf'"(?:[^"\r\n]++|"")*+"(?= *(?!{inside}))'
-    return re.compile(rf'(?:[^"]++|(?<={inside})"|{closed}|{closed_early})*+'), re.compile(rf"{inside}*")
+    return re.compile(rf'(?:[^"]++|(?<={inside})"|{closed}|{closed_early})*+'.encode()), re.compile(
+        f"{inside}*".encode()
+    )
 
 
-def _mended(chunk: str, separator: str, stream: TextIO | None = None) -> str:
+def _mended(chunk: bytes, separator: str, stream: _Lines | None = None) -> bytes:
     """Make a plain character of each quote that opens a field and is never closed.
 
     Left alone, it would swallow the rows after it. A field that runs past the chunk is read on from `stream`.
     """
-    if '"' not in chunk:
+    if b'"' not in chunk:
         return chunk
     sound, field = _quoting(separator)
     parts, done, at = [], 0, 0
     while (at := sound.match(chunk, at).end()) < len(chunk):  # type: ignore[union-attr]
         may_close = len(chunk) - at <= limits.LINE_LENGTH.most and _STILL_OPEN.match(chunk, at)
-        if stream and may_close and (further := _more(stream, _SEARCHED)):
+        if stream and may_close and (further := stream.read(_SEARCHED)):
             chunk += further
             continue
         end = field.match(chunk, at).end()  # type: ignore[union-attr]
-        parts += [chunk[done:at], '"', chunk[at:end].replace('"', '""'), '"']
+        parts += [chunk[done:at], b'"', chunk[at:end].replace(b'"', b'""'), b'"']
         done = at = end
-    return "".join([*parts, chunk[done:]])
+    return b"".join([*parts, chunk[done:]])
 
 
 def _fewest_fields(found: HeaderRow, rows: Sequence[Sequence[str]]) -> int:
@@ -124,20 +139,24 @@ class _Parser:
     width: int
     fewest: int
 
-    def blocks(self, start: str, stream: TextIO, line: int) -> Iterator[Block]:
+    def blocks(self, start: bytes, stream: _Lines, line: int) -> Iterator[Block]:
         for block in in_order(self._block, self._chunks(start, stream)):
-            yield from replace(block, lines=_rows_at(block.lines.labels + line)).split(BLOCK_ROWS)
+            yield replace(block, lines=_rows_at(block.lines.labels + line))
             line += len(block)
 
-    def _chunks(self, start: str, stream: TextIO) -> Iterator[str]:
-        chunk = start + _more(stream, _CHUNK)
+    def _chunks(self, start: bytes, stream: _Lines) -> Iterator[bytes]:
+        chunk = start + stream.read(_CHUNK // 4)
+        # A parsed cell takes eight bytes however empty it is, so text that is mostly separators is read in less.
+        size = _CHUNK // 4 if 2 * chunk.count(self.separator.encode()) > len(chunk) else _CHUNK
         while chunk:
             yield _mended(chunk, self.separator, stream)
-            chunk = _more(stream, _CHUNK)
+            chunk = stream.read(size)
 
-    def _block(self, chunk: str) -> Block:
+    def _block(self, chunk: bytes) -> Block:
+        if not chunk.isascii():
+            chunk.decode()  # which raises where it is not UTF-8
         block = self._rows(chunk)
-        return self._with_swallowed(block) if '"' in chunk else block
+        return self._with_swallowed(block) if b'"' in chunk else block
 
     def _with_swallowed(self, block: Block) -> Block:
         """Mark the cells in which two stray quotes, which are valid CSV as a pair, have caught rows."""
@@ -153,7 +172,7 @@ class _Parser:
                 block = block.flagging(rules.SWALLOWED, caught, index)
         return block
 
-    def _rows(self, chunk: str) -> Block:
+    def _rows(self, chunk: bytes) -> Block:
         ragged: dict[int, list[pyarrow.csv.InvalidRow]] = defaultdict(list)
         columns = self._parse(chunk, self.width, ragged)
         count = len(columns[0]) + sum(map(len, ragged.values()))
@@ -165,7 +184,7 @@ class _Parser:
         parts = [Block(columns, _rows_at(lines[sound]))]
         for (fields, rows), indexes in zip(ragged.items(), numbers, strict=True):
             limits.COLUMNS.enforce(fields)
-            uneven = self._parse("\n".join(row.text for row in rows), fields, {})
+            uneven = self._parse("\n".join(row.text for row in rows).encode(), fields, {})
             parts.append(self._evened(Block(uneven, _rows_at(lines[indexes]))))
         return concat(parts)[np.argsort(np.concatenate([sound, *numbers]))]
 
@@ -183,19 +202,19 @@ class _Parser:
             evened = (*columns[: width - 1], text.where(wrong, rest, columns[width - 1]))
         return replace(block, columns=evened).flagging(rules.RAGGED, wrong, detail=str(len(columns)))
 
-    def _parse(self, chunk: str, width: int, ragged: dict[int, list[pyarrow.csv.InvalidRow]]) -> tuple[pa.Array, ...]:
+    def _parse(self, data: bytes, width: int, ragged: dict[int, list[pyarrow.csv.InvalidRow]]) -> tuple[pa.Array, ...]:
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
             ragged[row.actual_columns].append(row)
             return "skip"
 
-        data, names = chunk.encode(), [str(index) for index in range(width)]
+        names = [str(index) for index in range(width)]
         parsed = pyarrow.csv.read_csv(
             pa.py_buffer(data),
             # pyarrow numbers the rows that it skips only on one thread, and with empty lines kept.
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 2, column_names=names),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values='"' in chunk,
+                newlines_in_values=b'"' in data,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),

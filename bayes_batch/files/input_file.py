@@ -94,7 +94,7 @@ def opened(path: Location) -> Iterator[InputFile]:
                 stream = whole.detach()
         size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
-        yield InputFile(path, io.BufferedReader(_Hashed(stream), 2**16), version, size)
+        yield InputFile(path, io.BufferedReader(_Hashed(stream), 2**14), version, size)
 
 
 def stat_of(path: Location) -> os.stat_result | None:

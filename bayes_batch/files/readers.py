@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -91,11 +90,6 @@ def _guarded(blocks: Iterable[Block], encoding: str | None) -> Iterator[Block]:
         yield from blocks
 
 
-class _Text(io.TextIOWrapper):
-    def __del__(self) -> None:
-        """Leave the stream open: it is closed by whoever opened it."""
-
-
 def read(
     stream: BinaryIO, path: Location, test: HeaderTest, options: TextOptions, sheet: str | None, is_second: bool = False
 ) -> Contents:
@@ -113,10 +107,12 @@ def read(
         if suffix == ".parquet":
             found = _parquet(stream, origin, test)
         else:
-            data = gzip.GzipFile(fileobj=stream) if suffix.endswith(".gz") else stream
+            data: Any = gzip.GzipFile(fileobj=stream) if suffix.endswith(".gz") else stream
             origin = replace(origin, has_bom=data.read(3).startswith(_BYTE_ORDER_MARKS))
             data.seek(0)
-            found = delimited.read(_Text(data, encoding or "utf-8", newline=""), origin, test, options.separator)
+            found = delimited.read(
+                codecs.EncodedFile(data, "utf-8", encoding) if encoding else data, origin, test, options.separator
+            )
     if found.table:
         found = replace(found, table=found.table.mapped(partial(_guarded, encoding=encoding)))
     return Contents([found], [])

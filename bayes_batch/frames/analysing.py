@@ -5,18 +5,20 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import InvalidRows, Notice, UsageError
-from bayes_batch.frames.results import problem_frame, to_frame
+from bayes_batch.frames.results import gathered, problem_frame, to_frame
 from bayes_batch.frames.tables import to_table
 from bayes_batch.inputs.units.settling import ReadAgain
 from bayes_batch.problems.rules import Status
@@ -68,12 +70,19 @@ class FrameJob:
 
     def result(self, frame: pd.DataFrame, table: AnalysedTable) -> pd.DataFrame:
         """Return the rows of a table, which was made of that frame, as a frame with their results."""
-        seen = list(table.rows)
-        announce(notice for rows in seen for notice in rows.notices)
-        done = [rows for rows in seen if rows.values is not None]
+        problems: list[pa.Table] = []
+
+        def with_results() -> Iterator[AnalysedRows]:
+            for rows in table.rows:
+                announce(rows.notices)
+                problems.append(rows.status.problems)
+                if rows.values is not None:
+                    yield rows
+
+        done, numbers = gathered(table, with_results(), frame)
         if self.errors == "raise" and any((rows.status.status == Status.ERROR).any() for rows in done):
-            raise InvalidRows(problem_frame([rows.status.problems for rows in seen]))
-        return to_frame(table, done, frame, self.second)
+            raise InvalidRows(problem_frame(problems))
+        return to_frame(table, done, numbers, frame, self.second)
 
     def _run(self, frame: pd.DataFrame, finish: Callable[[AnalysedTable], pd.DataFrame]) -> pd.DataFrame:
         table, clues = to_table(frame), None

@@ -1,7 +1,9 @@
 """An analysed table as a pandas frame."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -17,9 +19,12 @@ from bayes_batch.problems.table import PROBLEM_COLUMNS, in_row_order
 from bayes_batch.spec.options import chosen
 from bayes_batch.spec.results import STATUS, Result, ResultStyle
 from bayes_batch.tables import cells
-from bayes_batch.tables.block import Block, concat
+from bayes_batch.tables.arrays import Floats
+from bayes_batch.tables.block import Block, Index, concat
 
-_TEXT_TYPE = "str" if int(pd.__version__.partition(".")[0]) >= 3 else "string[pyarrow_numpy]"
+_LONG = 100_000  # rows, from which on copying is worth a thread
+_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+_TEXT_TYPE = "str" if _COPIES_ON_WRITE else "string[pyarrow_numpy]"
 _STATUS_TYPE = pd.CategoricalDtype(list(STATUSES))
 
 
@@ -27,19 +32,83 @@ def problem_frame(problems: Sequence[pa.Table]) -> pd.DataFrame:
     return in_row_order(problems).select(PROBLEM_COLUMNS).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
 
 
+def gathered(
+    table: AnalysedTable, parts: Iterable[AnalysedRows], frame: pd.DataFrame
+) -> tuple[list[AnalysedRows], dict[str, Any]]:
+    """Return the rows without their numbers, and those as whole columns.
+
+    Each block's numbers are copied while they are still in the cache, into columns as long as the frame. A result
+    that is the very same as a column of the frame is shared with it, where pandas copies on write.
+    """
+    names = [each.name for each in table.results if each.style is not ResultStyle.TEXT]
+    own = {
+        at: frame.iloc[:, each.position]
+        for at, each in enumerate(table.columns)
+        if _COPIES_ON_WRITE and each.holds_an_input and each.position is not None and not each.in_second_table
+    }
+    floats = {at: each.to_numpy() for at, each in own.items() if each.dtype == np.float64}
+    whole, further = {name: np.empty(len(frame)) for name in names}, defaultdict(list)
+    shared: dict[str, list[tuple[slice, int]]] = defaultdict(list)
+    done, length = [], 0
+
+    def placed() -> Iterator[tuple[Floats, Floats]]:
+        nonlocal length
+        for rows in parts:
+            values, span = dict(rows.values or {}), slice(length, length := length + len(rows.block))
+            for name in names:
+                numbers = values.pop(name)
+                if length > len(frame):
+                    further[name].append(numbers)
+                elif (
+                    same := next((at for at, each in floats.items() if _is_same(numbers, each[span])), None)
+                ) is not None:
+                    shared[name].append((span, same))
+                else:
+                    yield whole[name][span], numbers
+            done.append(
+                replace(rows, values={each.name: values[each.name] for each in table.results if each.name in values})
+            )
+
+    deque(
+        in_order(lambda pair: np.copyto(*pair), placed()) if len(frame) > _LONG else starmap(np.copyto, placed()),
+        maxlen=0,
+    )
+
+    def column(name: str) -> Any:
+        if (
+            length == len(frame)
+            and len(shared[name]) == len(done)
+            and len(sources := {at for _, at in shared[name]}) == 1
+        ):
+            return own[sources.pop()]
+        for span, at in shared[name]:
+            whole[name][span] = floats[at][span]
+        return (
+            whole[name]
+            if length == len(frame)
+            else np.concatenate([whole[name][: length - sum(map(len, further[name]))], *further[name]])
+        )
+
+    return done, {name: column(name) for name in names}
+
+
+def _is_same(first: Floats, second: Floats) -> bool:
+    return bool(len(first)) and first.ctypes.data == second.ctypes.data and first.strides == second.strides
+
+
 def to_frame(
-    table: AnalysedTable, parts: Sequence[AnalysedRows], frame: pd.DataFrame, second: pd.DataFrame | None
+    table: AnalysedTable,
+    parts: Sequence[AnalysedRows],
+    numbers: Mapping[str, Any],
+    frame: pd.DataFrame,
+    second: pd.DataFrame | None,
 ) -> pd.DataFrame:
     """Return the results beside the user's own columns, which keep the types that they have in the two frames."""
     own = _own_columns(table, parts, frame, second)
-    columns = (
-        in_order(partial(_result_column, parts), table.results)
-        if len(parts) > 1
-        else map(partial(_result_column, parts), table.results)
-    )
-    added = pd.DataFrame(
-        dict(zip((result.name for result in table.results), columns, strict=True)), own.index, copy=False
-    )
+    columns = {
+        result.name: _result_column(parts, numbers.get(result.name), result, own.index) for result in table.results
+    }
+    added = pd.DataFrame(columns, own.index, copy=False)
     if (levels := own.columns.nlevels) > 1:
         added.columns = pd.MultiIndex.from_tuples([(name, *[""] * (levels - 1)) for name in added.columns])
     result = pd.concat([own, added], axis=1)
@@ -66,18 +135,17 @@ def _record(table: AnalysedTable, details: pd.DataFrame | None) -> dict[str, Any
     }
 
 
-def _result_column(parts: Sequence[AnalysedRows], result: Result) -> Any:
+def _result_column(parts: Sequence[AnalysedRows], numbers: Any, result: Result, index: Index) -> Any:
     if result == STATUS:
         return pd.Categorical.from_codes(
             np.concatenate([rows.status.status for rows in parts]), dtype=_STATUS_TYPE, validate=False
         )
-    pieces = [rows.column(result) for rows in parts]
     if result.style is ResultStyle.TEXT:
-        return pd.array(pa.chunked_array(pieces), dtype=_TEXT_TYPE)
-    numbers = np.concatenate(pieces, dtype=float)
+        return pd.array(pa.chunked_array([rows.column(result) for rows in parts]), dtype=_TEXT_TYPE)
     if result.style is ResultStyle.WHOLE:
+        numbers = np.asarray(numbers)
         return pd.arrays.IntegerArray(np.nan_to_num(numbers).astype(np.int64), np.isnan(numbers))
-    return numbers
+    return numbers.set_axis(index) if isinstance(numbers, pd.Series) else numbers
 
 
 def _own_columns(

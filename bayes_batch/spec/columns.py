@@ -101,6 +101,9 @@ class Column:
     alters: bool = False  # whether a table that could do without it gives another result with it
     mistaken_for_flags: bool = False  # whether a column of 0 and 1 is refused
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # It is the key of caches, for which hashing every field is slow.
+
     @property
     def entries(self) -> tuple[str, ...]:
         """Return the entries of words.toml whose words name it."""

@@ -165,10 +165,12 @@ class Block:
     def with_column(self, column: pa.Array) -> "Block":
         return replace(self, columns=(*self.columns, column))
 
-    def split(self, rows: int) -> Iterator["Block"]:
-        return (
-            iter([self]) if len(self) <= rows else (self[start : start + rows] for start in range(0, len(self), rows))
-        )
+    def split(self, most_rows: int) -> Iterator["Block"]:
+        """Cut it into blocks of about the same length."""
+        if len(self) <= most_rows:
+            return iter([self])
+        rows = -(-len(self) // -(-len(self) // most_rows))
+        return (self[start : start + rows] for start in range(0, len(self), rows))
 
     @property
     def size(self) -> int:

@@ -86,6 +86,9 @@ def _of_one_type(values: Any, kind: type) -> pa.Array:
 def from_series(series: "pd.Series[Any]") -> pa.Array:
     if series.dtype == np.float64:
         return pa.array(series.to_numpy())  # NaN stays NaN, which spares a copy
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        codes = series.cat.codes.to_numpy()
+        return from_series(series.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
     if isinstance(series.dtype, pd.StringDtype | pd.ArrowDtype) or series.dtype.kind in "biufmM":
         sparse = isinstance(series.dtype, pd.SparseDtype)
         return normalized(pa.array(series.to_numpy() if sparse else series, from_pandas=True))

@@ -56,7 +56,8 @@ class Table:
     @cached_property
     def _head(self) -> tuple[Block, bool]:
         seen, is_all = _first(iter(self.first_blocks))
-        return next(concat(seen).split(HEAD_ROWS)), is_all and not self.is_sampled
+        head = concat([*seen[:-1], seen[-1] if is_all else seen[-1][: HEAD_ROWS - sum(map(len, seen[:-1]))]])
+        return head, is_all and not self.is_sampled
 
     @property
     def head(self) -> Block:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from bayes_batch.tables.arrays import Integers, Mask, to_mask
 
 TEXT = pa.large_string()
+_FEW = 32
 Piece: TypeAlias = str | pa.Array  # the same text in every row, or one text a row
 
 
@@ -69,7 +70,15 @@ def digits(numbers: NDArray[Any]) -> pa.Array:
 
 def matches(texts: pa.Array, pattern: str) -> Mask:
     """Return where an RE2 pattern is found. RE2 takes linear time, whatever the text."""
+    if len(texts) <= _FEW and texts.nbytes < 10_000:
+        return _few_matches(tuple(texts.to_pylist()), pattern).copy()
     return to_mask(pc.match_substring_regex(texts, pattern))
+
+
+@lru_cache(maxsize=1024)
+def _few_matches(texts: tuple[str | None, ...], pattern: str) -> Mask:
+    """Arrow compiles a pattern at every call, and block after block has the same few names."""
+    return to_mask(pc.match_substring_regex(pa.array(texts, TEXT), pattern))
 
 
 def offsets(texts: pa.Array) -> Integers:

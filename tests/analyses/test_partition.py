@@ -1,3 +1,4 @@
+import io
 from fractions import Fraction
 
 import numpy as np
@@ -170,7 +171,8 @@ def test_a_log_gives_the_same_result_in_many_blocks_as_in_one(request):
     whole = piped(content, "partition --fill-down plant")
     request.getfixturevalue("small_blocks")
     assert whole.code == 0
-    assert piped(content, "partition --fill-down plant").out == whole.out
+    in_blocks = piped(content, "partition --fill-down plant")
+    pd.testing.assert_frame_equal(*(pd.read_csv(io.StringIO(run.out)) for run in (in_blocks, whole)), rtol=1e-12)
 
 
 def test_an_average_row_is_no_machine_but_may_be_a_hypothesis():

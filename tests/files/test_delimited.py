@@ -121,7 +121,7 @@ def test_gzip_and_standard_input():
         ("a.parquet", b"PAR1....", "truncated"),
         ("a.csv.gz", gzip.compress(DRUG_TEST.encode(), mtime=0)[:-12], "truncated"),
         pytest.param("a.csv", "prior,lr" + ",x" * 5000 + "\n0.5,1", "5,000 columns", id="columns"),
-        pytest.param("a.csv", "prior,lr\n" + "1" * 4_100_000, "4,000,000 characters in a line", id="line"),
+        pytest.param("a.csv", "prior,lr\n" + "1" * 4_100_000, "4,000,000 bytes in a line", id="line"),
     ],
 )
 def test_a_file_that_cannot_be_used_gets_a_message_that_says_why(name, content, words, tmp_path):

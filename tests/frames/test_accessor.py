@@ -76,7 +76,7 @@ def test_a_notice_points_at_the_caller():
 
 def test_a_frame_in_many_blocks_gives_what_the_command_does(monkeypatch):
     content = "sens,spec,prev\n" + "".join(f"0.{n:03},0.95,{'x' if n % 7 == 0 else 0.1}\n" for n in range(100, 400))
-    monkeypatch.setattr("bayes_batch.tables.table.BLOCK_ROWS", 16)
+    monkeypatch.setattr("bayes_batch.engine.reshaping.BLOCK_ROWS", 16)
     got = frame(content).bayes.diagnostic(errors="flag")
     columns = slice("sensitivity_used", "expected_tn")
     pd.testing.assert_frame_equal(got.loc[:, columns], piped(content).table.loc[:, columns], check_exact=True)

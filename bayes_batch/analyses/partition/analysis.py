@@ -112,7 +112,7 @@ class Partition(Analysis):
             _results(layout),
             Log.of(layout, summands.of_listed_defects if layout.request.shape else summands.of_rows, self.output_per),
         )
-        hint, of_records = posteriors.hint_for_shares(layout, table.head), layout.request.of_records
+        hint, of_records = posteriors.hint_for_shares(layout, table), layout.request.of_records
         shown = (
             log.shown(layout.names if of_records else range(len(layout.columns)))
             if of_records or layout.by_type

@@ -18,8 +18,9 @@ from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import keys
 from bayes_batch.tables.arrays import Floats, Mask, rounding
-from bayes_batch.tables.block import Block, numbered
+from bayes_batch.tables.block import numbered
 from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.table import Table
 
 SHARES_SUM = Rule(
     "shares-sum",
@@ -179,10 +180,10 @@ def _void(problems: ProblemRecorder, groups: Groups, causes: pa.Array) -> None:
         problems.add(rules.VOIDED, (cause >= 0) & problems.sound, cause=of_rows(cause, causes.take))
 
 
-def hint_for_shares(layout: Layout, head: Block) -> str:
+def hint_for_shares(layout: Layout, table: Table) -> str:
     """Say what to do about shares that do not sum to 100%: is there a column that splits them rightly?"""
     if "share" in layout.bindings and not layout.counts_second_table:
-        rows = CheckedRows(layout, next(numbered([head])))
+        rows = CheckedRows(layout, next(numbered([table.head])))
         shares = np.nan_to_num(np.where(rows.skipped, 0, rows.numbers["share"]))
         names = [rows.key(index) for index in layout.keys]
         taken = {*layout.names, *(binding.index for binding in layout.bindings.values())}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +31,8 @@ class Grid:
         """Return the grid, if both sides have the same two classes, or a positive and a negative one."""
         block = table.head
         if not 2 <= len(block) <= _MOST_ROWS or not 3 <= len(table.columns) <= 8:
+            return None
+        if not _has_two_classes(table):
             return None
         texts = [cells.to_text(block.cells(index)).fill_null("").to_pylist() for index in range(len(table.columns))]
         for side in (0, 1):  # the first column may hold the name of the side
@@ -75,10 +78,22 @@ class Grid:
         )
 
 
+def _has_two_classes(table: Table) -> bool:
+    """Tell quickly whether two headers are known classes, or stand among the labels of the rows too."""
+    labels = {
+        _class_of(each) for column in table.head.columns[:2] for each in cells.to_text(column).to_pylist() if each
+    }
+    return (
+        sum(_class_of(each) in labels or _class_of(each) in meanings.known(Kind.CLASS) for each in table.headers[1:])
+        >= 2
+    )
+
+
 def _is_a_class(label: str) -> bool:
     return bool(label.strip()) and label.strip().casefold() not in ("all", "%") and not totals.says_total(label)
 
 
+@lru_cache(maxsize=4096)
 def _class_of(label: str) -> str:
     """Return the known word that a label ends in, as "Test (+)" does, or else the label without the name of a side."""
     spaced = " " + " ".join(
@@ -87,7 +102,8 @@ def _class_of(label: str) -> str:
         .replace(":", " ")
         .split()
     )
-    if known := [word for word in (*meanings.known(Kind.CLASS), "-") if word and spaced.endswith(f" {word}")]:
+    endings = {spaced[at + 1 :] for at, each in enumerate(spaced[:-1]) if each == " "}
+    if known := endings & {*meanings.known(Kind.CLASS), "-"}:
         return {"-": "negative"}.get(word := max(known, key=len), word)
     first, _, rest = spaced.strip().partition(" ")
     return rest if rest and _side(first) else spaced.strip()

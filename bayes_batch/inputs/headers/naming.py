@@ -142,6 +142,7 @@ def is_factor(header: Header, column: Column) -> bool:
     return len(header.words) > 1 and header.words[-1].isdigit() and _is_plainly(header.words[:-1], column)
 
 
+@lru_cache(maxsize=16_384)
 def interval_part(header: Header, column: Column | None) -> str | None:
     """Return "low", "high", "ci", "se" or "n" if the header is that part of the column's interval, or of any."""
     everything = header.words + header.remark

@@ -29,12 +29,17 @@ _AS_A_SOURCE = rf"{_PLAINLY}|[\s_]({_TOTAL})[^\pL\pN]*$"
 _AS_A_SOURCE_OF_OUTPUT = rf"{_AS_A_SOURCE}|^\s*({_AVERAGE})\W*$"
 _ANYWHERE = rf"(?i)(^|[^\pL])({_ANY_TOTAL})([^\pL]|$)"
 _FRAGMENTS = (b"tot", b"sum", b"som", b"gesamt", b"all", b"pool")  # one of which each of those words has
+_OF_AVERAGES = tuple(word.encode()[-4:] for word in vocabulary.CELLS["average"])
 REACH = 100_000  # how many rows above a row may be the ones that it sums
 _SPREAD = 0x1E3779B97F4A7C15  # any large odd number, to fold a row's counts into one
 
 
 def _saying(column: pa.Array, pattern: str) -> Mask:
     names = pc.dictionary_encode(cells.to_text(column))
+    if not text.contains(
+        pc.ascii_lower(names.dictionary), *_FRAGMENTS, *_OF_AVERAGES
+    ):  # the patterns are slow to compile
+        return np.zeros(len(column), bool)
     return to_mask(pa.array(text.matches(names.dictionary, pattern)).take(names.indices))
 
 
@@ -54,7 +59,7 @@ def by_label(block: Block, labels: Sequence[int]) -> Mask:
 
 
 def says_total(label: str) -> bool:
-    return bool(text.matches(pa.array([label], text.TEXT), _AS_A_SOURCE)[0])
+    return bool(_saying(pa.array([label], text.TEXT), _AS_A_SOURCE)[0])
 
 
 def is_unwritten(block: Block, index: int) -> Mask:

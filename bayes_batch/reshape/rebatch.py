@@ -1,4 +1,4 @@
-"""Short blocks made into long ones, as each block costs a millisecond however few its rows."""
+"""Blocks of a good length: each costs a millisecond however few its rows, and a long one misses the cache."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,17 +8,20 @@ from bayes_batch.tables.table import BLOCK_BYTES, Table
 _SHORT = 5000
 
 
-def coalesce(table: Table) -> Table:
-    def coalesced(blocks: Iterable[Block]) -> Iterator[Block]:
+def rebatch(table: Table, most_rows: int) -> Table:
+    def rebatched(blocks: Iterable[Block]) -> Iterator[Block]:
         held: list[Block] = []
         rows = size = 0
         for block in blocks:
+            if held and len(block) >= _SHORT:
+                yield concat(held)
+                held, rows, size = [], 0, 0
             held.append(block)
             rows, size = rows + len(block), size + block.size
             if rows >= _SHORT or size >= BLOCK_BYTES / 2:
-                yield concat(held)
+                yield from concat(held).split(most_rows)
                 held, rows, size = [], 0, 0
         if held:
             yield concat(held)
 
-    return table.mapped(coalesced)
+    return table.mapped(rebatched)
