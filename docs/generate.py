@@ -7,10 +7,10 @@ from pathlib import Path
 from bayes_batch import limits
 from bayes_batch.analyses import ANALYSES
 from bayes_batch.analyses.analysis import Analysis
-from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
+from bayes_batch.cli.help import CONCERNS
 from bayes_batch.problems.rules import Rule
 from bayes_batch.spec import vocabulary
-from bayes_batch.spec.columns import Column
+from bayes_batch.spec.columns import Column, Input
 from bayes_batch.spec.options import DeclaredOption, declared
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.results import MEANING, NOTE, STATUS
@@ -45,18 +45,15 @@ bayes-batch ANALYSIS INPUT...   one of the analyses below
 bayes-batch check INPUT...      show how a table is read, and all its problems
 bayes-batch template ANALYSIS   write a workbook to fill in (-o FILE, --force)
 ```""",
-        "An INPUT is a file, a folder, or `-`. `run` and `check` take the options of every analysis, and `check` takes "
-        "`--analysis NAME` too. `run` chooses update where the table has evidence (`result`, `lr`, "
-        "`likelihood_if_not`), else partition where a source has a prior and a likelihood, else the one analysis that "
-        "fits. Every option can stand in a [`--config` file](pipelines.md#a-config-file). `--version` and "
-        "`--install-completion` come before the command; `python -m bayes_batch` is the same program.",
-        "## Files",
-        options(declared(FileOptions)),
-        "## The result (not for `check`)",
-        options(declared(OutputOptions)),
-        "## Every analysis",
-        options([*declared(ReadingOptions), *shared, *declared(ReportOptions)]),
+        "An INPUT is a file, a folder, a URL, or `-` for standard input. `run` and `check` take the options of every "
+        "analysis, and `--analysis NAME` tells them which one to use. They never choose `meta` by themselves, because "
+        "a table of studies also fits `diagnostic`.",
+        "Every option can stand in a [config file](pipelines.md), which `--config FILE` names. `--version` and "
+        "`--install-completion` come before the command. `python -m bayes_batch` is the same program.",
     ]
+    for owner, heading in CONCERNS.items():
+        parts += [f"## {heading}", options(declared(owner))]
+    parts += ["## Every analysis", options(shared)]
     for kind in ANALYSES:
         parts += [f"## {kind.name}", str(kind.__doc__), options(one for one in declared(kind) if one not in shared)]
     return parts
@@ -68,21 +65,26 @@ def names_of(column: Column) -> list[str]:
     return [name for name in dict.fromkeys(names) if name != column.name.replace("_", " ")]
 
 
+def forms_of(need: Input) -> list[str]:
+    name = f"{need.name} (optional)" if need.optional else need.name
+    return [name, "; or ".join(code(form.names) for form in need.forms)]
+
+
 def columns() -> list[str]:
     parts = ["# Columns", "[Input files](input.md#headers) says how a header is matched with these names."]
     for kind in ANALYSES:
-        request = kind().requests(ReadingOptions())[0]
-        needs = (
-            [
-                f"{need.name} (optional)" if need.optional else need.name,
-                "; or ".join(code(form.names) for form in need.forms),
-            ]
-            for need in request.inputs
-        )
-        inputs = ([code([name]), column.help, code(names_of(column))] for name, column in request.columns.items())
+        usual, *shapes = kind().requests(ReadingOptions())
+        taken = usual.columns | {
+            name: column for each in shapes for name, column in each.columns.items() if name not in usual.columns
+        }
+        inputs = ([code([name]), column.help, code(names_of(column))] for name, column in taken.items())
         parts += [
             f"## {kind.name}",
-            table("It needs|In the first of these forms that a row completes", needs),
+            table("It needs|In the first of these forms that a row completes", map(forms_of, usual.inputs)),
+            *(
+                table(f"A table of {each.shape} needs|In one of these forms", map(forms_of, each.inputs))
+                for each in shapes
+            ),
             table("Input|What it is|Also called", inputs),
             table("Result|What it is", ([code([each.name]), each.help] for each in kind.catalogue)),
         ]
@@ -97,9 +99,9 @@ def problems() -> list[str]:
     sizes = [each for each in vars(limits).values() if isinstance(each, limits.Limit)]
     return [
         "# Problem codes and limits",
-        "An `error` row is not computed, a `warning` row is, and a `skipped` row is no data. An unusable cell is only "
-        "a warning where its row has another form of that input. `voided` and the skipped rows stand in a row's "
-        "`note`, and not among the problems.",
+        "A row with an `error` is not computed, a row with a `warning` is, and a `skipped` row holds no data. A bad "
+        "cell is only a warning if its row gives the same input in another form. `voided` and the codes of skipped "
+        "rows appear only in a row's `note`, and not in the table of problems.",
         table(
             "Code|Status|When",
             ([code([r.code]), r.severity.name.lower(), r.description] for r in sorted(rules, key=lambda r: r.code)),

@@ -20,7 +20,7 @@ from bayes_batch.spec.results import Result, Values
 from bayes_batch.tables.table import Table
 
 # The options that several analyses have.
-By: TypeAlias = Annotated[Texts, Option("Group the rows: one answer, chain or partition for each value.", "HEADER")]
+By: TypeAlias = Annotated[Texts, Option("Give a separate answer for each value of this column.", "HEADER")]
 Ungrouped: TypeAlias = Annotated[bool, Option("Do not group by a column such as patient or plant.")]
 Evidence: TypeAlias = Annotated[
     Texts, Option("A further column of evidence, to be multiplied with the rest.", "HEADER")

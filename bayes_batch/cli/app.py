@@ -11,6 +11,7 @@ import typer
 from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.cli import config
+from bayes_batch.cli.help import CONCERNS, GroupedCommand
 from bayes_batch.errors import BayesBatchError, UsageError
 from bayes_batch.jobs import outputs
 from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
@@ -39,10 +40,13 @@ def _root(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Apply Bayes' theorem to every row of a CSV, Excel or Parquet table."""
+    """Apply Bayes' theorem to a CSV, Excel or Parquet table, and write a page to hand on.
+
+    For example: bayes-batch diagnostic tests.xlsx --prevalence 5%
+    """
 
 
-def _parameter(each: DeclaredOption) -> Parameter:
+def _parameter(each: DeclaredOption, heading: str | None = None) -> Parameter:
     """Return an option as Typer wants it. None stands for "not given", so that a config file can fill it."""
     names = [each.flag, *filter(None, [each.option.short])]
     kind: Any = list[str]  # so that an option that is repeated is seen to be
@@ -54,33 +58,40 @@ def _parameter(each: DeclaredOption) -> Parameter:
         metavar=each.option.metavar or "|".join(each.choices) or None,
         autocompletion=(lambda: list(each.choices)) if each.choices else None,
         show_default=False,
+        rich_help_panel=heading,
     )
     return Parameter(each.name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
 
 
-def _command(name: str, analyses: Sequence[type[Analysis]], writes: bool = True) -> Callable[..., None]:
-    concerns = (*analyses, ReadingOptions, FileOptions, *([OutputOptions] if writes else []), ReportOptions)
-    options = list({each.name: each for kind in reversed(concerns) for each in reversed(declared(kind))}.values())[::-1]
-    options = options if len(analyses) == 1 else [config.ANALYSIS, *options]
+def _add_command(name: str, purpose: str | None, analyses: Sequence[type[Analysis]], writes: bool = True) -> None:
+    headings = dict.fromkeys(analyses, "The analysis") | CONCERNS
+    if not writes:
+        del headings[OutputOptions]
+    by_name = {} if len(analyses) == 1 else {config.ANALYSIS.name: (config.ANALYSIS, "The analysis")}
+    for owner, heading in headings.items():
+        for each in declared(owner):
+            by_name.setdefault(each.name, (each, heading))
+    options = [each for each, _ in by_name.values()]
 
     def command(inputs: list[str] | None = None, **given: Any) -> None:
         from bayes_batch.cli.running import run
 
         raise typer.Exit(run(name, options, inputs, given, writes))
 
-    argument = typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.", show_default=False)
+    argument = typer.Argument(
+        metavar="INPUT...", help="Files, folders, URLs, or - for standard input.", rich_help_panel="Arguments"
+    )
     inputs = Parameter("inputs", Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[list[str] | None, argument])
-    command.__signature__ = Signature([inputs, *map(_parameter, (*options, config.CONFIG))])  # type: ignore[attr-defined]
+    parameters = [inputs, *(_parameter(*each) for each in by_name.values()), _parameter(config.CONFIG)]
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {}
-    return command
+    app.command(name, cls=GroupedCommand, help=purpose)(command)
 
 
-app.command("run", help="Choose each table's analysis from its headers.")(_command("run", ANALYSES))
+_add_command("run", "Choose each table's analysis from its headers.", ANALYSES)
 for _name, _kind in BY_NAME.items():
-    app.command(_name, help=_kind.__doc__)(_command(_name, [_kind]))
-app.command("check", help="Show how a table is read, and all its problems. No result is written.")(
-    _command("check", ANALYSES, writes=False)
-)
+    _add_command(_name, _kind.__doc__, [_kind])
+_add_command("check", "Show how a table is read, and all its problems. No result is written.", ANALYSES, writes=False)
 
 
 @app.command()
