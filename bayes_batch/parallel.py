@@ -39,6 +39,21 @@ def in_order(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Do
         yield ahead.popleft().result()
 
 
+def behind(work: Callable[[Item], object], items: Iterable[Item]) -> None:
+    """Do the work on one item after another, each while the next is being made."""
+    items = iter(items)
+    for item in islice(items, 1):  # so that a single item starts no thread
+        work(item)
+    with ThreadPoolExecutor(1) as thread:
+        running: deque[Future[object]] = deque()
+        for item in items:
+            if running:
+                running.pop().result()
+            running.append(thread.submit(work, item))
+        if running:
+            running.pop().result()
+
+
 def meanwhile(work: Callable[[Item], Done], item: Item) -> Future[Done]:
     """Start some work on another thread. Once the main thread has ended no other can start, and it is done here."""
     try:

@@ -1,7 +1,7 @@
 """The commands, each made from the options that it takes."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,9 +14,8 @@ from bayes_batch.cli import config
 from bayes_batch.cli.help import CONCERNS, GroupedCommand
 from bayes_batch.errors import BayesBatchError, UsageError
 from bayes_batch.jobs import outputs
-from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
+from bayes_batch.jobs.options import OutputOptions
 from bayes_batch.spec.options import DeclaredOption, declared
-from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.version import VERSION
 from bayes_batch.workbook.package import OutputKind
 

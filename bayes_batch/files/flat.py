@@ -4,7 +4,7 @@ import codecs
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import BinaryIO, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.files import floats
-from bayes_batch.parallel import in_order
+from bayes_batch.parallel import behind, in_order
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, to_floats
 
@@ -34,8 +34,7 @@ def write(
         render = partial(_delimited, "\t" if kind == "tsv" else ",", raw_text)
         stream.write(codecs.BOM_UTF8 if bom else b"")  # without which Excel garbles what is not ASCII
         stream.write(text.utf8(render([pa.array([name], text.TEXT) for name in names])))
-    for pieces in in_order(partial(_in_pieces, render), batches):
-        stream.writelines(pieces)
+    behind(stream.writelines, in_order(partial(_in_pieces, render), batches))
 
 
 def _in_pieces(render: Callable[[Columns], pa.Array], columns: Columns) -> list[pa.Buffer]:
@@ -104,9 +103,7 @@ def _write_parquet(stream: BinaryIO, names: Sequence[str], batches: Iterable[Col
         use_dictionary=[name for name in texts if len(pc.unique(first[name][:2000])) <= 1000],
         write_statistics=[name for name in names if name not in texts],
     ) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)
+        behind(writer.write_table, chain([first], tables))
 
 
 def _storable(column: pa.Array | Floats) -> pa.Array:

@@ -12,6 +12,7 @@ from bayes_batch.files.header_row import FoundTable
 from bayes_batch.files.input_file import InputFile
 from bayes_batch.files.locations import located, real_name
 from bayes_batch.files.readers import Contents
+from bayes_batch.files.signatures import WORKBOOKS
 from bayes_batch.inputs.headers import lacking
 from bayes_batch.inputs.headers.matching import HeaderMatch
 from bayes_batch.jobs.options import FileOptions
@@ -57,8 +58,9 @@ def read(file: InputFile, selector: AnalysisSelector, files: FileOptions, only_o
 
 
 def found_in(file: InputFile, selector: AnalysisSelector, files: FileOptions) -> Contents:
-    # Reading leaves the interpreter free, for what the job must import anyway.
-    with importing(["bayes_batch.inputs.validation.schema"] if file.size > _LARGE else []):
+    # Reading a workbook leaves the interpreter free, for what the job will most likely import anyway.
+    is_slow = file.size > _LARGE and readers.suffix_of(file.path) in WORKBOOKS
+    with importing(["bayes_batch.inputs.validation.schema"] if is_slow else []):
         contents = readers.read(file.stream, file.path, selector.header_test, files.of_text, files.sheet)
     if files.with_ and files.with_sheet and real_name(located(files.with_)) == real_name(file.path):
         return replace(

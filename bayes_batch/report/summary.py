@@ -16,11 +16,11 @@ from bayes_batch.problems.table import NO_PROBLEMS
 from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells
-from bayes_batch.tables.arrays import Integers, to_mask
+from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
 from bayes_batch.tables.block import Block
 
 FIRST_PROBLEMS = 5
-KEPT_ROWS = 10_000  # past these, only a block's extremes are kept
+KEPT_ROWS = 10_000  # past these, only the extremes are kept
 _EXTREMES = 20
 
 
@@ -37,6 +37,7 @@ class TableSummary:
     alerts: list[Raised] = field(default_factory=list)
     chosen_labels: tuple[int, ...] = ()  # the columns of --label
     details: pd.DataFrame | None = None
+    _ordinary: tuple[float, float] = (np.inf, -np.inf)  # an answer between these is no extreme
 
     @classmethod
     def of(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[str] = ()) -> "TableSummary":
@@ -89,18 +90,14 @@ class TableSummary:
         if self.counts["skipped"] and (wanted := FIRST_PROBLEMS - len(self.first_skipped)):
             own = [index for index in self.table.labels if not self.table.columns[index].in_second_table][:3]
             self.first_skipped += self._labels(rows.block[np.flatnonzero(status == Status.SKIPPED)[:wanted]], own)
-        if len(computed := np.flatnonzero(status < Status.ERROR)):
+        if len(kept := self._worth_keeping(rows.values, status < Status.ERROR, rows.pooled)):
             wanted_columns = {*self.table.names, *self.table.labels, *self.chosen_labels}
             read = {each.header for each in self.table.inputs}
             named = [
                 at if at in wanted_columns or each.header in read else None
                 for at, each in enumerate(self.table.columns)
             ]
-            self.kept.append(
-                replace(rows, block=rows.block.rearranged(named))[
-                    self._worth_keeping(rows.values, computed, rows.pooled)
-                ]
-            )
+            self.kept.append(replace(rows, block=rows.block.rearranged(named))[kept])
 
     def _add_problems(self, first: pa.Table, count: int) -> None:
         if count:
@@ -135,24 +132,22 @@ class TableSummary:
                     }
                 )
 
-    def _worth_keeping(self, values: Values, computed: Integers, pooled: bool) -> Integers:
-        room = max(KEPT_ROWS * (10 if pooled else 1) - (self.computed - len(computed)), 0)
-        headline, rest = (
-            next((values[name] for name in self.table.analysis.answer if name in values), None),
-            computed[room:],
-        )
-        if "cutoff" in values:
-            headline = (
-                np.nan_to_num(values["sensitivity_used"] + values["specificity_used"])
-                if "sensitivity_used" in values
-                else None
-            )
-        if len(rest) > 2 * _EXTREMES:
-            order = (
-                np.arange(len(rest)) if headline is None else np.argpartition(headline[rest], (_EXTREMES, -_EXTREMES))
-            )
-            rest = np.sort(rest[[*order[:_EXTREMES], *order[-_EXTREMES:]]])
-        return np.concatenate([computed[:room], rest])
+    def _worth_keeping(self, values: Values, computed: Mask, pooled: bool) -> Integers:
+        """Return the first rows of the table, and after those any that may be among its highest or lowest."""
+        room = max(KEPT_ROWS * (10 if pooled else 1) - (self.computed - np.count_nonzero(computed)), 0)
+        answer, (low, high) = self._answer(values, len(computed)), self._ordinary
+        rows = np.flatnonzero(computed if room else computed & ((answer < low) | (answer > high)))
+        if len(rest := rows[room:]) > 2 * _EXTREMES:
+            rest = rest[np.argpartition(answer[rest], (_EXTREMES, -_EXTREMES))]
+            self._ordinary = np.fmin(low, answer[rest[_EXTREMES]]), np.fmax(high, answer[rest[-_EXTREMES]])
+            rest = np.sort(np.concatenate([rest[:_EXTREMES], rest[-_EXTREMES:]]))
+        return np.concatenate([rows[:room], rest])
+
+    def _answer(self, values: Values, count: int) -> Floats:
+        """Return the figure that ranks the rows."""
+        if values.keys() >= {"cutoff", "sensitivity_used", "specificity_used"}:
+            return np.nan_to_num(values["sensitivity_used"] + values["specificity_used"])
+        return next((values[name] for name in self.table.analysis.answer if name in values), np.zeros(count))
 
     def _labels(self, block: Block, indexes: Sequence[int]) -> list[str]:
         columns = [

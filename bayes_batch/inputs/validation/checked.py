@@ -150,10 +150,12 @@ class CheckedRows(ProblemRecorder):
 
     def _validate(self) -> None:
         """Record the numbers that are out of their range, and take them out."""
-        from bayes_batch.inputs.validation import schema
-
         columns = {name: self.bindings[name].column for name in self.layout.input_columns}
         columns = {name: column for name, column in columns.items() if column.kind.is_numeric}
+        if not columns:
+            return
+        from bayes_batch.inputs.validation import schema
+
         for name, rule, rows in schema.failures(columns, {name: self.parsed[name].numbers for name in columns}):
             kind, numbers = columns[name].kind, self.parsed[name].numbers
             limit = "not above 0" if kind is Kind.SPREAD else f"below {kind.least:g}"

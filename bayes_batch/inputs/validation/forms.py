@@ -41,10 +41,11 @@ def resolve_input(rows: CheckedRows, wanted: Input, excused: Mask | None = None)
     forms = [form for form in allowed if form.is_given(rows.numbers)]
     if wanted.optional:
         forms = forms or [form for form in allowed if any(name in rows.numbers for name in form.names)]
-    from bayes_batch.inputs.validation import schema
+    breaches = {}
+    if constraints := tuple(each for form in forms for each in form.constraints if each.other.name in given):
+        from bayes_batch.inputs.validation import schema
 
-    constraints = tuple(each for form in forms for each in form.constraints if each.other.name in given)
-    breaches = schema.breaches(constraints, given)
+        breaches = schema.breaches(constraints, given)
     offers = [_offer(rows, form, given, breaches) for form in forms]
     if not offers:
         return RowNumbers({}, len(rows))

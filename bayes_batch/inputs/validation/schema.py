@@ -99,13 +99,12 @@ def _failing(schema: _Schema, numbers: NamedNumbers) -> Iterator[tuple[Any, Mask
 
 def failures(columns: Mapping[str, Column], numbers: NamedNumbers) -> Iterator[tuple[str, Rule, Mask]]:
     """Yield each input that has invalid numbers, with the rule that they break and their rows."""
-    if columns:
-        for error, rows in _failing(_of_columns(tuple(columns.items())), {name: numbers[name] for name in columns}):
-            yield error.schema.name, _RULES[error.check.name], rows
+    for error, rows in _failing(_of_columns(tuple(columns.items())), {name: numbers[name] for name in columns}):
+        yield error.schema.name, _RULES[error.check.name], rows
 
 
 def breaches(constraints: tuple[Constraint, ...], numbers: NamedNumbers) -> dict[Constraint, Mask]:
     """Return the rows that breach each constraint between two columns, for those that any row does."""
     names = {column.name: numbers[column.name] for each in constraints for column in (each.column, each.other)}
-    found = _failing(_of_constraints(constraints), names) if constraints else ()
+    found = _failing(_of_constraints(constraints), names)
     return {constraints[int(error.check.name)]: rows for error, rows in found}
