@@ -64,7 +64,7 @@ def test_the_sample_workbook_has_a_sheet_for_each_analysis():
         "partition",
         "partition",
     ]
-    sheets = pd.read_excel("out.xlsx", None, engine="calamine")
+    sheets = pd.read_excel("out.xlsx", None, engine="openpyxl")
     assert sheets["Specimens"][["tp", "fn", "fp", "tn", "n_invalid"]].to_numpy().tolist() == [[27, 3, 2, 66, 2]]
     assert list(sheets["Two strategies"].sensitivity_used) == approx([0.94, 0.94 * 0.99])
     assert list(sheets["Bayes table"].posterior) == approx([1 / 17, 16 / 17])
