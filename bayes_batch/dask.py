@@ -44,7 +44,8 @@ class DaskBayesAccessor:
     def _analyse(self, job: FrameJob, scan: bool) -> dd.DataFrame:
         parts, empty = self._frame.to_delayed(), self._frame._meta
         graph = _graph(parts, job, scan)
-        described, pools = graph.plan.described(), graph.plan.calculation.reducer.pools or bool(graph.plan.upright)
+        described = graph.plan.described()
+        pools = graph.plan.calculation.reducer.pools or bool(graph.plan.upright)
         result = delayed(partial(_result, job, described))
         frames = [result(part, rows) for part, rows in zip([empty] if pools else parts, _confirmed(graph), strict=True)]
         divisions = self._frame.divisions if self._frame.known_divisions and not pools else None
@@ -66,10 +67,8 @@ for _kind in ANALYSES:
 
 
 def _graph(parts: Sequence[Delayed], job: FrameJob, scan: bool) -> Graph:
-    head, tables = (
-        to_table(pd.concat(_first_parts(parts))[: table.HEAD_ROWS]),
-        [delayed(to_table)(part) for part in parts],
-    )
+    head = to_table(pd.concat(_first_parts(parts))[: table.HEAD_ROWS])
+    tables = [delayed(to_table)(part) for part in parts]
     planned = partial(job.selector.plan, head, job.explain, False)
     graph = Graph.scanned(planned, tables) if scan else Graph(planned(None), tables)
     if graph.plan.upright:  # a grid, or a table on its side, which is short

@@ -187,7 +187,8 @@ def stated_ratio(rows: CheckedRows, name: str, level: float) -> Term:
     earlier: list[Term] = []
     for piece in rows.pieces(name):
         reading = rows.parsed[piece]
-        ratio, published = np.nan_to_num(reading.numbers, nan=1, posinf=np.inf), reading.detail("level")
+        ratio = np.nan_to_num(reading.numbers, nan=1, posinf=np.inf)
+        published = reading.detail("level")
         low, high = (
             np.where(np.isnan(published), ratio, np.where(np.isclose(published, level), reading.detail(end), np.nan))
             for end in ("low", "high")

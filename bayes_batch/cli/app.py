@@ -50,7 +50,8 @@ def _parameter(each: DeclaredOption, heading: str | None = None) -> Parameter:
     names = [each.flag, *filter(None, [each.option.short])]
     kind: Any = list[str]  # so that an option that is repeated is seen to be
     if each.is_flag:
-        kind, names[0] = bool, f"{each.flag}/--no-{each.flag[2:]}" if each.default is None else each.flag
+        kind = bool
+        names[0] = f"{each.flag}/--no-{each.flag[2:]}" if each.default is None else each.flag
     option = typer.Option(
         *names,
         help=each.help,

@@ -42,7 +42,8 @@ def settings(options: Sequence[DeclaredOption], typed: Mapping[str, Any]) -> dic
     if "config" not in typed:
         return dict(typed)
     # `check` takes the config file of the job that it tries out, and passes over what is about the result.
-    spare, path = [each for each in declared(OutputOptions) if each not in options], located(typed["config"])
+    spare = [each for each in declared(OutputOptions) if each not in options]
+    path = located(typed["config"])
     found = _read(path, [_INPUTS, ANALYSIS, *options, *spare])
     for each in spare:
         found.pop(each.name, None)
@@ -125,7 +126,8 @@ def _checked(option: DeclaredOption, value: Any, where: str) -> Any:
             else value
         )
     elif isinstance(option.default, tuple):
-        wanted, fits = "a value or a list", all(map(plain, value if isinstance(value, list) else [value]))
+        wanted = "a value or a list"
+        fits = all(map(plain, value if isinstance(value, list) else [value]))
         value = several(value)
     else:
         wanted, fits, value = "one value", plain(value), str(value)

@@ -64,7 +64,9 @@ class Terminal:
             and "-" not in job.inputs
             and all(each and each.isatty() for each in (sys.stdin, sys.stderr))
         )
-        self._job, self._quiet, self._console = job, job.report.quiet, _console()
+        self._job = job
+        self._quiet = job.report.quiet
+        self._console = _console()
         self._bar: Progress | None = None
         self._started, self._rows = time.monotonic(), 0
         self._all_problems = job.output is None and not job.report.problems

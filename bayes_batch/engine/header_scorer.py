@@ -26,7 +26,8 @@ class HeaderScorer:
         return self._fit(telling, sum(bool(cell.strip()) for cell in row) == 1) if any(telling) else HeaderFit()
 
     def _fit_of(self, row: tuple[str, ...], is_alone: bool) -> HeaderFit:
-        has_key, fits = any(find(header, row) is not None for header in self._on), [HeaderFit()]
+        has_key = any(find(header, row) is not None for header in self._on)
+        fits = [HeaderFit()]
         for match in self._matches(row):
             named = sum(index < len(row) for index in match.numeric_indexes) + has_key
             is_title = is_alone and any(each.further for each in match.candidates.values())

@@ -62,7 +62,8 @@ class Reshaping:
     def of(cls, layout: Layout, second: Lookup | None, block_rows: int) -> "Reshaping":
         """Return the verbs, with a layout that has the column of --period, and knows what is left for after pooling."""
         if layout.request.period:
-            index, header = len(layout.columns), distinct_names(["period"], [each.header for each in layout.columns])[0]
+            index = len(layout.columns)
+            header = distinct_names(["period"], [each.header for each in layout.columns])[0]
             columns = (*layout.columns, TableColumn(header, layout.columns[0].origin, is_added=True))
             layout = replace(
                 layout, columns=columns, period=index, keys=(*layout.keys, index), labels=(index, *layout.labels)
@@ -103,7 +104,8 @@ class Reshaping:
         return table if layout.request.pools_first else repeat(table, layout.request.copies)
 
     def _with_period(self, block: Block) -> Block:
-        parsed, period = self.layout.parse("date", block), self.layout.request.period or ""
+        parsed = self.layout.parse("date", block)
+        period = self.layout.request.period or ""
         too_rough = (parsed.detail("month only") == 1) & (period in ("day", "week"))
         block = block.flagging(rules.MONTH_ONLY, too_rough, self.layout.bindings["date"].index)
         return block.with_column(dates.periods(np.where(too_rough, np.nan, parsed.numbers), period))

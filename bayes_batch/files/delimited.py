@@ -43,7 +43,8 @@ class _Lines:
             ahead = next((at for mark in b"\n\r" if (at := data.find(mark)) >= 0), len(data))
             limits.LINE_LENGTH.enforce(len(self._begun) + ahead)
             if end:
-                lines, self._begun = b"".join([self._begun, memoryview(data)[:end]]), data[end:]
+                lines = b"".join([self._begun, memoryview(data)[:end]])
+                self._begun = data[end:]
                 return lines
             self._begun += data
         lines, self._begun = self._begun, b""
@@ -62,7 +63,8 @@ def read(data: BinaryIO, origin: Origin, test: HeaderTest, given: str | None = N
     if hint := re.match(
         r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', start, re.IGNORECASE | re.ASCII
     ):  # Excel's way to name it
-        given, start = given or (hint[1] if hint[1].isascii() else None), start[hint.end() :]
+        given = given or (hint[1] if hint[1].isascii() else None)
+        start = start[hint.end() :]
     tried = []
     for separator in given or [each for each in SEPARATORS if each in start] or ["\t"]:
         reader = csv.reader(io.StringIO(_mended(start.encode(), separator).decode(), newline=""), delimiter=separator)

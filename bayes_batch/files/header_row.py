@@ -51,7 +51,8 @@ class FoundTable:
 
 def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
     """Return the first row that names all the inputs, else the one that names most, else the widest."""
-    best, best_rank = HeaderRow((), HeaderFit(), 0), (HeaderFit(), 0)
+    best = HeaderRow((), HeaderFit(), 0)
+    best_rank = (HeaderFit(), 0)
     for number, row in enumerate(rows[:SEARCHED_ROWS]):
         limits.COLUMNS.enforce(len(row))
         filled = sum(bool(cell.strip()) for cell in row)
@@ -63,7 +64,8 @@ def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
             break
         # A complete row right under another is the header, and the other its row of group names.
         if fit.complete or (fit, min(filled, 2)) > best_rank:
-            best, best_rank = HeaderRow(tuple(row), fit, number + 1), (fit, min(filled, 2))
+            best = HeaderRow(tuple(row), fit, number + 1)
+            best_rank = (fit, min(filled, 2))
     if not best.fit.complete and (sideways := _sideways(rows, test, best.fit)):
         return sideways
     titles = tuple(cell for row in rows[: max(best.end - 1, 0)] for cell in row if cell.strip())

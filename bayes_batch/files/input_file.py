@@ -22,7 +22,9 @@ class _Hashed(io.RawIOBase):
     """A stream whose digest grows as it is read from its start. What is read out of turn is hashed afterwards."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        self._stream, self._digest, self._hashed = stream, hashlib.sha256(), 0
+        self._stream = stream
+        self._digest = hashlib.sha256()
+        self._hashed = 0
 
     def readable(self) -> bool:
         return True

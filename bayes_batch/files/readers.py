@@ -94,10 +94,8 @@ def read(
     stream: BinaryIO, path: Location, test: HeaderTest, options: TextOptions, sheet: str | None, is_second: bool = False
 ) -> Contents:
     """Find a file's tables. Their rows are read as they are asked for, so the stream must stay open."""
-    origin, encoding = (
-        Origin(shown(path), None, is_second, shown(Path(path.name)) if is_second else None),
-        options.encoding,
-    )
+    origin = Origin(shown(path), None, is_second, shown(Path(path.name)) if is_second else None)
+    encoding = options.encoding
     with _explained(encoding):
         suffix = signatures.format_of(stream, suffix_of(path))
         if suffix in WORKBOOKS:

@@ -34,13 +34,16 @@ def fit(group: NDArray[np.intp], hits: Floats, totals: Floats, free: NDArray[np.
     sums = [np.array([np.bincount(group, side) for side in each]) for each in (hits, totals - hits)]
     best = np.concatenate([np.log((sums[0] + 0.5) / (sums[1] + 0.5)), np.array([[0.7], [0], [0.7]]) * free.T[2:]])
     count, modes = len(free), np.zeros_like(hits)
-    height, step, hessians = np.full(count, -np.inf), np.zeros_like(best), np.zeros((count, 5, 5))
+    height = np.full(count, -np.inf)
+    step = np.zeros_like(best)
+    hessians = np.zeros((count, 5, 5))
     going, converged = np.ones(count, bool), np.zeros(count, bool)
     for _ in range(_MOST_STEPS):
         at, studies = np.flatnonzero(going), going[group]
         if not len(at):
             break
-        tried, own = (best + step)[:, at], np.searchsorted(at, group[studies])
+        tried = (best + step)[:, at]
+        own = np.searchsorted(at, group[studies])
         heights, gradients, found = _laplace(
             tried[:, np.newaxis] + _NUDGES, own, hits[:, studies], totals[:, studies], modes[:, studies]
         )
@@ -77,7 +80,9 @@ def _laplace(
 ) -> tuple[Floats, Floats, Floats]:
     """Return the log likelihood and its gradient, by trial and group, and the studies' modes at the first trial."""
     mean1, mean2, l11, l21, l22 = parameters[:, :, group]
-    (y1, y2), (n1, n2), (u1, u2) = hits, totals, start[:, np.newaxis] + 0 * l11
+    y1, y2 = hits
+    n1, n2 = totals
+    u1, u2 = start[:, np.newaxis] + 0 * l11
     for _ in range(100):
         logit1, logit2 = mean1 + l11 * u1, mean2 + l21 * u1 + l22 * u2
         p1, p2 = 1 / (1 + np.exp(-logit1)), 1 / (1 + np.exp(-logit2))

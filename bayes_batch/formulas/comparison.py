@@ -17,7 +17,8 @@ def chance_above(events: Floats, trials: Floats, other_events: Floats, other_tri
     0.992479
     """
     cells = np.array([events, trials - events, other_events, other_trials - other_events])
-    found, valid = np.full(len(events), np.nan), (trials > 0) & (other_trials > 0) & (cells >= 0).all(axis=0)
+    found = np.full(len(events), np.nan)
+    valid = (trials > 0) & (other_trials > 0) & (cells >= 0).all(axis=0)
     found[valid] = _by_series(*cells[:, valid])
     rest = np.flatnonzero(valid & np.isnan(found))
     for rows in np.array_split(rest, len(rest) // 10_000 + 1):
@@ -39,7 +40,9 @@ def _by_series(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     upward = a * d >= b * c
     a, b, c, d = np.where(upward, (a, b, c, d), (b, a, d, c))
     term = _point(a, b, c, d)
-    tail, found, rows = term / 2, np.full(len(a), np.nan), np.arange(len(a))
+    tail = term / 2
+    found = np.full(len(a), np.nan)
+    rows = np.arange(len(a))
     for _ in range(_LONGEST_SERIES):
         done = (term <= 1e-12 * tail) | (np.minimum(b, c) == 0)
         found[rows[done]] = tail[done]

@@ -42,7 +42,8 @@ def trend(events: Floats, trials: Floats) -> float:
     """
     from scipy.special import stdtr
 
-    time, rate = np.arange(len(events), dtype=float), events.sum() / trials.sum()
+    time = np.arange(len(events), dtype=float)
+    rate = events.sum() / trials.sum()
     if len(events) < 4 or not 0 < rate < 1:
         return np.nan
     time -= np.average(time, weights=trials)

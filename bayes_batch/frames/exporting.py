@@ -72,7 +72,8 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         own = own.reset_index(allow_duplicates=True).set_axis(own.index)
     table = to_table(own.reset_index(drop=True))
     table = fill_down(table, [index for index, header in enumerate(table.headers) if header in record["keys"]])
-    block, headers = next(numbered([concat(table.blocks)])), own_names(table.headers, {each.name for each in results})
+    block = next(numbered([concat(table.blocks)]))
+    headers = own_names(table.headers, {each.name for each in results})
     known = {column["header"]: OwnColumn(**column) for column in record["columns"]}
     columns = tuple(known.get(header, OwnColumn(header)) for header in headers)
     keys, source = (
@@ -110,7 +111,8 @@ def _row_status(result: pd.DataFrame, headers: list[str]) -> RowStatus:
     note = _values(result[NOTE.name], NOTE)
     noted = np.flatnonzero((status == Status.WARNING) | (status == Status.ERROR))
     lists = pc.split_pattern(pc.replace_substring(note.take(noted).fill_null(""), ". Row ", ".\0Row "), "\0")
-    rows, messages = noted[pc.list_parent_indices(lists).to_numpy()], lists.flatten()
+    rows = noted[pc.list_parent_indices(lists).to_numpy()]
+    messages = lists.flatten()
     indexes = np.full(len(rows), WHOLE_ROW)
     for index, header in enumerate(headers if len(rows) else ()):
         indexes[

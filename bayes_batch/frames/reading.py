@@ -48,7 +48,8 @@ def read(
     files = FileOptions(
         sheet=sheet, encoding=encoding, separator=separator, stack=stack, without=without, count_all=count_all
     )
-    selector, paths = AnalysisSelector.of(None, options), [path] if isinstance(path, str | os.PathLike) else path
+    selector = AnalysisSelector.of(None, options)
+    paths = [path] if isinstance(path, str | os.PathLike) else path
     given, *others = expand([os.fspath(each) for each in paths], files)[0]
     if others or given.error:
         raise UnusableInput(given.error or "That is several files. Pass --stack to make one table of them.")
@@ -56,7 +57,9 @@ def read(
         (found,) = stacks.read(given.members, selector, files).tables
     else:
         found, _ = readers.one_table(given.path, selector.header_test, files.of_text, sheet)
-    rows, names, origin = concat(found.blocks), distinct_names(found.headers), found.origin
+    rows = concat(found.blocks)
+    names = distinct_names(found.headers)
+    origin = found.origin
     is_sideways = not any(found.headers)
     for rule, index in rows.flags:
         if rule in (rules.RAGGED, rules.SWALLOWED):  # a frame cannot carry these, and its numbers would be wrong

@@ -47,14 +47,16 @@ def gathered(
         if _COPIES_ON_WRITE and each.holds_an_input and each.position is not None and not each.in_second_table
     }
     floats = {at: each.to_numpy() for at, each in own.items() if each.dtype == np.float64}
-    whole, further = {name: np.empty(len(frame)) for name in names}, defaultdict(list)
+    whole = {name: np.empty(len(frame)) for name in names}
+    further = defaultdict(list)
     shared: dict[str, list[tuple[slice, int]]] = defaultdict(list)
     done, length = [], 0
 
     def placed() -> Iterator[tuple[Floats, Floats]]:
         nonlocal length
         for rows in parts:
-            values, span = dict(rows.values or {}), slice(length, length := length + len(rows.block))
+            values = dict(rows.values or {})
+            span = slice(length, length := length + len(rows.block))
             for name in names:
                 numbers = values.pop(name)
                 if length > len(frame):
@@ -155,16 +157,15 @@ def _own_columns(
     is_upright = all(column.position is None and not column.in_index for column in table.columns)
     if last.pooled or is_upright or last.block.lines.in_second_table.any() or len(last.block) > 0 == len(frame):
         return _rebuilt(table, concat(rows.block for rows in parts), frame, second, last.pooled or is_upright)
-    own, shown = frame, [column for column in table.columns if column.position is not None]
+    own = frame
+    shown = [column for column in table.columns if column.position is not None]
     if sum(len(rows.block) for rows in parts) != len(frame):
         own = frame.take(np.concatenate([rows.block.lines.rows for rows in parts]))
     if second is not None and (
         theirs := [at for at, column in enumerate(table.columns) if column.in_second_table and not column.in_index]
     ):
-        added, rows = (
-            second.take([table.columns[at].position or 0 for at in theirs], axis=1),
-            np.concatenate([each.block.addresses(theirs[0]).rows for each in parts]),
-        )
+        added = second.take([table.columns[at].position or 0 for at in theirs], axis=1)
+        rows = np.concatenate([each.block.addresses(theirs[0]).rows for each in parts])
         added = added.apply(_nullable) if (rows < 0).any() else added
         own = pd.concat([own, added.reset_index(drop=True).reindex(rows).set_axis(own.index)], axis=1)
     labels = [_relabelled(label, column.header) for label, column in zip(own.columns, shown, strict=True)]

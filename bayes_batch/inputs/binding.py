@@ -90,7 +90,8 @@ def _key(match: HeaderMatch, word: str, named: Mapping[str, tuple[int, ...]]) ->
 
 def _by_type(match: HeaderMatch, named: Mapping[str, tuple[int, ...]], bindings: Mapping[str, Binding]) -> str | None:
     """Return the word of --by that stands for the defect type, unless each type has its own rows and shares."""
-    types, is_wide = named.get("defect_type", ()), not {"defects 2", "events 2"}.isdisjoint(bindings)
+    types = named.get("defect_type", ())
+    is_wide = not {"defects 2", "events 2"}.isdisjoint(bindings)
     word = next((word for word, index in match.by.items() if word == "defect_type" or index in types), None)
     if word is None or "defect_type" not in match.request.columns:
         return None

@@ -135,7 +135,8 @@ class Layout:
         binding = self.bindings[name]
         if binding.index is None:
             return ParsedCells.empty(len(block))
-        written, parts = block.cells(binding.index), block.addresses(binding.index).by_origin()
+        written = block.cells(binding.index)
+        parts = block.addresses(binding.index).by_origin()
         notations = [self.notation(name, origin) for origin, _ in parts] or [Notation()]
         if len({(each.decimal, each.day_first, each.codes) for each in notations}) == 1:
             return binding.parse(written, notations[0])
@@ -155,8 +156,6 @@ class Layout:
 
     def is_uncertain(self, name: str) -> bool:
         """Tell whether any value of an input comes with counts or an interval."""
-        binding, beside = (
-            self.bindings[name],
-            any(f"{name}_{part}" in self.bindings for part in ("ci", "low", "se", "n")),
-        )
+        binding = self.bindings[name]
+        beside = any(f"{name}_{part}" in self.bindings for part in ("ci", "low", "se", "n"))
         return binding.uncertain or beside or bool(binding.constant and binding.constant.is_uncertain)

@@ -45,7 +45,8 @@ def run(job: Job, audience: Audience, report: Report) -> None:
     )
     audience.passed_over(passed_over)
     tasks = list(zip(inputs, _outputs(job, inputs), strict=True))
-    processor, read = Processor.of(job), [*(path for each in inputs for path in each.files), located(files.with_ or "")]
+    processor = Processor.of(job)
+    read = [*(path for each in inputs for path in each.files), located(files.with_ or "")]
     with ExitStack() as stack:
         if files.scheduler:
             processor = replace(processor, client=stack.enter_context(cluster.connected(files.scheduler)))

@@ -66,7 +66,8 @@ class ClusterRun:
         """Have the workers write a part each into a folder, add them to the summary, and yield their problems."""
         from dask.delayed import delayed
 
-        empty, seen = TableSummary.of(summary.table, [each.alert for each in summary.alerts]), []
+        empty = TableSummary.of(summary.table, [each.alert for each in summary.alerts])
+        seen = []
         tasks = [
             delayed(partial(_written, replace(empty, notices=[]), write, folder / f"part-{number:05}"))(rows)
             for number, rows in enumerate(self._graph().rows(False))
@@ -94,7 +95,8 @@ class ClusterRun:
         from distributed import KilledWorker
 
         ahead = 2 * sum(self.client.nthreads().values()) if self.plan.calculation.reducer.keys is None else len(tasks)
-        running, waiting = deque(self.client.compute(tasks[:ahead])), iter(tasks[ahead:])
+        running = deque(self.client.compute(tasks[:ahead]))
+        waiting = iter(tasks[ahead:])
         while running:
             running.extend(self.client.compute(list(islice(waiting, 1))))
             try:

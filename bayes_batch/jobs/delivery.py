@@ -50,11 +50,9 @@ class Delivery:
     client: Any
 
     def deliver(self, plans: list[Plan], output: Output | None) -> None:
-        job, report, tables = (
-            self.job,
-            self.report,
-            self._analysed(plans, keeps_log=bool(output and output.format == "xlsx")),
-        )
+        job = self.job
+        report = self.report
+        tables = self._analysed(plans, keeps_log=bool(output and output.format == "xlsx"))
         if output is None:
             deque((rows for table in tables for rows in table.rows), maxlen=0)
             return
@@ -155,7 +153,8 @@ class Delivery:
 
     def _in_parts(self, plan: Plan, output: Output, own: Sequence[str]) -> None:
         """Have the workers write the result, as a folder with a part for each of the input's."""
-        cluster, folder = ClusterRun(self.client, plan, self.source), output.path.parent / output.path.stem
+        cluster = ClusterRun(self.client, plan, self.source)
+        folder = output.path.parent / output.path.stem
         write = partial(_write_part, output.format, self.job.report.raw_text, outputs.permissions(self._made_from))
         with part_folder.staged(folder, self.job.report.force, own) as staging:
             for problems in cluster.write_parts(staging, write, self._summary(plan.described())):

@@ -73,7 +73,8 @@ def _sums_of_the_others(parts: Sequence[Part]) -> list[Part]:
 
 def _sums(part: Part, quickly: bool = False) -> dict[Any, Any]:
     """Return the sum of each count, or how many records there are of each kind. `quickly` leaves totals in."""
-    block, counts = part.sample, {key: index for index, key in enumerate(part.keys) if key in _COUNTS}
+    block = part.sample
+    counts = {key: index for index, key in enumerate(part.keys) if key in _COUNTS}
     if not quickly:
         block = block[np.flatnonzero(~totals.by_label(block, range(len(block.columns))))]
     if len(counts) > 1:

@@ -24,11 +24,9 @@ def write(
     made_from: Sequence[Location],
 ) -> list[str]:
     """Write the figures, named after their input and their sheet, and return their paths."""
-    folder, stem, written = (
-        located(options.plots or ""),
-        "stdin" if made_of == STANDARD else readers.stem_of(made_of),
-        list[str](),
-    )
+    folder = located(options.plots or "")
+    stem = "stdin" if made_of == STANDARD else readers.stem_of(made_of)
+    written = list[str]()
     if isinstance(folder, Path):
         with explained(folder):
             folder.mkdir(exist_ok=True)

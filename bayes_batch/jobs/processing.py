@@ -121,7 +121,9 @@ class Processor:
         several = len(source.tables) > 1
         if output and several and is_flat:
             raise UsageError(f"Several sheets cannot go into one {output.format} file. Pass --sheet NAME, or --stack.")
-        explain, plans, questions = workbook if job.report.explain is None else job.report.explain, [], []
+        explain = workbook if job.report.explain is None else job.report.explain
+        plans = []
+        questions = []
         for table in source.tables:
             try:
                 with sources.about_sheet(table.origin.sheet if several else None):

@@ -45,7 +45,11 @@ class _Seen:
 def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptions) -> Source:
     if not members:
         raise UnusableInput(f"The folder holds no file to read ({', '.join(readers.SUFFIXES)}).")
-    source, reader, parts, lacking, held = Source(), _Reader(selector, files, len(members) == 1), [], [], 0
+    source = Source()
+    reader = _Reader(selector, files, len(members) == 1)
+    parts = []
+    lacking = []
+    held = 0
     source.passed_over = [each.name for each in members if each.name in several(files.without)]
     members = [each for each in members if each.name not in source.passed_over]
     many = len(members) >= _MANY and readers.suffix_of(members[0].path) in WORKBOOKS
@@ -78,7 +82,8 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
     if questions:
         raise Question.joined(questions[:20])
     stack = _with_plain_headers(Stack.of(parts))
-    source.tables, source.parts = [stack.table(parts)], [stack.part(each) for each in parts]
+    source.tables = [stack.table(parts)]
+    source.parts = [stack.part(each) for each in parts]
     return source
 
 
@@ -124,10 +129,8 @@ class _Reader:
                     continue
                 table = self._table(found.table, member)
                 seen.notices += [f"{name}: {notice}" for notice in table.notices]
-                sample, (keys, lacks) = (
-                    concat(table.blocks) if is_small else next(iter(table.first_blocks)),
-                    self._keys(table),
-                )
+                sample = concat(table.blocks) if is_small else next(iter(table.first_blocks))
+                keys, lacks = self._keys(table)
                 added = (
                     {"file": member.name, **({"sheet": sheet} if sheet else {})}
                     if member.partition is None or self.files.stack

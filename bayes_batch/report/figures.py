@@ -32,7 +32,8 @@ class Axis:
         """Return an axis with round ends that holds all the figures. One of percents ends at 100%."""
         every = np.concatenate([np.asarray(each, float).ravel() for each in figures])
         every = every[np.isfinite(every)] if np.isfinite(every).any() else np.zeros(1)
-        least, most = (min(every.min(), 0) if from_zero else every.min()), every.max()
+        least = min(every.min(), 0) if from_zero else every.min()
+        most = every.max()
         rough = (most - least or abs(most) or 1) / 5
         unit = 10.0 ** floor(log10(rough))
         step = next(unit * each for each in (1, 2, 5, 10) if unit * each >= rough * 0.999)
@@ -113,10 +114,8 @@ def forest(
     value, low, high = (np.asarray(each, float) for each in estimates)
     series = [Series(marks[0] or title, "points", value, low=low, high=high, in_legend=bool(marks[0]))]
     if marked is not None and marked.any():
-        plain, colour = (
-            replace(series[0], values=np.where(marked, np.nan, value)),
-            BLACK if marks[1] == "Pooled" else RED,
-        )
+        plain = replace(series[0], values=np.where(marked, np.nan, value))
+        colour = BLACK if marks[1] == "Pooled" else RED
         series = [
             plain,
             Series(marks[1], "points", np.where(marked, value, np.nan), colour, low=low, high=high, style=1),

@@ -82,12 +82,14 @@ def _printable(words: str) -> str:
 
 
 def _draw(panel: Any, figure: Figure, matplotlib: Any) -> None:
-    axes, categories = panel.subplots(), figure.rows or figure.columns
+    axes = panel.subplots()
+    categories = figure.rows or figure.columns
     bars = [each for each in figure.series if each.kind == "bars"]
     _scale(axes, "x" if figure.rows else "y", figure.values, matplotlib)
     start, handles = np.zeros(len(categories)), []
     for series in figure.series:
-        values, colour = np.asarray(series.values, float), f"#{series.colour}"
+        values = np.asarray(series.values, float)
+        colour = f"#{series.colour}"
         at = np.arange(len(values), dtype=float) if categories else np.asarray(series.positions, float)
         if series.kind == "bars":
             width = 0.7 if figure.stacked else 0.7 / len(bars)
@@ -140,7 +142,8 @@ def _draw(panel: Any, figure: Figure, matplotlib: Any) -> None:
 def _marks(axes: Any, series: Series, at: Floats, values: Floats, across: bool) -> Any:
     colour = f"#{series.colour}"
     if across and series.kind == "line":  # a limit runs past the first and the last row
-        at, values = np.array([-0.6, *at, len(at) - 0.4]), np.pad(values, 1, "edge")
+        at = np.array([-0.6, *at, len(at) - 0.4])
+        values = np.pad(values, 1, "edge")
     x, y = (values, at) if across else (at, values)
     for words, *point in zip(series.texts, x, y, strict=False):
         offset, aligned = (-5, "right") if series.side == "left" else (5, "left")

@@ -151,7 +151,8 @@ class Sample:
         """Return the heading of the labels, and a label for each row that tells it from those of other inputs."""
         first = [index for index in self.table.names if not self.chosen_labels] or self.naming_columns()
         second = [index for index in self.naming_columns(True) if index not in first] if with_second_table else []
-        labels, lines = self.joined(first), self.block.lines.labels.tolist()
+        labels = self.joined(first)
+        lines = self.block.lines.labels.tolist()
         if (
             not self.table.names
             and self.table.shape not in ("specimens", "scores", "parts")
@@ -177,7 +178,8 @@ class Sample:
         rows = np.arange(len(self)) if among is None else among
         if len(rows) <= MOST_ROWS:
             return rows, ""
-        order, half = rows[np.argsort(-np.nan_to_num(by[rows], nan=-1), kind="stable")], MOST_ROWS // 2
+        order = rows[np.argsort(-np.nan_to_num(by[rows], nan=-1), kind="stable")]
+        half = MOST_ROWS // 2
         total = len(rows) if self.is_whole else self.computed
         return np.concatenate(
             [order[:half], order[-half:]]

@@ -115,7 +115,8 @@ class TableSummary:
         met = np.flatnonzero(raised.alert.met(column))
         raised.count += len(met)
         if len(met := met[: MOST_ROWS - len(raised.rows)]):
-            block, values = rows.block[met], pa.array(column).take(met).to_pylist()
+            block = rows.block[met]
+            values = pa.array(column).take(met).to_pylist()
             labels = self._labels(block, self.chosen_labels or table.names or table.labels[:2])
             for label, line, value, at in zip(labels, block.lines.labels.tolist(), values, met, strict=True):
                 apart = {
@@ -135,7 +136,8 @@ class TableSummary:
     def _worth_keeping(self, values: Values, computed: Mask, pooled: bool) -> Integers:
         """Return the first rows of the table, and after those any that may be among its highest or lowest."""
         room = max(KEPT_ROWS * (10 if pooled else 1) - (self.computed - np.count_nonzero(computed)), 0)
-        answer, (low, high) = self._answer(values, len(computed)), self._ordinary
+        answer = self._answer(values, len(computed))
+        low, high = self._ordinary
         rows = np.flatnonzero(computed if room else computed & ((answer < low) | (answer > high)))
         if len(rest := rows[room:]) > 2 * _EXTREMES:
             rest = rest[np.argpartition(answer[rest], (_EXTREMES, -_EXTREMES))]

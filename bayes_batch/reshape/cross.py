@@ -21,7 +21,8 @@ def cross(table: Table, second: Lookup) -> Table:
 
     def crossed(blocks: Iterable[Block]) -> Iterator[Block]:
         for block in limits.JOINED_ROWS.counting(blocks, others):
-            pairs, step = len(block) * others, rows_at_once(block.longest_row + longest)
+            pairs = len(block) * others
+            step = rows_at_once(block.longest_row + longest)
             for start in range(0, max(pairs, 1), step):
                 mine, theirs = np.divmod(np.arange(start, min(start + step, pairs)), others)
                 yield block[mine].beside(second.rows[theirs])

@@ -41,7 +41,8 @@ class Stack:
 
     @classmethod
     def of(cls, parts: Sequence[Part]) -> "Stack":
-        columns, types = defaultdict(list), defaultdict[Hashable, set[pa.DataType]](set)
+        columns = defaultdict(list)
+        types = defaultdict[Hashable, set[pa.DataType]](set)
         for part in parts:
             for key, column, sample in zip(part.keys, part.columns, part.sample.columns, strict=True):
                 columns[key].append(column)

@@ -92,10 +92,8 @@ class Addresses:
                 [text.nulls(len(part.labels)) if part.letters is None else part.letters for part in parts]
             )
         first, *rest = parts
-        labels, rows = (
-            first.labels.append([part.labels for part in rest]),
-            first.rows.append([part.rows for part in rest]),
-        )
+        labels = first.labels.append([part.labels for part in rest])
+        rows = first.rows.append([part.rows for part in rest])
         return cls(labels, rows, tuple(origins), which, letters)
 
 

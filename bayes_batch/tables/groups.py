@@ -43,7 +43,8 @@ class Groups:
 
     def first_where(self, mask: Mask) -> Integers:
         """Return each group's first row in the mask, or -1."""
-        rows, first = np.flatnonzero(mask), np.full(self.count, len(mask))
+        rows = np.flatnonzero(mask)
+        first = np.full(self.count, len(mask))
         np.minimum.at(first, self.codes[rows], rows)
         return np.where(first < len(mask), first, -1)
 

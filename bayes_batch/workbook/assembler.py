@@ -114,7 +114,8 @@ class WorkbookAssembler:
             f'<hyperlink ref="{letter}{row}" location={quoteattr(to)}/>' for row, to in enumerate(links, 2) if to
         )
         for number, page in enumerate(stream.pages):
-            sheet, extent = self.add_sheet(page.name), f"A1:{column_letter(len(stream.fields) - 1)}{page.rows + 1}"
+            sheet = self.add_sheet(page.name)
+            extent = f"A1:{column_letter(len(stream.fields) - 1)}{page.rows + 1}"
             lines = _lay_out(sheet, stream.fields, page, hide_empty, keys)
             sheet.autofilter(extent)
             if page.rows:

@@ -99,7 +99,9 @@ class ResultWorkbook:
     def _results(
         self, table: AnalysedTable, sheets: _Table, rows: AnalysedRows
     ) -> Iterator[tuple[SheetPage, RowBatch]]:
-        columns, fields, formulas = [*rows.block.columns, *map(rows.column, table.results)], [], {}
+        columns = [*rows.block.columns, *map(rows.column, table.results)]
+        fields = []
+        formulas = {}
         is_live = self._formulas and bool(table.analysis.editable)
         groups = rows.groups(table.keys) if is_live and table.source is not None else None
         if groups:
@@ -126,7 +128,8 @@ class ResultWorkbook:
         facts: Mapping[str, str | None],
         parts: Mapping[str, str] = {},
     ) -> None:
-        assembler, name = WorkbookAssembler(), sheet_names(reserved=("Summary", "Problems", "Method", DATA_SHEET))
+        assembler = WorkbookAssembler()
+        name = sheet_names(reserved=("Summary", "Problems", "Method", DATA_SHEET))
         titles = [each.table.sheet if len(summaries) > 1 else None for each in summaries]
         for table, title in zip(self._tables, titles, strict=True):
             if table.log and table.read > LONGEST_LOG:
@@ -158,10 +161,8 @@ class ResultWorkbook:
         for table in self._tables:
             if table.linked and (stream := table.log or table.results):
                 status = [each.header for each in stream.fields].index(STATUS.name)
-                sheets, placed = (
-                    [page.name.replace("'", "''") for page in stream.pages],
-                    stream.positions[0].append(stream.positions[1:]),
-                )
+                sheets = [page.name.replace("'", "''") for page in stream.pages]
+                placed = stream.positions[0].append(stream.positions[1:])
                 for at, (_, index) in zip(
                     placed.get_indexer_for(pd.Index([position for position, _ in table.linked])),
                     table.linked,
@@ -178,10 +179,8 @@ class ResultWorkbook:
 
 def write_problems(stream: BinaryIO, folder: Path | None, tables: Iterable[pa.Table]) -> None:
     """Write a workbook that has only the Problems sheet."""
-    problems, assembler = (
-        SheetStream.of([replace(each, link=False) for each in _PROBLEM_FIELDS], folder),
-        WorkbookAssembler(),
-    )
+    problems = SheetStream.of([replace(each, link=False) for each in _PROBLEM_FIELDS], folder)
+    assembler = WorkbookAssembler()
     problems.turn()
     try:
         _render(piece for table in tables for piece in problems.cut(_problem_columns(table)))

@@ -54,7 +54,8 @@ class ChartDrawer:
                 self._data.write_string(row, self._column, _literal(value))
             elif isfinite(value):
                 self._data.write_number(row, self._column, value)
-        self._column, self._bottom = self._column + 1, max(self._bottom, row + 2)
+        self._column = self._column + 1
+        self._bottom = max(self._bottom, row + 2)
         return [DATA_SHEET, self._top + 1, self._column - 1, max(row, self._top + 1), self._column - 1]
 
     def _of_categories(self, figure: Figure, categories: Any) -> Any:
@@ -90,25 +91,20 @@ class ChartDrawer:
         return chart
 
     def _scattered(self, figure: Figure, labels: Sequence[str], width: int, height: int) -> Any:
-        chart, count = self._workbook.add_chart({"type": "scatter"}), len(figure.rows)
+        chart = self._workbook.add_chart({"type": "scatter"})
+        count = len(figure.rows)
         heights = self._written("Row", range(count, 0, -1)) if count else None
         for series in figure.series:
             values, axis = np.asarray(series.values, float), figure.values
             if count and series.kind == "line":  # a limit runs past the first and the last row
-                x, y = (
-                    self._written(series.name, values[[0, 0]]),
-                    self._written(f"{series.name}: row", [0.4, count + 0.6]),
-                )
+                x = self._written(series.name, values[[0, 0]])
+                y = self._written(f"{series.name}: row", [0.4, count + 0.6])
             elif count:
-                x, y = (
-                    self._written(series.name, values),
-                    self._written(f"{series.name}: row", np.where(np.isnan(values), np.nan, np.arange(count, 0, -1))),
-                )
+                x = self._written(series.name, values)
+                y = self._written(f"{series.name}: row", np.where(np.isnan(values), np.nan, np.arange(count, 0, -1)))
             else:
-                x, y = (
-                    self._written(f"{series.name}: {figure.positions.title or 'position'}", series.positions),
-                    self._written(series.name, values),
-                )
+                x = self._written(f"{series.name}: {figure.positions.title or 'position'}", series.positions)
+                y = self._written(series.name, values)
             settings = {
                 "name": _name(series),
                 "categories": x,
@@ -151,10 +147,8 @@ class ChartDrawer:
         chart.set_y_axis(
             {"min": 0.4, "max": count + 0.6, "visible": False, "major_gridlines": {"visible": False}, "crossing": "min"}
         )
-        left, below = (
-            min(max(map(len, labels)) * _CHARACTER + 24, width / 2),
-            30 + 16 * bool(figure.values.title) + 40 * figure.has_legend,
-        )
+        left = min(max(map(len, labels)) * _CHARACTER + 24, width / 2)
+        below = 30 + 16 * bool(figure.values.title) + 40 * figure.has_legend
         chart.set_plotarea(
             {
                 "layout": {

@@ -147,7 +147,8 @@ def _extent(texts: pa.Array, widest: int) -> tuple[int, Integers | None]:
     widths = np.diff(text.offsets(texts))
     if text.codes(texts).max(initial=0) > 127:  # three bytes make a character of two places
         widths = (widths + pc.utf8_length(texts).fill_null(0).to_numpy()) // 2
-    longest, broken = max(int(widths.max()), 1), text.contains(texts, b"\n")
+    longest = max(int(widths.max()), 1)
+    broken = text.contains(texts, b"\n")
     if longest <= widest and not broken:
         return longest, None
     breaks = pc.count_substring(texts, "\n").fill_null(0).to_numpy() if broken else 0

@@ -48,7 +48,8 @@ def formulas(
             follows, text.join(letters["posterior"], fields["row"].take(previous.clip(0))), None
         )
     if groups:
-        first, last = groups.firsts[groups.codes], np.zeros(groups.count, int)
+        first = groups.firsts[groups.codes]
+        last = np.zeros(groups.count, int)
         last[groups.codes] = np.arange(count)
         last = last[groups.codes]
         fields |= {"first": fields["row"].take(first), "last": fields["row"].take(last)}
@@ -65,7 +66,8 @@ def formulas(
 
 def _previous_steps(cases: Groups, steps: Floats) -> Integers:
     """Return the row that each row follows in its chain, or -1. A chain must have each step once."""
-    (order, starts), previous = cases.order(steps, stable=True), np.full(len(steps), -1)
+    order, starts = cases.order(steps, stable=True)
+    previous = np.full(len(steps), -1)
     rises = np.diff(steps[order], prepend=0)
     in_doubt = Groups(cases.codes[order], cases.count).any(~starts & (rises == 0))
     follows = ~starts & (rises == 1) & ~in_doubt

@@ -17,7 +17,8 @@ _HELP_WIDTH = 110
 
 
 def write(stream: BinaryIO, kind: type[Analysis]) -> None:
-    workbook, request = assembler.new_workbook(), kind().requests(ReadingOptions())[0]
+    workbook = assembler.new_workbook()
+    request = kind().requests(ReadingOptions())[0]
     _data(workbook, request)
     lines = [
         (str(kind.__doc__), "heading"),
@@ -42,7 +43,8 @@ def write(stream: BinaryIO, kind: type[Analysis]) -> None:
 
 
 def _data(workbook: Any, request: Request) -> None:
-    sheet, rows = workbook.add_worksheet("Data"), [line.split(";") for line in request.example.splitlines()]
+    sheet = workbook.add_worksheet("Data")
+    rows = [line.split(";") for line in request.example.splitlines()]
     sheet.freeze_panes(1, 0)
     for index, (header, *examples) in enumerate(zip(*rows, strict=True)):
         column = next((each for each in request.columns.values() if naming.naming(anatomy.read(header), each)), None)

@@ -71,7 +71,9 @@ class TextSheet:
         cells: list[tuple[str | None, int]] = []
         height = 0.0
         for entry, span, look in zip(texts, spans, looks, strict=True):
-            words, start, kind = shortened(entry or "", _LONGEST), len(cells), look.removeprefix("figures ")
+            words = shortened(entry or "", _LONGEST)
+            start = len(cells)
+            kind = look.removeprefix("figures ")
             room = sum(each + 5 / 7 for each in self.widths[start : start + span]) - 5 / 7
             height = max(
                 height, _HEIGHTS.get(kind, LINE_HEIGHT) * lines(words, room * _NARROWER / _SIZES.get(kind, 1) - 1)

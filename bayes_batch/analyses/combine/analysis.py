@@ -128,10 +128,8 @@ class Combine(Prediction):
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         has_limits = layout.has_intervals or any(each.column.kind is Kind.COUNT for each in layout.bindings.values())
-        results, later = (
-            self._results(has_limits, last=(*EFFORT, *(COSTS if "cost" in layout.bindings else ()))),
-            LaterInputs(layout, LATER),
-        )
+        results = self._results(has_limits, last=(*EFFORT, *(COSTS if "cost" in layout.bindings else ())))
+        later = LaterInputs(layout, LATER)
 
         def conclude(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
             problems = group_recorder(pool, layout)
@@ -144,7 +142,8 @@ class Combine(Prediction):
                 results,
                 ("score", "wilson") if has_limits or any(each in INTERVALS for each in results) else None,
             )
-            prevalence, (ill, well) = values["prevalence_used"], strategies.effort(costs, self.together)
+            prevalence = values["prevalence_used"]
+            ill, well = strategies.effort(costs, self.together)
             values |= {name: prevalence * ill[name][which] + (1 - prevalence) * well[name][which] for name in ill}
             values["cost_per_case"] = values["cost_per_person"] / (prevalence * test.sensitivity.value)
             worse = strategies.accuracy(max(self.together, SOME_DEPENDENCE), self.confidence)[which]
@@ -164,7 +163,9 @@ class Combine(Prediction):
 
     def _of_tests(self, rows: CheckedRows) -> tuple[Figures, Keys]:
         skipped_rows.skip_totals(rows)
-        names, test, anyway = named_rows(rows), accuracy.of_rows(rows), np.ones(len(rows), bool)
+        names = named_rows(rows)
+        test = accuracy.of_rows(rows)
+        anyway = np.ones(len(rows), bool)
         accuracy.warn_if_overconfident(rows, test)
         proportions.warn_of_other_levels(rows, self.confidence)
         rows.add(NO_STUDY, rows.sound & np.isnan(test.sensitivity.value + test.specificity.value))
@@ -182,7 +183,8 @@ class Combine(Prediction):
 def _strategies(problems: ProblemRecorder, groups: Groups, figures: Figures) -> tuple[Strategies, Floats]:
     """Return the tests in their order, and the cost of each."""
     order = np.lexsort((figures["step"], groups.codes))
-    tests, groups = pd.DataFrame(figures).iloc[order], Groups(groups.codes[order], groups.count)
+    tests = pd.DataFrame(figures).iloc[order]
+    groups = Groups(groups.codes[order], groups.count)
     serial, parallel = (groups.sums(tests["rule"].to_numpy() == each) > 0 for each in (1, 0))
     problems.add(NO_ONE_RULE, (serial == parallel) & (groups.sums(np.ones(len(order))) > 1))
     problems.add(

@@ -34,7 +34,8 @@ class Strategies:
         ).to_numpy() + dependence * by_strategy.cummin().to_numpy()
 
     def _at(self, values: Floats, last: bool) -> Floats:
-        found, order = np.full(self.groups.count, np.nan), slice(None, None, 1 if last else -1)
+        found = np.full(self.groups.count, np.nan)
+        order = slice(None, None, 1 if last else -1)
         found[self.groups.codes[order]] = values[order]
         return found
 
@@ -49,7 +50,8 @@ class Strategies:
                 (ill.flipped(), 1 - ill_centre, well.flipped(), 1 - well_centre),
             )
         ]
-        serial, unknown = self.is_serial, np.full(self.groups.count, np.nan)
+        serial = self.is_serial
+        unknown = np.full(self.groups.count, np.nan)
         sensitivity, specificity = ill.where(serial, ill.flipped()), well.flipped().where(serial, well)
         return Accuracy(
             sensitivity,
@@ -68,7 +70,8 @@ class Strategies:
             for own, each in zip(product, (chance.low, chance.high), strict=True)
         )
         value, centre = (self._at(self._running(each, dependence), last=True) for each in (chance.value, chance.centre))
-        is_exact, unknown = sums(~chance.is_exact) == 0, np.full(len(value), np.nan)
+        is_exact = sums(~chance.is_exact) == 0
+        unknown = np.full(len(value), np.nan)
         low, high = (np.where(is_exact, value, each) for each in around(value, (low, high.clip(max=1))))
         return Proportion(
             value, complement(value), unknown, unknown, low, high, np.where(is_exact, np.nan, level)
@@ -76,7 +79,8 @@ class Strategies:
 
     def effort(self, costs: Floats, dependence: float) -> list[dict[str, Floats]]:
         """Return the tests, the cost and the chance of discordant results, for the ill and then for the well."""
-        found, is_first = [], np.diff(self.groups.codes, prepend=-1) != 0
+        found = []
+        is_first = np.diff(self.groups.codes, prepend=-1) != 0
         for chance in (self.open_if_ill, self.open_if_well):
             still_open = self._running(chance.value, dependence)
             done = np.where(is_first, 1, np.roll(still_open, 1))

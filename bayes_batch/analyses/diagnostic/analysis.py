@@ -155,7 +155,9 @@ class Diagnostic(Prediction):
         return values
 
     def _of_records(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
-        later, has_scores, cutoffs = LaterInputs(layout, LATER), layout.request.shape == "scores", self._cutoffs()
+        later = LaterInputs(layout, LATER)
+        has_scores = layout.request.shape == "scores"
+        cutoffs = self._cutoffs()
         if has_scores and not several(self.cutoff):
             message = f"{quoted(layout.header_of('score'))} holds scores. Pass --cutoff VALUE, or --cutoff all."
             raise Question(message, {"cutoff": [specimens.EVERY_CUTOFF]}, {"cutoff": BLANK})

@@ -56,7 +56,8 @@ class Cutoffs:
     def of_scores(self, rows: CheckedRows) -> tuple[Figures, Keys]:
         names = named_rows(rows)
         score, reference = (records.read_classes(rows, column) for column in (SCORE, REFERENCE))
-        called, weight = rows.parsed["score"].detail("called"), records.weights(rows)
+        called = rows.parsed["score"].detail("called")
+        weight = records.weights(rows)
         score = np.where(np.isnan(called), self.sign * score, (called - 0.5) * np.inf)
         valid = ~np.isnan(score) & ~np.isnan(reference)
         counts = {"ill": valid & (reference == 1), "well": valid & (reference == 0), "n_invalid": ~valid}
@@ -68,7 +69,9 @@ class Cutoffs:
         """Return for each cut-off of each group: the group and its results. Last come the ROC curves."""
         valid = figures["ill"] + figures["well"] > 0
         roc = Roc.of(groups.codes[valid], groups.count, *(figures[name][valid] for name in ("score", "ill", "well")))
-        ill, well, (auc, (low, high)) = roc.total(roc.ill), roc.total(roc.well), roc.area(self.level)
+        ill = roc.total(roc.ill)
+        well = roc.total(roc.well)
+        auc, (low, high) = roc.area(self.level)
         advice = (
             "Leave out --low-is-positive."
             if self.low_is_positive
@@ -110,7 +113,8 @@ class Cutoffs:
                 ]
             )
         chosen = chosen.sort_values("group", kind="stable")
-        group, (cutoff, tp, fp) = chosen["group"].to_numpy(), chosen[["cutoff", "tp", "fp"]].to_numpy().T
+        group = chosen["group"].to_numpy()
+        cutoff, tp, fp = chosen[["cutoff", "tp", "fp"]].to_numpy().T
         values = {"cutoff": cutoff, "tp": tp, "fp": fp, "fn": ill[group] - tp, "tn": well[group] - fp}
         of_groups = {"n_invalid": groups.sums(figures["n_invalid"]), "auc": auc, "auc_low": low, "auc_high": high}
         curves = every.assign(fn=ill[every["group"]] - every["tp"], tn=well[every["group"]] - every["fp"])
@@ -120,5 +124,6 @@ class Cutoffs:
 def _thinned(curves: pd.DataFrame) -> pd.DataFrame:
     """Return enough points of each curve to draw it, and the one at which Youden's index is greatest."""
     sensitivity, fpr = curves["tp"] / (curves["tp"] + curves["fn"]), curves["fp"] / (curves["fp"] + curves["tn"])
-    youden, along = sensitivity - fpr, ((sensitivity + fpr) * _MOST_POINTS / 2).round()
+    youden = sensitivity - fpr
+    along = ((sensitivity + fpr) * _MOST_POINTS / 2).round()
     return curves[(along != along.shift()) | (youden == youden.groupby(curves["group"]).transform("max"))]

@@ -43,16 +43,15 @@ def split(
     ).codes
     seen = found.assign(group=groups[found["source"]]).groupby(["group", "type"], sort=False)[["defects", "rate"]].sum()
     occurs = (seen > 0).any(axis=1)
-    kinds, every = (
-        seen[occurs].index.to_frame(index=False),
-        pd.DataFrame({"source": np.arange(len(sources)), "group": groups}),
-    )
+    kinds = seen[occurs].index.to_frame(index=False)
+    every = pd.DataFrame({"source": np.arange(len(sources)), "group": groups})
     # A group with no defect at all, or a row that is skipped, stays as it is.
     pairs = pd.concat([kinds.merge(every), every[~every["group"].isin(kinds["group"])]]).sort_values(
         "group", kind="stable"
     )
     pairs = pairs.merge(found, how="left", on=["source", "type"])
-    pool, types = sources[pairs["source"].to_numpy()], one_piece(pa.array(pairs["type"], text.TEXT, from_pandas=True))
+    pool = sources[pairs["source"].to_numpy()]
+    types = one_piece(pa.array(pairs["type"], text.TEXT, from_pandas=True))
     sums = pool.sums | {name: pairs[name].fillna(0).to_numpy() for name in _OF_A_TYPE if name in pool.sums}
     sums["good rate"] = sums["active"] - sums["rate"]
     sums |= {f"{name} x good rate": sums[name] - sums[f"{name} x rate"] for name in ("output", "share") if name in sums}

@@ -98,7 +98,8 @@ class Runs:
         """Return one entry for each run, with its output once and its defects summed."""
         typed = pool.has("type")
         if self.stated:
-            problems, runs = pool.recorder(layout), pool.groups("name", "when", "shift")
+            problems = pool.recorder(layout)
+            runs = pool.groups("name", "when", "shift")
             amounts = pool.groups("name", "when", "shift", "amount").codes
             differs = runs.any(amounts != amounts[runs.firsts][runs.codes]) & problems.sound
             problems.add(OUTPUT_DIFFERS, differs, layout.bindings[self.amounts[0]].index)
@@ -156,7 +157,8 @@ class SecondTable:
     def closed(self, pool: PooledRows, layout: Layout) -> PooledRows:
         runs = pool.groups("key")
         for own, key in zip(layout.names, pool.keys["name"], strict=True):
-            codes, named = key.indices.fill_null(-1).to_numpy(), to_mask(key.is_valid())
+            codes = key.indices.fill_null(-1).to_numpy()
+            named = to_mask(key.is_valid())
             if (named & (codes != codes[runs.first_where(named)][runs.codes])).any():
                 header = quoted(layout.columns[own].header)
                 raise UnusableInput(
@@ -202,7 +204,8 @@ def _with_figures(
     pool: PooledRows, layout: Layout, seen: dict[str, Floats], defects: Floats, size: Floats, rate: Floats, runs: Mask
 ) -> PooledRows:
     """Give the entries that are runs the figures of a single row, from its counts or else its rate."""
-    problems, figures = pool.recorder(layout), dict(counted(defects, size))
+    problems = pool.recorder(layout)
+    figures = dict(counted(defects, size))
     figures |= {"rate": np.where(np.isnan(defects), rate, figures["rate"])}
     figures |= {"good rate": np.where(np.isnan(defects), 1 - rate, figures["good rate"])}
     excess = runs & problems.sound & ((figures["rate"] > 1 + 1e-9) | (defects < 0))

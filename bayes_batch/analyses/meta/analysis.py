@@ -82,13 +82,12 @@ class Meta(Prediction):
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         given = layout.bindings.get("prevalence")
         is_of_studies = given is None or (given.index is not None and not layout.in_second_table(given.index))
-        later, results = LaterInputs(layout, ("per",) if is_of_studies else LATER), self._results(True, FITTED)
+        later = LaterInputs(layout, ("per",) if is_of_studies else LATER)
+        results = self._results(True, FITTED)
 
         def conclude(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
-            problems, names = (
-                group_recorder(pool, layout),
-                keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False),
-            )
+            problems = group_recorder(pool, layout)
+            names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
             test, fitted = studies.pooled(problems, groups, figures, self.confidence, self.interval == "t")
             pool, rows, which = later.read(pool.noting(problems))
             values = {name: each[which] for name, each in fitted.items()} | self.predict(
@@ -112,7 +111,9 @@ class Meta(Prediction):
 
 def _of_studies(rows: CheckedRows) -> tuple[Figures, Keys]:
     skipped_rows.skip_totals(rows)
-    names, test, layout = named_rows(rows), accuracy.of_rows(rows), rows.layout
+    names = named_rows(rows)
+    test = accuracy.of_rows(rows)
+    layout = rows.layout
     sensitivity, specificity = test.sensitivity, test.specificity
     rows.add(UNCOUNTED, rows.sound & ~(sensitivity.total + specificity.total > 0))
     stated = resolve_input(rows, PREVALENCE, excused=np.ones(len(rows), bool))["prevalence"]

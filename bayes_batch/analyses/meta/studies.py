@@ -59,18 +59,19 @@ def pooled(
     from scipy.special import expit, stdtrit
 
     hits, totals = (np.array([figures[name] for name in names]) for names in (("tp", "tn"), ("ill", "well")))
-    studies, (right, tested) = (
-        groups.sums(np.ones(len(groups.codes))),
-        (np.array(list(map(groups.sums, each))) for each in (hits, totals)),
-    )
+    studies = groups.sums(np.ones(len(groups.codes)))
+    right, tested = (np.array(list(map(groups.sums, each))) for each in (hits, totals))
     modelled = (right > 0) & (right < tested) & (studies > 1) & problems.sound
     logits, covariance, tau, correlation, failed = _fitted(groups, hits, totals, modelled, studies > 3)
     quantile = stdtrit(studies - 1, (1 + level) / 2) if by_t else np.array(z_score(level))
     errors = quantile.reshape(-1, 1, 1) ** 2 * covariance  # squared margins
 
-    summed, sides = accuracy.of_counts(right[0], tested[0] - right[0], tested[1] - right[1], right[1]), []
+    summed = accuracy.of_counts(right[0], tested[0] - right[0], tested[1] - right[1], right[1])
+    sides = []
     for side, (name, own) in enumerate((("sensitivity", summed.sensitivity), ("specificity", summed.specificity))):
-        logit, margin, unknown = logits[side], np.sqrt(errors[:, side, side]), np.full(groups.count, np.nan)
+        logit = logits[side]
+        margin = np.sqrt(errors[:, side, side])
+        unknown = np.full(groups.count, np.nan)
         fitted = Proportion(
             expit(logit),
             expit(-logit),
@@ -131,22 +132,22 @@ def _fitted(
     groups: Groups, hits: Floats, totals: Floats, modelled: Mask, correlated: Mask
 ) -> tuple[Floats, Floats, Floats, Floats, Mask]:
     """Return the logits, their covariance, the taus, the correlation, and where the fit failed."""
-    count, at = groups.count, np.flatnonzero(modelled[0] | modelled[1])
+    count = groups.count
+    at = np.flatnonzero(modelled[0] | modelled[1])
     logits, tau, covariance = np.full((2, count), np.nan), np.full((2, count), np.nan), np.full((count, 2, 2), np.nan)
-    correlation, failed = np.full(count, np.nan), np.zeros(count, bool)
+    correlation = np.full(count, np.nan)
+    failed = np.zeros(count, bool)
     if len(at):
         rows = np.lexsort((*hits, *totals, groups.codes))  # so that the order of the studies changes nothing
         rows = rows[(modelled[0] | modelled[1])[groups.codes[rows]]]
         counts = (each[:, rows] * modelled[:, groups.codes[rows]] for each in (hits, totals))
         free = np.array([*modelled, modelled[0], (modelled[0] & modelled[1]) & correlated, modelled[1]]).T[at]
         fit = bivariate.fit(np.searchsorted(at, groups.codes[rows]), next(counts), next(counts), free)
-        logits[:, at], covariance[at], tau[:, at], correlation[at], failed[at] = (
-            fit.logits,
-            fit.covariance,
-            fit.tau,
-            fit.correlation,
-            ~fit.converged,
-        )
+        logits[:, at] = fit.logits
+        covariance[at] = fit.covariance
+        tau[:, at] = fit.tau
+        correlation[at] = fit.correlation
+        failed[at] = ~fit.converged
     tau = np.where(modelled, np.where(tau < _NO_SPREAD, 0, tau), np.nan)
     correlation = np.where(np.abs(correlation) > 1 - 1e-6, np.sign(correlation), correlation + 0)
     return logits, covariance, tau, np.where((tau > 0).all(axis=0), correlation, np.nan), failed

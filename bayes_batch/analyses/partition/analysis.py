@@ -108,11 +108,10 @@ class Partition(Analysis):
         )
         if layout.request.shape == "defects":
             notices += listed_defects.notices(layout, table.head)
-        given, log = (
-            _results(layout),
-            Log.of(layout, summands.of_listed_defects if layout.request.shape else summands.of_rows, self.output_per),
-        )
-        hint, of_records = posteriors.hint_for_shares(layout, table), layout.request.of_records
+        given = _results(layout)
+        log = Log.of(layout, summands.of_listed_defects if layout.request.shape else summands.of_rows, self.output_per)
+        hint = posteriors.hint_for_shares(layout, table)
+        of_records = layout.request.of_records
         shown = (
             log.shown(layout.names if of_records else range(len(layout.columns)))
             if of_records or layout.by_type

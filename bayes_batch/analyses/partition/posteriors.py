@@ -62,7 +62,8 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
     layout, sums = problems.layout, pool.sums
     names = pool.keys["name"]  # the defect type, if any, then the other keys, the period, and last the source
     alone = pool.alone if layout.request.of_records else problems.skipped
-    groups, own = Groups.of(names[:-1], len(pool), alone), names[-len(layout.names) :]
+    groups = Groups.of(names[:-1], len(pool), alone)
+    own = names[-len(layout.names) :]
     for index, twins in zip(layout.names, keys.case_twins(own), strict=True):
         problems.add(rules.KEY_CASE, twins, index)
     if "inspected" in layout.bindings:
@@ -109,8 +110,10 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
 
 def _shares_of_defects(pool: PooledRows, groups: Groups, level: float) -> Values:
     """Return what a list of defects tells without the output: each source's part of them."""
-    defects, unknown = pool.sums["defects"], np.full(len(pool), np.nan)
-    posterior, (low, high) = defects / groups.total(defects), wilson(defects, groups.total(defects), level)
+    defects = pool.sums["defects"]
+    unknown = np.full(len(pool), np.nan)
+    posterior = defects / groups.total(defects)
+    low, high = wilson(defects, groups.total(defects), level)
     found = {"posterior": posterior, "posterior_low": low, "posterior_high": high, "rank": groups.rank(posterior)}
     return {each.name: unknown for each in results.USUAL} | found | {"defects_total": defects, "rows_pooled": pool.rows}
 

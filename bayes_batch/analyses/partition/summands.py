@@ -53,7 +53,8 @@ def of_listed_defects(rows: CheckedRows) -> dict[str, Floats]:
 
 def _errors(rows: CheckedRows, seen: NamedNumbers, active: Mask) -> dict[str, Floats]:
     """Return what tells the error of a source's share and rate, where cells give their own counts or intervals."""
-    product, relative_variance = np.ones(len(rows)), np.zeros(len(rows))
+    product = np.ones(len(rows))
+    relative_variance = np.zeros(len(rows))
     rates = [*rows.pieces("defect_rate"), *rows.pieces(EVIDENCE.name)]
     for name in rates or rows.pieces("yield"):
         factor = in_column(rows, name) if rates else in_column(rows, name).flipped()

@@ -59,7 +59,8 @@ class EntryReader:
 
     def _entries(self, block: Block, weights: Floats) -> tuple[PooledRows, AnalysedRows]:
         rows = CheckedRows(self.layout, block)
-        (figures, keys), status = self.of_rows(rows), rows.final_status
+        figures, keys = self.of_rows(rows)
+        status = rows.final_status
         if self.layout.request.of_records:
             figures = {
                 name: values * weights if name not in _UNWEIGHTED else values for name, values in figures.items()
@@ -70,10 +71,8 @@ class EntryReader:
                 name: each if name == "name" else [key.take(pa.array(np.arange(len(rows)), mask=apart)) for key in each]
                 for name, each in keys.items()
             }
-            keys, alone = (
-                {**keys, "apart": [pa.array(np.where(apart, rows.status, 0)).dictionary_encode()]},
-                np.zeros(len(rows), bool),
-            )
+            keys = {**keys, "apart": [pa.array(np.where(apart, rows.status, 0)).dictionary_encode()]}
+            alone = np.zeros(len(rows), bool)
         else:
             named = [to_mask(key.is_valid()) for key in keys["name"][-1:]]
             alone = rows.skipped | (rows.failed & ~np.all(named, axis=0))

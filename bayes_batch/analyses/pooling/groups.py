@@ -96,7 +96,8 @@ class LaterInputs:
 
     def read(self, pool: PooledRows, among: Integers | None = None) -> tuple[PooledRows, CheckedRows, Integers]:
         """Return the rows of results, their later inputs, and the entry of each."""
-        layout, among = self.layout, np.arange(len(pool)) if among is None else among
+        layout = self.layout
+        among = np.arange(len(pool)) if among is None else among
         kept = pool[among].in_time_order(layout)
         kept = kept[pool.status[among[kept]] != Status.SKIPPED]
         table = Table.whole(layout.columns, replace(pool.block[among[kept]], positions=pd.Index(kept)))

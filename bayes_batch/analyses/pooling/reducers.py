@@ -49,7 +49,8 @@ class Gathering:
 
     def accumulate(self, block: Block) -> tuple[Gathered, AnalysedRows]:
         pool, log = self.entries.of(block)
-        groups, sound = pool.groups(), np.flatnonzero(pool.status < Status.ERROR)
+        groups = pool.groups()
+        sound = np.flatnonzero(pool.status < Status.ERROR)
         figures = {name: values[sound] for name, values in pool.sums.items()}
         return [(replace(pool, sums={}).merged_as(groups), groups.codes[sound], figures)], log
 

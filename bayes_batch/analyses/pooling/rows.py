@@ -82,7 +82,8 @@ class PooledRows:
         )
 
     def _unequal(self, column: pa.Array, others: Integers) -> Mask:
-        comparable, empty = column if cells.is_number(column) else cells.to_text(column), cells.is_empty(column)
+        comparable = column if cells.is_number(column) else cells.to_text(column)
+        empty = cells.is_empty(column)
         return ~to_mask(pc.equal(comparable, comparable.take(others))) & ~(
             empty if self.gaps_agree else empty & empty[others]
         )

@@ -128,7 +128,8 @@ class Rate(Analysis):
         def conclude(entries: PooledRows) -> AnalysedRows:
             pool, told = log.sources(entries)
             pool, rows, _ = later.read(pool.noting(group_recorder(pool, layout)))
-            sums, types = pool.sums, pool.keys["name"][: len(log.added_keys)]
+            sums = pool.sums
+            types = pool.keys["name"][: len(log.added_keys)]
             spread, divisor = spread_of(
                 sums,
                 rows.sound & (sums["size"] > 0) & layout.is_counted,
@@ -172,7 +173,8 @@ class Rate(Analysis):
         if not rows.layout.is_counted:
             return {"observed": events / trials}
         posterior = self._posterior(rows, events, trials)
-        mean, limit = posterior.mean, None if self.limit is None else option_number("--limit", self.limit)
+        mean = posterior.mean
+        limit = None if self.limit is None else option_number("--limit", self.limit)
         if divisor is not None and (divisor > 1).any():
             events, trials = events / divisor, trials / divisor
             posterior = self._posterior(rows, events, trials)

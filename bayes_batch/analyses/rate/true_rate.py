@@ -37,7 +37,8 @@ def corrected(
     outside = rows.sound & (np.abs(rate - 0.5) > 0.5 + 1e-12)
     rows.add(OUT_OF_REACH, outside, least=figure(fpr, percent=True), most=figure(best, percent=True))
 
-    exact, z = sensitivity.is_exact & specificity.is_exact, z_score(level)
+    exact = sensitivity.is_exact & specificity.is_exact
+    z = z_score(level)
     centre, error = lang_reiczigel(*counts, best, sensitivity.size, specificity.value, specificity.size, level)
     low = np.where(exact, rogan_gladen(values["posterior_low"], best, fpr), centre - z * error)
     high = np.where(exact, rogan_gladen(values["posterior_high"], best, fpr), centre + z * error)

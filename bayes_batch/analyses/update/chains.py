@@ -113,7 +113,8 @@ class Chains:
     def check_priors(self, prior: Floats) -> None:
         for name in _PRIORS:
             if name in self.rows.empty and (repeated := self.later & ~self.rows.empty[name]).any():
-                first, index = np.empty(len(prior), int), self.rows.column_of(name)
+                first = np.empty(len(prior), int)
+                index = self.rows.column_of(name)
                 first[self.order] = self.order[latest(self.starts)]
                 changed = repeated & (np.abs(prior - prior[first]) > 1e-9 * prior[first])
                 self.rows.add(PRIOR_CHANGED, changed, index, first=of_rows(first, self.rows.cell(index)))

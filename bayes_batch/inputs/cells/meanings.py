@@ -60,7 +60,8 @@ def read(texts: pa.Array, kind: Kind, codes: Codes) -> ParsedCells:
     meanings, tidied = {**known(kind), **codes}, tidy(texts)
     found = pc.index_in(tidied, pa.array(list(meanings), text.TEXT))
     parsed = ParsedCells(to_floats(pa.array(list(meanings.values())).take(found)).copy())
-    unread, excel_error = to_mask(found.is_null()), text.matches(tidied, "^#")
+    unread = to_mask(found.is_null())
+    excel_error = text.matches(tidied, "^#")
     parsed.refuse(rules.EXCEL_ERROR, np.flatnonzero(unread & excel_error))
     parsed.refuse(rules.UNREADABLE, np.flatnonzero(unread & ~excel_error))
     return parsed

@@ -45,7 +45,8 @@ def read(texts: pa.Array, kind: Kind, decimal: str | None) -> ParsedCells:
         remarks = _restatements(parsed, rows, remarks, decimal)
     left = text.matches(remarks, r"\d") & ~text.matches(remarks, _SPREAD) & ~parsed.refused[rows]
     rows, remarks = rows[left], remarks.filter(left)
-    intervals, numbers = read_intervals(remarks), parsed.numbers[rows]
+    intervals = read_intervals(remarks)
+    numbers = parsed.numbers[rows]
     if kind is Kind.PROBABILITY and (bare := np.isnan(parsed.detail("per")[rows])).any():
         inside = (intervals.detail("low") <= numbers) & (numbers <= intervals.detail("high"))
         percent = bare & inside & text.matches(remarks, r"% ?[)\]]?\D*$")  # 0.5 (0.4-0.6%)

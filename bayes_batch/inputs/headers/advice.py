@@ -82,7 +82,8 @@ def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str
     names, told = distinct_names(match.written), set(match.indexes)
     found = []
     for name, indexes in chosen.items():
-        candidates, own = match.candidates[name], quoted(names[indexes[0]])
+        candidates = match.candidates[name]
+        own = quoted(names[indexes[0]])
         if rivals := [index for index in candidates.outranked if index not in told]:
             told.update(rivals)
             every = listed([quoted(names[index]) for index in sorted([*indexes, *rivals])])
@@ -119,7 +120,9 @@ def _if_unused(match: HeaderMatch, name: str, has_column: bool) -> str | None:
 
 def combined_notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str]:
     """Say which columns an option has multiplied with others, or summed."""
-    request, names, found = match.request, distinct_names(match.written), []
+    request = match.request
+    names = distinct_names(match.written)
+    found = []
     if (further := request.further_evidence) and further.name in chosen:
         forms = [form for each in request.inputs if each.multiplied for form in match.forms(each)]
         if others := {index: 0 for form in forms for name in form.names for index in chosen.get(name, ())}:

@@ -87,9 +87,11 @@ def read(written: str) -> Header:
     text = _with_signs_in_words(re.sub(r"^#\w+[!?]$", "", text))  # an Excel error names nothing
     level = None
     if found := _LEVEL.search(text) or _LEVEL_AFTER.search(text):
-        level, text = float(f"{found[1]}e-2"), text.replace(found[0], " ", 1)
+        level = float(f"{found[1]}e-2")
+        text = text.replace(found[0], " ", 1)
     per, text = take_unit(text)
-    outside, inside = _YEAR.sub(" ", _BRACKETS.sub(" ", text)), " ".join(_BRACKETS.findall(text))
+    outside = _YEAR.sub(" ", _BRACKETS.sub(" ", text))
+    inside = " ".join(_BRACKETS.findall(text))
     words, remark = words_of(outside), words_of(inside)
     unit = unit_in(remark) if len(remark) <= 3 else None
     if unit is None and UNIT_SYMBOL.fullmatch(symbol := inside.strip("()[] ")):

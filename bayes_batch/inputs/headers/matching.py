@@ -79,7 +79,8 @@ class HeaderMatch:
 
     @classmethod
     def of(cls, request: Request, written: Sequence[str], cells: Sequence[pa.Array] | None = None) -> "HeaderMatch":
-        match, columns = cls(request, written, cells), dict(request.columns)
+        match = cls(request, written, cells)
+        columns = dict(request.columns)
         if request.grouping and request.by is not None:
             del columns[request.grouping.name]
         for name, wanted in request.mapped.items():
@@ -186,7 +187,8 @@ class HeaderMatch:
 
     def _look_for_interval(self, column: Column, free: dict[int, Header]) -> None:
         """Take `Sens LCL` for a part of the column's interval; and a bare `95% CI` or `lower` to its right."""
-        parts, own = column.interval_columns, self.candidates.get(column.name)
+        parts = column.interval_columns
+        own = self.candidates.get(column.name)
         if own is None or len(own.indexes) > 1:
             return
         rivals = {word for index in own.outranked for word in anatomy.read(self.written[index]).words}

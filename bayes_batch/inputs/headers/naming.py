@@ -106,7 +106,8 @@ def _suits(header: Header, column: Column) -> bool:
 
 
 def _namings(words: tuple[str, ...], spelled: str, column: Column, with_unit: bool) -> Iterator[Naming]:
-    fillers, entries = _fillers(column.kind), column.entries + (column.entries_with_unit if with_unit else ())
+    fillers = _fillers(column.kind)
+    entries = column.entries + (column.entries_with_unit if with_unit else ())
     if with_unit:
         fillers |= {"of", "total"}
     for start, stop, known in _known_names(words):

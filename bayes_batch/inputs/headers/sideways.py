@@ -49,7 +49,8 @@ def labels_with_figures(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def upright(table: Table, corner: str | None) -> Table:
     """Return the table transposed. `corner` is another header for what was its first row."""
-    first, labels = label_column(table) or 0, [row[0] for row in rows_of(table)]
+    first = label_column(table) or 0
+    labels = [row[0] for row in rows_of(table)]
     if any(table.headers):
         table = _with_header_as_a_row(table)
     block = table.head

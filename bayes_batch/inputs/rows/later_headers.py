@@ -31,7 +31,8 @@ def flag_later_headers(table: Table, layout: Layout) -> Table:
 
     def flagged(block: Block, above: Sequence[Block]) -> Block:
         carried = above[-1].flags.get((rules.OTHER_HEADER, None)) if above else None
-        before, labels = None if carried is None else carried[-1].as_py(), block.lines.labels
+        before = None if carried is None else carried[-1].as_py()
+        labels = block.lines.labels
         same, other = np.zeros((2, len(block)), bool)
         if len(rows := np.flatnonzero(_without_numbers(block, inputs.values()))):
             gaps = np.zeros(len(block), bool)
@@ -54,7 +55,8 @@ def flag_later_headers(table: Table, layout: Layout) -> Table:
 
 def _without_numbers(block: Block, indexes: Iterable[int]) -> Mask:
     """Return the rows in which those columns hold words, and no number."""
-    possible, worded = np.ones(len(block), bool), np.zeros(len(block), bool)
+    possible = np.ones(len(block), bool)
+    worded = np.zeros(len(block), bool)
     for column in (block.columns[index] for index in indexes):
         if column.type in (text.TEXT, cells.MIXED):
             firsts = text.first_bytes(cells.to_text(column))

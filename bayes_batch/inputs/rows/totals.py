@@ -115,9 +115,11 @@ def _summed(rows: Block, counts: Floats, source: int | None, worded: Mask, unnam
     known = (
         rows.flagged(rules.TOTAL_ROW) | rows.flagged(rules.UNLABELLED_TOTAL, source) | rows.flagged(rules.UNEQUAL_TOTAL)
     )
-    sources, written = np.zeros(len(rows), int), np.ones(len(rows), bool)
+    sources = np.zeros(len(rows), int)
+    written = np.ones(len(rows), bool)
     if source is not None:
-        sources, written = keys.encode(rows.cells(source)).indices.fill_null(-1).to_numpy(), ~is_unwritten(rows, source)
+        sources = keys.encode(rows.cells(source)).indices.fill_null(-1).to_numpy()
+        written = ~is_unwritten(rows, source)
     asked, labelled = (np.pad(each, (len(rows) - len(each), 0)) for each in (worded | unnamed, worded))
     total = known.copy()
     # A grand total leaves out the subtotals, so it is found once they have been.
@@ -137,7 +139,8 @@ def _sums_of_rows_above(
     found, given = np.zeros(len(total), bool), np.isfinite(counts)
     asked = asked & (counts > 0).any(axis=0)
     thousandths = np.rint(np.where(given, counts, 0).clip(0, 1e15) * 1000).astype(np.int64)
-    by_source, anywhere = np.argsort(sources, kind="stable"), np.ones(len(total), bool)
+    by_source = np.argsort(sources, kind="stable")
+    anywhere = np.ones(len(total), bool)
     for columns in np.unique(given[:, asked], axis=1).T:  # a total may leave some of its columns empty
         folded = np.zeros(len(total), np.int64)
         for column in thousandths[columns]:

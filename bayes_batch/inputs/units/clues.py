@@ -142,10 +142,8 @@ def of_words(column: pa.Array, lines: Index, among: Mask, header: str) -> Clues:
     """Return the words in some rows of a column, but for errors, totals and its own header."""
     rows = np.flatnonzero(among)
     encoded = pc.dictionary_encode(cells.to_text(column.take(rows)), null_encoding="encode")
-    groups, written = (
-        Groups(encoded.indices.to_numpy(), len(encoded.dictionary)),
-        encoded.dictionary[: 10 * _MOST_WORDS],
-    )
+    groups = Groups(encoded.indices.to_numpy(), len(encoded.dictionary))
+    written = encoded.dictionary[: 10 * _MOST_WORDS]
     found, counts = Clues(), np.bincount(groups.codes)
     for word, own, first, count in zip(
         meanings.tidy(written).to_pylist(), written.to_pylist(), groups.firsts, counts, strict=False
@@ -181,7 +179,8 @@ def _of_sizes(bare: Floats, lines: Index) -> Clues:
     least_above = np.inf
     if largest > 1:
         masks |= {Clue.ABOVE_1: bare > 1, Clue.ABOVE_2: (bare > 2) & (bare < np.inf)}
-        up_to_1, least_above = bare[bare <= 1].max(initial=0), bare[bare > 1].min()
+        up_to_1 = bare[bare <= 1].max(initial=0)
+        least_above = bare[bare > 1].min()
     if largest >= 1:
         masks[Clue.FROM_1_TO_100] = (bare >= 1) & (bare <= 100)
     counts = Counter({clue: int(np.count_nonzero(mask)) for clue, mask in masks.items()})

@@ -59,7 +59,8 @@ def _by_header(header: str) -> dict[str, float]:
 
 def questions(kind: Kind, header: str, seen: Mapping[str, Word], codes: Codes) -> Iterator[Question]:
     """Ask about each word that has no meaning yet, once."""
-    usual, (one, zero) = {**meanings.known(kind), **codes}, _SIDES.get(kind, ("positive", "negative"))
+    usual = {**meanings.known(kind), **codes}
+    one, zero = _SIDES.get(kind, ("positive", "negative"))
     unknown = [each for word, each in seen.items() if word not in usual]
     if len(unknown) > _MOST_ASKED:
         some = ", ".join(quoted(each.written) for each in unknown[:4])
@@ -91,6 +92,7 @@ def _option(written: str, meaning: str) -> str:
 
 def in_words(kind: Kind, seen: Mapping[str, Word], codes: Codes) -> str:
     """Say what each word of a column was taken for."""
-    usual, (one, zero) = {**meanings.known(kind), **codes}, _SIDES.get(kind, ("positive", "negative"))
+    usual = {**meanings.known(kind), **codes}
+    one, zero = _SIDES.get(kind, ("positive", "negative"))
     names = {word: {1.0: one, 0.0: zero}.get(usual[word], "invalid") for word in seen if word in usual}
     return ", ".join(f"{seen[word].written} is {name}" for word, name in names.items() if word and word != name)

@@ -24,7 +24,8 @@ class Notations(NamedTuple):
 
 def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Notations:
     """Return the units, the order of dates and the meaning of words under one file's headers."""
-    order, kinds = layout.reading.dates, {name: layout.bindings[name].column.kind for name in by_input}
+    order = layout.reading.dates
+    kinds = {name: layout.bindings[name].column.kind for name in by_input}
     found = Notations(dict.fromkeys(by_input, Notation(day_first=order == "dmy" if order else None)), [], [])
     columns = {
         name: _probabilities(layout, name, origin, each)
@@ -32,7 +33,8 @@ def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Nota
         if kinds[name] is Kind.PROBABILITY
     }
     for name, unit in percents.infer(columns, origin.formats).items():
-        header, option = layout.header_of(name, origin), layout.bindings[name].column.name
+        header = layout.header_of(name, origin)
+        option = layout.bindings[name].column.name
         if isinstance(unit, percents.Unclear):
             found.questions.append(unit.question(header, option, by_input[name]))
             continue
@@ -84,7 +86,8 @@ def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Nota
 
 
 def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> percents.Probabilities:
-    column, header = layout.bindings[name].column, anatomy.read(layout.header_of(name, origin))
+    column = layout.bindings[name].column
+    header = anatomy.read(layout.header_of(name, origin))
     names = (*naming.full_names(column), "rate", "prev", "sens", "spec")
     titles = [
         title

@@ -79,7 +79,8 @@ def _of_marks(layout: Layout, block: Block) -> TableClues:
     for name, index in layout.input_columns.items():
         addresses = block.addresses(index)
         for origin, rows in addresses.by_origin():
-            found[name, origin], notation = Clues(), layout.notation(name, origin)
+            found[name, origin] = Clues()
+            notation = layout.notation(name, origin)
             kind = layout.bindings[name].column.kind
             if kind is Kind.DATE:
                 found[name, origin] = clues.of_dates(select(block.cells(index), rows), addresses.labels[rows])
@@ -92,7 +93,8 @@ def _of_marks(layout: Layout, block: Block) -> TableClues:
 def _of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], with_sums: bool = False) -> TableClues:
     found, silent = {}, _without_a_say(layout, block, parsed)
     for name, index in layout.input_columns.items():
-        column, addresses = layout.bindings[name].column, block.addresses(index)
+        column = layout.bindings[name].column
+        addresses = block.addresses(index)
         for origin, rows in addresses.by_origin():
             own = parsed[name].take(rows)
             bare = clues.bare_numbers(own, silent[rows])
@@ -133,7 +135,8 @@ def _sum_to_hundreds(shares: Floats, groups: Groups) -> bool:
 
 def _applied(layout: Layout, found: TableClues, ask: bool) -> Layout:
     """Return the layout with what the clues settle. What they leave open is asked about, or else left as usual."""
-    by_input, by_header = defaultdict[str, Clues](Clues), defaultdict[object, Clues](Clues)
+    by_input = defaultdict[str, Clues](Clues)
+    by_header = defaultdict[object, Clues](Clues)
     by_origin = defaultdict[Origin, dict[str, Clues]](dict)
     for (name, origin), each in found.items():
         by_origin[origin][name] = each = _addressed(each, layout, name, origin)

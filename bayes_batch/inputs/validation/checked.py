@@ -103,7 +103,9 @@ class CheckedRows(ProblemRecorder):
 
     def _scaled(self, name: str, written: ParsedCells, every: dict[str, ParsedCells]) -> ParsedCells:
         """Return what an input's cells say, as proportions where they are probabilities."""
-        column, index, per = self.bindings[name].column, self.column_of(name), self._per(name)
+        column = self.bindings[name].column
+        index = self.column_of(name)
+        per = self._per(name)
         parsed = ParsedCells(
             written.numbers, {key: each.copy() for key, each in written.details.items()}, dict(written.problems)
         )
@@ -142,7 +144,8 @@ class CheckedRows(ProblemRecorder):
             empty &= cells.is_empty(self.block.cells(index))  # and not merely invalid
         self.empty[name] = self.absent[name] = empty
         if (constant := self.bindings[name].constant) and empty.any():
-            rows, values = np.flatnonzero(empty), replace(constant, problems={})
+            rows = np.flatnonzero(empty)
+            values = replace(constant, problems={})
             parsed = replace(parsed, numbers=parsed.numbers.copy())
             parsed.put(rows, values.take(rows % len(values.numbers)) if len(values.numbers) > 1 else values)
             self.absent[name] = empty & np.isnan(parsed.numbers)

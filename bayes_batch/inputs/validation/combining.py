@@ -19,7 +19,9 @@ class Combined:
 
 def combine(pieces: Sequence[Floats], absent: Sequence[Mask], how: Combination) -> Combined:
     none = np.logical_and.reduce(absent)
-    gaps, values, nowhere = np.array(absent) & ~none, np.array(pieces), np.zeros_like(none)
+    gaps = np.array(absent) & ~none
+    values = np.array(pieces)
+    nowhere = np.zeros_like(none)
     if how is Combination.SUM:
         return Combined(np.where(absent, 0, values).sum(axis=0), nowhere, [nowhere] * len(pieces), nowhere)
     if how is Combination.PRODUCT_OF_GIVEN:

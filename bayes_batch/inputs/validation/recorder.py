@@ -181,7 +181,8 @@ class ProblemRecorder:
             name = name if self.row_names is None else self.row_names.take(rows)
             header = address = None
         else:
-            header, address = addresses.per_row(headers), None if letter is None else text.join(letter, labels)
+            header = addresses.per_row(headers)
+            address = None if letter is None else text.join(letter, labels)
             heading = addresses.per_row(
                 [f" ({' '.join(each.split())[:_LONGEST_VALUE]})" if each else "" for each in headers]
             )

@@ -26,13 +26,16 @@ def is_of_hypotheses(sample: Sample) -> bool:
 
 
 def page(sample: Sample) -> Page:
-    table, (heading, labels) = sample.table, sample.labels()
+    table = sample.table
+    heading, labels = sample.labels()
     rows, chosen = (
         (np.arange(len(sample)), "")
         if len(sample) <= MOST_ROWS
         else sample.highest(sample["posterior"], "highest posterior")
     )
-    shown, names, is_few = sample.take(rows), [labels[row] for row in rows], len(rows) <= _SIDE_BY_SIDE
+    shown = sample.take(rows)
+    names = [labels[row] for row in rows]
+    is_few = len(rows) <= _SIDE_BY_SIDE
     evidence = [
         each.header
         for each in table.inputs

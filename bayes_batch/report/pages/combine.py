@@ -16,7 +16,8 @@ _SIDE_BY_SIDE = 5
 
 
 def page(sample: Sample) -> Page:
-    analysis, (heading, labels) = sample.table.analysis, sample.labels()
+    analysis = sample.table.analysis
+    heading, labels = sample.labels()
     if totals := regions.totals(sample):
         (sample, labels), heading = totals, sample.labels(with_second_table=False)[0]
     labels = diagnostic.at_prevalences(sample, [label or "The strategy" for label in labels])
@@ -50,7 +51,8 @@ def page(sample: Sample) -> Page:
         "Cost per case found": wording.amounts(shown["cost_per_case"]),
     }
     caption = f"{chosen}PPV is the chance that a diagnosis is right. {shown.about_limits('ppv_low')}"
-    table, figures = PageTable.of(columns, caption), diagnostic.people(shown, names)
+    table = PageTable.of(columns, caption)
+    figures = diagnostic.people(shown, names)
     effort, title = (
         ("cost_per_person", "Cost per person")
         if "cost_per_person" in shown

@@ -25,7 +25,8 @@ def words(sample: Sample) -> tuple[str, str]:
 
 def column_of(sample: Sample) -> int | None:
     """Return the key that is the defect type, if the page can set it against the sources."""
-    table, named = sample.table, {each.header for each in sample.table.inputs if each.name == "defect_type"}
+    table = sample.table
+    named = {each.header for each in sample.table.inputs if each.name == "defect_type"}
     found = [
         index
         for index in table.keys
@@ -36,7 +37,8 @@ def column_of(sample: Sample) -> int | None:
 
 def page(sample: Sample) -> Page:
     table, index = sample.table, column_of(sample) or 0
-    source, defects = sample.heading(table.names[-1:]) or "source", words(sample)[0]
+    source = sample.heading(table.names[-1:]) or "source"
+    defects = words(sample)[0]
     kinds = sample.joined([index, *(each for each in table.keys if each != index)])
     rows = pd.DataFrame(
         {
@@ -50,10 +52,8 @@ def page(sample: Sample) -> Page:
         rows.groupby(name, sort=False)["count"].sum().sort_values(ascending=False, kind="stable")
         for name in ("kind", "type", "source")
     )
-    shown, sources = (
-        by_kind[:MOST_ROWS],
-        [name for name in dict.fromkeys(rows["source"]) if name in by_source.index[:_MOST_SOURCES]],
-    )
+    shown = by_kind[:MOST_ROWS]
+    sources = [name for name in dict.fromkeys(rows["source"]) if name in by_source.index[:_MOST_SOURCES]]
     at = {pair: row for row, pair in enumerate(zip(rows["kind"], rows["source"], strict=True))}
     is_worse = np.array([each == "yes" for each in sample["is_worse"]], bool)
 
@@ -113,10 +113,8 @@ def page(sample: Sample) -> Page:
         Series(f"Share of all {defects}", "bars", shares, RED),
         Series("Running total", "line", shares.cumsum(), BLACK),
     ]
-    names, estimates = (
-        [f"{kind}: {rows['source'][row]}" for kind, row in zip(shown.index, leaders, strict=True)],
-        leading.limits("posterior"),
-    )
+    names = [f"{kind}: {rows['source'][row]}" for kind, row in zip(shown.index, leaders, strict=True)]
+    estimates = leading.limits("posterior")
     made = (
         [Series(f"Its share of {words(sample)[1]}", "points", leading["prior_used"], GREY, style=2)]
         if "prior_used" in leading

@@ -36,13 +36,12 @@ def page(sample: Sample) -> Page:
         f"{chosen}PPV is the chance that a positive result is right, and NPV that a negative one is. "
         f"{shown.about_limits('ppv_low')}"
     )
-    told, tables, figures = (
-        answer(shown, names),
-        [PageTable.of(columns, caption)],
-        [*people(shown, at_prevalences(shown, names)), curves(shown, names)],
-    )
+    told = answer(shown, names)
+    tables = [PageTable.of(columns, caption)]
+    figures = [*people(shown, at_prevalences(shown, names)), curves(shown, names)]
     if totals := regions.totals(sample):
-        told, tables = regions.answer(*totals), [regions.table(*totals), *tables]
+        told = regions.answer(*totals)
+        tables = [regions.table(*totals), *tables]
         figures = [*people(*totals), figures[-1]]
     return Page("What a test result means", told, tables, figures, [SAME_ACCURACY])
 
@@ -69,7 +68,8 @@ def answer(sample: Sample, labels: Sequence[str]) -> list[str]:
     if "ppv" not in sample:
         return []
     best, worst = int(np.nanargmax(sample["ppv"])), int(np.nanargmin(sample["ppv"]))
-    at, ppvs = wording.prevalences(sample["prevalence_used"]), sample.percents("ppv")
+    at = wording.prevalences(sample["prevalence_used"])
+    ppvs = sample.percents("ppv")
     if best != worst:
         first, last = (
             f"{ppvs[row]} for {wording.shortened(labels[row], 70)} "
@@ -145,7 +145,8 @@ def curves(sample: Sample, labels: Sequence[str]) -> Figure:
     pairs = list(zip(sample["sensitivity_used"].tolist(), sample["specificity_used"].tolist(), strict=True))
     tests = [pair for pair in dict.fromkeys(pairs) if np.isfinite(sum(pair))]
     tests = [tests[at] for at in np.unique(np.linspace(0, len(tests) - 1, min(len(tests), 4)).round().astype(int))]
-    axis, series = Axis.of_chances("Prevalence (log scale)", sample["prevalence_used"]), []
+    axis = Axis.of_chances("Prevalence (log scale)", sample["prevalence_used"])
+    series = []
     points = np.geomspace(axis.least, 0.95, 25)
     for number, (test, colour) in enumerate(zip(tests, COLOURS, strict=False)):
         own = np.array([pair == test for pair in pairs]) & (sample["prevalence_used"] >= axis.least)

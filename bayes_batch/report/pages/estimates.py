@@ -14,7 +14,8 @@ from bayes_batch.tables.arrays import Floats
 
 
 def of_rates(sample: Sample) -> Page:
-    analysis, (heading, labels) = sample.table.analysis, sample.labels()
+    analysis = sample.table.analysis
+    heading, labels = sample.labels()
     name, stem = (
         ("true_rate", "true_rate")
         if "true_rate" in sample
@@ -35,7 +36,8 @@ def of_rates(sample: Sample) -> Page:
     if getattr(analysis, "period", None):
         rows = np.arange(len(sample))[-MOST_ROWS:]
         chosen = f"Of {sample.computed:,} rows, these are the latest. " if len(rows) < sample.computed else ""
-    shown, names = sample.take(rows), [labels[row] or "All" for row in rows]
+    shown = sample.take(rows)
+    names = [labels[row] or "All" for row in rows]
     what = wording.plain(sample.header("events"), "") or None
     columns = {
         heading: names,
@@ -49,7 +51,8 @@ def of_rates(sample: Sample) -> Page:
         "True rate" if name == "true_rate" else "Estimated rate": shown.percents(name, stem) if stem else None,
         f"Chance above {100 * (limit or 0):g}%": _chances(shown["p_above_limit"]),
     }
-    rate, estimate = f"rate of {what}" if what else "rate", sample.take([worst]).percents(name, stem or name)[0]
+    rate = f"rate of {what}" if what else "rate"
+    estimate = sample.take([worst]).percents(name, stem or name)[0]
     told = [
         f"The {rate} is {estimate}."
         if sample.computed == 1
@@ -109,19 +112,20 @@ def spread_note(sample: Sample) -> str:
 
 
 def of_measurements(sample: Sample) -> Page:
-    (heading, labels), has_limits = sample.labels(), "p_within_limits" in sample
+    heading, labels = sample.labels()
+    has_limits = "p_within_limits" in sample
     rows, chosen = (
         sample.highest(-sample["p_within_limits"], "least chance of being within limits")
         if has_limits
         else sample.extremes(sample["posterior_mean"], "value")
     )
-    shown, names = sample.take(rows), [labels[row] or "The reading" for row in rows]
+    shown = sample.take(rows)
+    names = [labels[row] or "The reading" for row in rows]
     decimals = int(np.clip(1 - floor(log10(np.nanmedian(shown["posterior_sd"]))), 0, 12))
-    estimates, what = shown.limits("posterior_mean", "posterior"), wording.plain(sample.header("value"), "Reading")
-    cells, limits = (
-        wording.amounts(*estimates, decimals=decimals),
-        {name: shown.numbers(f"{name}_limit") for name in ("lower", "upper")},
-    )
+    estimates = shown.limits("posterior_mean", "posterior")
+    what = wording.plain(sample.header("value"), "Reading")
+    cells = wording.amounts(*estimates, decimals=decimals)
+    limits = {name: shown.numbers(f"{name}_limit") for name in ("lower", "upper")}
     columns = {heading: names, what: wording.amounts(shown.numbers("value"), decimals=decimals), "True value": cells}
     columns |= {
         f"{name.capitalize()} limit": [f"{each:g}".replace("nan", "") for each in values]

@@ -21,14 +21,13 @@ _MOST_GROUPS, _MOST_PREVALENCES, _MOST_STUDIES = 3, 4, 32
 
 
 def page(sample: Sample) -> Page:
-    analysis, names = sample.table.analysis, sample.joined(sample.table.names)
+    analysis = sample.table.analysis
+    names = sample.joined(sample.table.names)
     groups = replace(once := sample.take(np.flatnonzero(~pd.Index(names).duplicated())), computed=len(once))
     rows, chosen = groups.highest(groups["studies"], "most studies", "groups")
     groups = groups.take(rows if len(rows) > _MOST_GROUPS else np.sort(rows))
-    labels, featured = (
-        groups.joined(sample.table.names),
-        groups.take(range(len(groups) if len(groups) <= _MOST_GROUPS else 1)),
-    )
+    labels = groups.joined(sample.table.names)
+    featured = groups.take(range(len(groups) if len(groups) <= _MOST_GROUPS else 1))
     columns = {
         sample.heading(sample.table.names): labels,
         "Studies": wording.amounts(groups["studies"]),
@@ -92,16 +91,16 @@ def _findings(sample: Sample, names: Sequence[str], featured: Sequence[str], is_
 
 
 def _forests(groups: Sample, studies: Sequence[pd.DataFrame]) -> list[Figure]:
-    labels, pooled, parts = list[str](), list[bool](), defaultdict[str, list[float]](list)
+    labels = list[str]()
+    pooled = list[bool]()
+    parts = defaultdict[str, list[float]](list)
     for row, (name, own) in enumerate(zip(groups.joined(groups.table.names), studies, strict=True)):
         own = own.loc[
             own[list(FOUR_CELLS)].sum(axis=1).nlargest(max(_MOST_STUDIES * len(own) // sum(map(len, studies)), 3)).index
         ].sort_index()
         test = accuracy.of_counts(*own[list(FOUR_CELLS)].to_numpy(float).T)
-        labels, pooled = (
-            [*labels, *own["study"], f"Pooled: {name}" if name else "Pooled"],
-            [*pooled, *[False] * len(own), True],
-        )
+        labels = [*labels, *own["study"], f"Pooled: {name}" if name else "Pooled"]
+        pooled = [*pooled, *[False] * len(own), True]
         for side, proportion in (("sensitivity", test.sensitivity), ("specificity", test.specificity)):
             figures = (proportion.value, *proportion.at(groups.table.analysis.confidence).limits)
             for end, each in zip(("used", "low", "high"), figures, strict=True):

@@ -32,7 +32,8 @@ def page(sample: Sample) -> Page:
 
 
 def _of_sources(sample: Sample) -> Page:
-    (heading, labels), source = sample.labels(), sample.heading(sample.table.names[-1:])
+    heading, labels = sample.labels()
+    source = sample.heading(sample.table.names[-1:])
     defects, output = defect_types.words(sample)
     is_worse = np.array([each == "yes" for each in sample["is_worse"]], bool)
     rows, chosen = sample.highest(
@@ -42,11 +43,9 @@ def _of_sources(sample: Sample) -> Page:
     if len(sample) <= MOST_ROWS:
         rows = np.lexsort((-sample["posterior"], pd.factorize(np.array(sample.joined(sample.table.keys)))[0]))
     shown, names = sample.take(rows), [labels[row] for row in rows]
-    shares, made, rates = (
-        shown.percents("posterior"),
-        wording.percents(shown["prior_used"]),
-        shown.percents("likelihood_used", "rate"),
-    )
+    shares = shown.percents("posterior")
+    made = wording.percents(shown["prior_used"])
+    rates = shown.percents("likelihood_used", "rate")
     columns = {
         heading: names,
         wording.plain(defects, ""): wording.amounts(shown["defects_total"]),

@@ -64,17 +64,16 @@ class Periods:
         if not self.can_be_summed:
             names = sample.texts(self.column)
             return replace(latest := sample.take(np.flatnonzero(np.array(names) == names[-1])), computed=len(latest))
-        indexes, keys = [*self.others, table.names[-1]], [f"key {number}" for number in range(len(self.others))]
+        indexes = [*self.others, table.names[-1]]
+        keys = [f"key {number}" for number in range(len(self.others))]
         counts = {"output": sample["output_total"], "inspected": self.sizes, "defects": sample["defects_total"]}
         headers, origin = [*keys, "source", *counts], Origin()
         block = Block(
             (*map(sample.block.cells, indexes), *map(pa.array, counts.values())),
             Addresses.of(pd.RangeIndex(len(sample)), origin),
         )
-        log, kinds = (
-            Table.whole([TableColumn(header, origin) for header in headers], block),
-            defect_types.column_of(sample),
-        )
+        log = Table.whole([TableColumn(header, origin) for header in headers], block)
+        kinds = defect_types.column_of(sample)
         analysis = Partition(by=keys, ungrouped=not keys, level=table.analysis.level)
         pooled = Sample.of(TableSummary.of_whole(AnalysisSelector((analysis,), ReadingOptions()).plan(log).run(log)))
         compared = [
@@ -92,12 +91,10 @@ class Periods:
 
     def added_to(self, page: Page) -> Page:
         sample, sizes = self.sample, self.sizes
-        period, rate, low, high = (
-            np.array(sample.texts(self.column)),
-            sample["likelihood_used"],
-            sample["control_low"],
-            sample["control_high"],
-        )
+        period = np.array(sample.texts(self.column))
+        rate = sample["likelihood_used"]
+        low = sample["control_low"]
+        high = sample["control_high"]
         span = f"{period[0]} to {period[-1]}" if period[0] != period[-1] else period[0]
         page = replace(page, title=f"{page.title}, {span if self.can_be_summed else period[-1]}")
         if "likelihood_used" not in sample:
@@ -107,7 +104,9 @@ class Periods:
             [f"{source} ({other})" if other else source for source, other in zip(sources, others, strict=True)]
         )
         series = pd.Series(np.arange(len(sample)))[sizes != 0].groupby(names[sizes != 0], sort=False)
-        rows_of, above, below = {str(name): each.to_numpy() for name, each in series}, rate > high, rate < low
+        rows_of = {str(name): each.to_numpy() for name, each in series}
+        above = rate > high
+        below = rate < low
         threshold = (1 - sample.table.analysis.confidence) / len(rows_of)
         rising = [
             name
@@ -141,10 +140,8 @@ class Periods:
             name: rows_of[name][-_MOST_PERIODS:]
             for name in ranked[: _MOST_CHARTS // 2 if self.others else _MOST_CHARTS]
         }
-        axis, figures = (
-            Axis.around("Rate", *(each[rows] for rows in charted.values() for each in (rate, high)), is_percent=True),
-            [],
-        )
+        axis = Axis.around("Rate", *(each[rows] for rows in charted.values() for each in (rate, high)), is_percent=True)
+        figures = []
         for number, (name, rows) in enumerate(charted.items(), 1):
             lines = [
                 Series("Rate", "line", rate[rows]),

@@ -51,7 +51,9 @@ def totals(sample: Sample) -> tuple[Sample, list[str]] | None:
         )
         for name in _SUMMED
     }
-    tested, tp, fp = groups.sums(people), values["expected_tp"], values["expected_fp"]
+    tested = groups.sums(people)
+    tp = values["expected_tp"]
+    fp = values["expected_fp"]
     values |= {name: groups.sums(sample[name] * people) / tested for name in (*_PER_PERSON, "prevalence_used")}
     ends = {name: np.where(np.isnan(values[name]), values[name[:11]], values[name]) for name in _SUMMED}
     unsure = np.where(np.isnan(values["expected_tp_low"]) & np.isnan(values["expected_fp_low"]), np.nan, 0)

@@ -49,10 +49,12 @@ def page(sample: Sample) -> Page:
         )
     )
     rows, chosen = once.extremes(once["sensitivity_used"], "sensitivity", noun="groups")
-    shown, labels = once.take(rows), once.take(rows).joined(sample.table.names)
+    shown = once.take(rows)
+    labels = once.take(rows).joined(sample.table.names)
     overall = _overall(once) if len(set(groups)) > 1 and not is_free and every.is_whole else None
     if overall:
-        shown, labels = _appended(shown, overall), labels + [_ALL] * len(overall)
+        shown = _appended(shown, overall)
+        labels = labels + [_ALL] * len(overall)
     whole = overall or (shown if len(set(groups)) == 1 else None)
     columns = {
         sample.heading(sample.table.names): labels,
@@ -100,17 +102,14 @@ def page(sample: Sample) -> Page:
 
 def _overall(sample: Sample) -> Sample:
     """Return the sums of all the groups, at each cut-off."""
-    groups, analysis = Groups.of([pa.array(sample["cutoff"]).dictionary_encode()], len(sample)), sample.table.analysis
+    groups = Groups.of([pa.array(sample["cutoff"]).dictionary_encode()], len(sample))
+    analysis = sample.table.analysis
     values = {name: groups.sums(sample[name]) for name in _CELLS} | {"cutoff": sample["cutoff"][groups.firsts]}
-    test, method = (
-        accuracy.of_counts(*(values[name] for name in FOUR_CELLS)),
-        getattr(analysis, "proportion_interval", "wilson"),
-    )
+    test = accuracy.of_counts(*(values[name] for name in FOUR_CELLS))
+    method = getattr(analysis, "proportion_interval", "wilson")
     for name, side in (("sensitivity", test.sensitivity), ("specificity", test.specificity)):
-        values[f"{name}_used"], (values[f"{name}_low"], values[f"{name}_high"]) = (
-            side.value,
-            side.at(analysis.confidence, method).limits,
-        )
+        values[f"{name}_used"] = side.value
+        values[f"{name}_low"], values[f"{name}_high"] = side.at(analysis.confidence, method).limits
     return replace(sample.take(groups.firsts), values=values)
 
 
@@ -126,10 +125,8 @@ def _appended(first: Sample, second: Sample) -> Sample:
 
 def _grid(whole: Sample) -> PageTable:
     test = wording.plain(whole.header("result") or whole.header("score"), "Test")
-    reference, (tp, fn, fp, tn, invalid) = (
-        wording.plain(whole.header("reference"), "Reference"),
-        (np.nan_to_num(whole[name][0]) for name in _CELLS),
-    )
+    reference = wording.plain(whole.header("reference"), "Reference")
+    tp, fn, fp, tn, invalid = (np.nan_to_num(whole[name][0]) for name in _CELLS)
     counts = {
         f"{test} positive": (tp, fp, tp + fp),
         f"{test} negative": (fn, tn, fn + tn),
@@ -171,7 +168,8 @@ def _answer(whole: Sample | None, shown: Sample, labels: Sequence[str]) -> list[
         )
         return [f"The {what} runs from {cells[worst]} for {labels[worst]} to {cells[best]} for {labels[best]}."]
     row = int(np.argmax(np.nan_to_num(whole["sensitivity_used"] + whole["specificity_used"])))
-    (tp, fn, fp, tn), analysis = (whole[name][row] for name in FOUR_CELLS), whole.table.analysis
+    tp, fn, fp, tn = (whole[name][row] for name in FOUR_CELLS)
+    analysis = whole.table.analysis
     test = wording.plain(whole.header("result") or whole.header("score"), "The test")
     if not np.isnan(cutoff := whole["cutoff"][row]):
         test += f" at or {'below' if getattr(analysis, 'low_is_positive', False) else 'above'} {cutoff:g}"
@@ -197,7 +195,8 @@ def _roc(curves: pd.DataFrame, chosen: Sample) -> Figure:
     series = [Series("Chance", "line", [0, 1], GREY, [0, 1], style=2, in_legend=False)]
     for number, (name, colour) in enumerate(zip(dict.fromkeys(names), COLOURS, strict=False)):
         tp, fn, fp, tn = curves.loc[curves["group"] == name, list(FOUR_CELLS)].to_numpy(float).T
-        label, own = chosen.joined(chosen.table.names)[names.index(name)] or "All cut-offs", np.array(names) == name
+        label = chosen.joined(chosen.table.names)[names.index(name)] or "All cut-offs"
+        own = np.array(names) == name
         point = f"At {listed([f'{each:g}' for each in chosen['cutoff'][own]][:4])}" if len(set(names)) == 1 else ""
         series += [
             Series(label, "line", [1, *(tp / (tp + fn)), 0], colour, [1, *(fp / (fp + tn)), 0], style=number),

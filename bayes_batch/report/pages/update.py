@@ -30,16 +30,13 @@ def page(sample: Sample) -> Page:
             for name, number in zip(sample.take(rows).joined(own), sample["step_number"][rows], strict=True)
         ]
         cases = sample.take(rows).joined(table.keys)
-        heading, names = (
-            sample.heading([*(table.keys if len(set(cases)) > 1 else ()), *own]),
-            [f"{case}: {step}" if len(set(cases)) > 1 else step for case, step in zip(cases, steps, strict=True)],
-        )
+        heading = sample.heading([*(table.keys if len(set(cases)) > 1 else ()), *own])
+        names = [f"{case}: {step}" if len(set(cases)) > 1 else step for case, step in zip(cases, steps, strict=True)]
     else:
-        (heading, labels), (rows, chosen) = (
-            sample.labels(),
-            sample.extremes(sample["posterior"], "probability after the evidence"),
-        )
-        last, names = np.arange(len(sample)), [labels[row] for row in rows]
+        heading, labels = sample.labels()
+        rows, chosen = sample.extremes(sample["posterior"], "probability after the evidence")
+        last = np.arange(len(sample))
+        names = [labels[row] for row in rows]
         cases = names
     shown, results = sample.take(rows), sample.header("result")
     columns = {
@@ -77,7 +74,8 @@ def _chains(sample: Sample) -> tuple[Integers, Integers, str]:
     """Return the steps to show, the last step of every case, and how they were chosen."""
     cases = Groups.of([pa.array(sample.joined(sample.table.keys)).dictionary_encode()], len(sample))
     order, starts = cases.order(sample["step_number"], stable=True)
-    last, sizes = order[np.roll(starts, -1)], np.bincount(cases.codes)
+    last = order[np.roll(starts, -1)]
+    sizes = np.bincount(cases.codes)
     if len(sample) <= MOST_ROWS + 4:
         return order, last, ""
     ranked = np.argsort(-sample["posterior"][last], kind="stable")
@@ -125,7 +123,8 @@ def _nomogram(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, fl
         return np.log(np.divide(chances, np.subtract(1, chances))).clip(-9.3, 9.3)
 
     rows = np.unique(np.linspace(0, len(sample) - 1, min(len(sample), len(COLOURS))).round().astype(int))
-    before, after = -logit(sample["prior_used"][rows]), logit(sample["posterior"][rows])
+    before = -logit(sample["prior_used"][rows])
+    after = logit(sample["posterior"][rows])
     reach = max(np.abs([*before, *after, *logit(list(thresholds.values()))]).max(), 4.7) * 1.05
     ticks = np.array([each for each in _TICKS if abs(logit([each])[0]) <= reach])
     ratios = np.array(
@@ -177,10 +176,8 @@ def _nomogram(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, fl
 
 
 def _after(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float]) -> Figure:
-    estimates, every = (
-        sample.limits("posterior"),
-        [sample["posterior"], sample["prior_used"], list(thresholds.values())],
-    )
+    estimates = sample.limits("posterior")
+    every = [sample["posterior"], sample["prior_used"], list(thresholds.values())]
     is_small = 0 < min(np.nanmin(each) for each in every[:2]) < 0.005
     axis = (
         Axis.of_chances("Probability (log scale)", *every)
