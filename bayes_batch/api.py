@@ -21,6 +21,7 @@ class TableOptions(TypedDict, total=False):
     unit: Mapping[str, str]
     default: Mapping[str, Value]
     fill_down: Texts
+    ignore_case: bool
     decimal: Literal[".", ","]
     dates: Literal["dmy", "mdy"]
     code: Mapping[Any, str]
@@ -156,6 +157,7 @@ def update(
     by: Texts = (),
     ungrouped: bool = False,
     evidence: Texts = (),
+    trained_at: Value | None = None,
     test_threshold: Value | None = None,
     treat_threshold: Value | None = None,
     level: Value = "95%",
@@ -166,7 +168,7 @@ def update(
     The frame has `lr`, or a `result` with `sensitivity` and `specificity`. `prior` is a column or one value.
     The rows of each `case`, or of each value of `by`, form a chain, unless `ungrouped`.
     `evidence` names further columns of likelihood ratios. The two thresholds add a `decision`. A classifier's
-    `score`, with the prevalence that it was `trained_at`, is evidence too.
+    `score`, with the prevalence that it was `trained_at` as a column or one value, is evidence too.
 
     >>> update(pd.DataFrame({"lr": [4]}), prior="20%").posterior.item()
     0.5
@@ -176,6 +178,7 @@ def update(
         by=by,
         ungrouped=ungrouped,
         evidence=evidence,
+        trained_at=trained_at,
         test_threshold=test_threshold,
         treat_threshold=treat_threshold,
         level=level,

@@ -57,7 +57,10 @@ class Question(UnusableInput):
     @classmethod
     def joined(cls, questions: Iterable["Question"]) -> "Question":
         """Return several questions as one, each of them once."""
-        parts = list({str(part): part for question in questions for part in question.parts}.values())
+        distinct: dict[str, Question] = {}
+        for part in (part for question in questions for part in question.parts):
+            distinct.setdefault(str(part.answers or part), part)  # the same answers settle the same question
+        parts = list(distinct.values())
         whole = cls("\n".join(map(str, parts)))
         whole.others = parts
         return whole

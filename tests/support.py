@@ -51,6 +51,13 @@ def command(line, stdin=None):
     return Run(result.exit_code, result.stdout_bytes.decode(), result.stderr)
 
 
+def answered(line):
+    """Run a command that is refused, and then the one that its refusal ends with."""
+    refusal = command(line)
+    assert refusal.code == 4
+    return command(refusal.err.splitlines()[-1].removeprefix("bayes-batch "))
+
+
 def write(name, content):
     Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)

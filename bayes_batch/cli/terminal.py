@@ -151,13 +151,9 @@ class Terminal:
                 unit += f" ({each.meanings})" if each.meanings else ""
                 self._line(f"  {each.name} from {'an option' if each.header is None else quoted(each.header)}{unit}")
             self._results(summary)
-            if summary.first_skipped:
-                labels = "; ".join(label[:30] for label in summary.first_skipped)
-                self._line(
-                    f"Skipped: {labels}; ..."
-                    if summary.counts["skipped"] > len(summary.first_skipped)
-                    else f"Skipped: {labels}"
-                )
+            self._first_rows("Skipped", summary, "skipped")
+            if summary.table.keys:  # whose problems name a cell, and not the group that it has cost
+                self._first_rows("Not computed", summary, "error")
         for notice in summary.notices:
             _tell(self._console, "notice", [f"{name}: {notice}" if self._quiet else notice])
         for raised in summary.alerts:
@@ -176,6 +172,11 @@ class Terminal:
             self._problems(summary.first_problems)
             if (more := summary.problems - len(summary.first_problems)) > 0:
                 self._line(f"... and {counted(more, 'more problem')}. `bayes-batch check` lists them all.")
+
+    def _first_rows(self, heading: str, summary: TableSummary, status: str) -> None:
+        if labels := summary.first_labels[status]:
+            more = "; ..." if summary.counts[status] > len(labels) else ""
+            self._line(f"{heading}: {'; '.join(dict.fromkeys(label[:30] for label in labels))}{more}")
 
     def _problems(self, problems: pa.Table) -> None:
         lines = Text()

@@ -1,5 +1,6 @@
 """An analysed table, as the workbook, the terminal and pandas take it."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -50,6 +51,12 @@ class AnalysedTable:
     @property
     def headers(self) -> list[str]:
         return [column.header for column in self.columns]
+
+    @property
+    def period(self) -> int | None:
+        """Return the key that --period has added."""
+        found = [index for index in self.keys if re.fullmatch(r"period(_\d+)?", self.headers[index])]
+        return found[-1] if found and getattr(self.analysis, "period", None) else None
 
     @property
     def names(self) -> tuple[int, ...]:

@@ -22,8 +22,11 @@ class HeaderScorer:
     def fit(self, row: Sequence[str]) -> HeaderFit:
         is_named = any(find(header, row) is not None for header in self._named)
         # Without the cells that name nothing, most rows of data are alike.
-        telling = tuple(cell if is_named or naming.could_name(anatomy.read(cell)) else "" for cell in row)
-        return self._fit(telling, sum(bool(cell.strip()) for cell in row) == 1) if any(telling) else HeaderFit()
+        telling = tuple(cell if is_named or naming.could_name_any_input(anatomy.read(cell)) else "" for cell in row)
+        names = ["".join(anatomy.words_of(cell)) for cell in telling if cell]
+        if not names or (len(names) == 1 and names[0] in anatomy.listed("verdicts")):  # a part that is OK, or scrap
+            return HeaderFit()
+        return self._fit(telling, sum(bool(cell.strip()) for cell in row) == 1)
 
     def _fit_of(self, row: tuple[str, ...], is_alone: bool) -> HeaderFit:
         has_key = any(find(header, row) is not None for header in self._on)

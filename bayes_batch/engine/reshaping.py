@@ -1,5 +1,6 @@
 """The verbs that a table goes through before it is analysed, in their order."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,13 +18,14 @@ from bayes_batch.reshape.fill_down import fill_down
 from bayes_batch.reshape.join import Lookup, join, with_second_rows
 from bayes_batch.reshape.rebatch import rebatch
 from bayes_batch.reshape.repeat import repeat
+from bayes_batch.reshape.respell import commonest_first, respelled
 from bayes_batch.spec.options import several
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.table import BLOCK_ROWS, Table, TableColumn, distinct_names
 
 
-def block_rows(layout: Layout, head: Block, explain: bool) -> int:
+def _block_rows(layout: Layout, head: Block, explain: bool) -> int:
     """Return how many rows to analyse at once: more where each takes so little that the interpreter would bound it."""
     if layout.request.of_records:  # of which only the few kinds are checked
         return 10 * BLOCK_ROWS
@@ -57,10 +59,14 @@ class Reshaping:
     layout: Layout
     second: Lookup | None
     block_rows: int
+    spellings: Mapping[int, pa.Array]  # of the names in each column, for --ignore-case
 
     @classmethod
-    def of(cls, layout: Layout, second: Lookup | None, block_rows: int) -> "Reshaping":
+    def of(cls, layout: Layout, second: Lookup | None, head: Block, explain: bool) -> "Reshaping":
         """Return the verbs, with a layout that has the column of --period, and knows what is left for after pooling."""
+        named = {*layout.names, *layout.named.get("defect_type", ())} if layout.reading.ignore_case else ()
+        spellings = {at: commonest_first(head.cells(at)) for at in named if not layout.in_second_table(at)}
+        block_rows = _block_rows(layout, head, explain)
         if layout.request.period:
             index = len(layout.columns)
             header = distinct_names(["period"], [each.header for each in layout.columns])[0]
@@ -72,7 +78,7 @@ class Reshaping:
             layout = replace(
                 layout, crossed=second, keys=tuple(index for index in layout.keys if not layout.in_second_table(index))
             )
-        return cls(layout, second, block_rows)
+        return cls(layout, second, block_rows, spellings)
 
     @property
     def looks_back(self) -> bool:
@@ -90,6 +96,8 @@ class Reshaping:
         """Return the table to analyse. With `unpooled`, its rows meet a second table now and not after pooling."""
         layout, second = self.layout, self.second
         table = rebatch(self.flagged(table), self.block_rows)
+        if self.spellings:
+            table = table.mapped(lambda blocks: (respelled(block, self.spellings) for block in blocks))
         if second and layout.crossed and not unpooled:
             empty = [None] * len(second.columns)
             table = table.mapped(

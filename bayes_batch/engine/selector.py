@@ -18,9 +18,11 @@ from bayes_batch.inputs.binding import bind
 from bayes_batch.inputs.cells.parsing import parse_option
 from bayes_batch.inputs.headers import lacking, sideways
 from bayes_batch.inputs.headers.grids import Grid
-from bayes_batch.inputs.headers.matching import HeaderMatch
+from bayes_batch.inputs.headers.matching import HeaderMatch, find
+from bayes_batch.inputs.headers.naming import Rank
 from bayes_batch.inputs.units import settling
 from bayes_batch.inputs.units.clues import TableClues
+from bayes_batch.reshape.headings import HEADING, with_headings
 from bayes_batch.reshape.join import Lookup
 from bayes_batch.spec import answers
 from bayes_batch.spec.options import chosen, declared, flag, from_keywords, several
@@ -100,6 +102,7 @@ class AnalysisSelector:
     @cached_property
     def header_test(self) -> HeaderScorer:
         added = tuple(column.header for column in self.second.columns) if self.second else ()
+        added += ("date",) if any(each.period for each in self.requests) else ()  # which a file's name may give
         return HeaderScorer(self.requests, several(self.reading.on), added)
 
     def upright(self, table: Table) -> Table:
@@ -112,7 +115,8 @@ class AnalysisSelector:
             return grid.as_records(table, self.reading.reference_in)
         fit = self.header_test.fit(table.headers)
         if fit.complete or not self.header_test.is_sideways(rows := sideways.rows_of(table), fit):
-            return table
+            by_heading = any(HEADING in (each.by or ()) for each in self.requests)
+            return with_headings(table) if by_heading and find(HEADING, table.headers) is None else table
         labels = sideways.labels_with_figures(rows)
         needs_a_source = (
             not self.header_test.fit(labels).complete and self.header_test.fit([sideways.SOURCE, *labels[1:]]).complete
@@ -179,7 +183,7 @@ class AnalysisSelector:
         match = self._match(joined := reshaping.beside_second(table, self.second, self.reading))
         analysis = self._analysis_of(match.request)
         layout = bind(match, joined)
-        verbs = reshaping.Reshaping.of(layout, self.second, reshaping.block_rows(layout, joined.head, explain))
+        verbs = reshaping.Reshaping.of(layout, self.second, joined.head, explain)
         verbs = replace(verbs, layout=settling.settled(verbs.layout, verbs.apply(table, unpooled=True), clues))
         calculation = analysis.calculation(verbs.layout, verbs.apply(table), explain)
         notices = list(table.notices)
@@ -209,9 +213,12 @@ class AnalysisSelector:
 
 
 def _passes_over_little(records: HeaderMatch, usual: Iterable[HeaderMatch]) -> bool:
-    """Tell whether reading a table as records leaves at most one column of figures unread.
+    """Tell whether reading a table as records leaves at most one column of figures unread, and no output.
 
     Otherwise it is a table of figures that lacks one, and its user is better asked for that.
     """
     rivals = [each for each in usual if each.request.name != records.request.name or records.request.name != "rate"]
+    outputs = [each.candidates["output"] for each in rivals if "output" in each.candidates]
+    if records.request.shape == "defects" and any(each.rank <= Rank.NAME for each in outputs):
+        return False
     return all(len(each.numeric_indexes - records.needed_indexes) < 2 for each in rivals)

@@ -10,7 +10,7 @@ from bayes_batch.errors import UnusableInput
 from bayes_batch.files import locations
 from bayes_batch.files.locations import Location
 from bayes_batch.files.remote import Url
-from bayes_batch.tables.text import in_natural_order
+from bayes_batch.tables.text import natural_sort_key
 
 _PART = re.compile(r"(?:part[-.]|data_)(\d+)(?:[-._].*)?|(\d+)\.part")
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
@@ -49,7 +49,7 @@ def parts(folder: Location) -> Iterator[tuple[str, dict[str, str | None]]]:
     ):
         files = ds.dataset(base, pa.schema([]), "parquet", system).files
     names = [name[len(base.rstrip("/")) :].lstrip("/") for name in files]
-    for name in sorted(names, key=in_natural_order):
+    for name in sorted(names, key=natural_sort_key):
         keys = [each.partition("=")[0] for each in name.split("/")[:-1] if "=" in each]
         hive = ds.partitioning(pa.schema(dict.fromkeys(keys, pa.string())), flavor="hive")
         values = ds.get_partition_keys(hive.parse(f"/{name}"))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from bayes_batch.files.remote import Url
-from bayes_batch.tables.text import in_natural_order
+from bayes_batch.tables.text import natural_sort_key
 
 Location: TypeAlias = Path | Url
 STANDARD = Path("-")
@@ -41,13 +41,13 @@ def real_name(path: Location) -> str:
 def contents(folder: Location) -> list[Location]:
     """Return what a folder holds, with part 9 before part 10."""
     readable = isinstance(folder, Url) or os.access(folder, os.R_OK)
-    return sorted(folder.iterdir() if readable else (), key=in_natural_order)
+    return sorted(folder.iterdir() if readable else (), key=natural_sort_key)
 
 
 def matching(name: str) -> list[Location]:
     """Return the files that a name matches as a pattern, unless a file has that very name."""
     if is_url(name):
-        return sorted(Url(name).matching(), key=in_natural_order)
+        return sorted(Url(name).matching(), key=natural_sort_key)
     if name == "-" or os.path.lexists(name):
         return []
-    return sorted(map(Path, glob.glob(os.path.expanduser(name), recursive=True)), key=in_natural_order)  # noqa: PTH111, PTH207
+    return sorted(map(Path, glob.glob(os.path.expanduser(name), recursive=True)), key=natural_sort_key)  # noqa: PTH111, PTH207

@@ -23,6 +23,7 @@ from bayes_batch.frames.tables import to_table
 from bayes_batch.inputs.units.settling import ReadAgain
 from bayes_batch.problems.rules import Status
 from bayes_batch.spec.keywords import as_keywords, in_keywords
+from bayes_batch.spec.options import declared
 from bayes_batch.spec.reading import ReadingOptions
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
@@ -52,6 +53,8 @@ class FrameJob:
         if errors not in ("raise", "flag"):
             raise UsageError(f'errors cannot be "{errors}". Choose from: raise flag')
         if isinstance(analysis, Analysis):
+            if unknown := set(options) - {each.name for each in declared(ReadingOptions)}:
+                raise TypeError(f"{analysis.name}() got an unexpected keyword argument {min(unknown)!r}")
             selector = AnalysisSelector((analysis,), ReadingOptions(**options))
         else:
             selector = AnalysisSelector.of(analysis, options)

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayes_batch.errors import UnusableInput
 from bayes_batch.inputs.cells.parsed import ParsedCells
 from bayes_batch.inputs.cells.parsing import parse_option
-from bayes_batch.inputs.headers import advice, anatomy, lacking
+from bayes_batch.inputs.headers import advice, anatomy, lacking, type_columns
 from bayes_batch.inputs.headers.matching import HeaderMatch, require
 from bayes_batch.inputs.layout import Binding, Layout
 from bayes_batch.inputs.units import amounts
@@ -33,7 +32,7 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
     rivals = named.pop(request.grouping.name, ()) if request.grouping else ()
     by_type = _by_type(match, named, bindings)
     keys = tuple(_key(match, word, named) for word in match.by if word != by_type)
-    keys = keys or rivals[:1]
+    keys = tuple(dict.fromkeys((*keys, *rivals[:1])))
     on = tuple(require("--on", header, match.written) for header in several(reading.on))
     in_second = {
         name for name, each in bindings.items() if each.index is not None and table.columns[each.index].origin.is_second
@@ -96,10 +95,7 @@ def _by_type(match: HeaderMatch, named: Mapping[str, tuple[int, ...]], bindings:
     if word is None or "defect_type" not in match.request.columns:
         return None
     if not types and not is_wide and not {"defects", "events"} & match.request.reading.map.keys():
-        raise UnusableInput(
-            "--by defect_type needs a column of types (--map defect_type=HEADER), "
-            "or a column of counts for each type (--map defects=HEADER, once for each)."
-        )
+        raise type_columns.question(match)
     has_output = not {"output", "inspected", "good", "trials", "outcome"}.isdisjoint(bindings)
     return word if has_output or not types or (word == "defect_type" and "share" not in bindings) else None
 

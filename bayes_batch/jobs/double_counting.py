@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -74,12 +74,19 @@ def _sums_of_the_others(parts: Sequence[Part]) -> list[Part]:
 def _sums(part: Part, quickly: bool = False) -> dict[Any, Any]:
     """Return the sum of each count, or how many records there are of each kind. `quickly` leaves totals in."""
     block = part.sample
-    counts = {key: index for index, key in enumerate(part.keys) if key in _COUNTS}
+    counts = {key: index for index, key in enumerate(part.keys) if input_of(key) in _COUNTS}
     if not quickly:
         block = block[np.flatnonzero(~totals.by_label(block, range(len(block.columns))))]
     if len(counts) > 1:
         return {key: np.nansum(parse(block.columns[index], Kind.COUNT, None).numbers) for key, index in counts.items()}
     if quickly:
         return {"rows": len(block)}
-    inputs = [index for _, index in sorted((key, index) for index, key in enumerate(part.keys) if isinstance(key, str))]
+    named = sorted((input_of(key), index) for index, key in enumerate(part.keys))
+    inputs = [index for name, index in named if name not in ("", "date")]
     return Counter(keys.names(block, inputs).to_pylist())
+
+
+def input_of(key: Hashable) -> str:
+    """Return the input that a column of a stack is, or "" for any other column."""
+    name = str(key[0] if isinstance(key, tuple) else key)
+    return "" if name == "header" else name

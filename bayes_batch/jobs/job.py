@@ -1,7 +1,7 @@
 """All that one run of the command is asked to do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -45,7 +45,8 @@ class Job:
 
     @cached_property
     def alerts(self) -> list[Alert]:
-        return [Alert.of(written, self.selector.analyses) for written in several(self.report.alert)]
+        parsed = (Alert.of(written, self.selector.analyses) for written in several(self.report.alert))
+        return [replace(each, only_latest=self.report.alert_latest) for each in parsed]
 
     @property
     def formulas(self) -> bool:

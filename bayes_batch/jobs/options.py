@@ -66,6 +66,7 @@ class ReportOptions:
     explain: Annotated[bool | None, Option("Add a sentence to each row. It is the default for a workbook.")] = None
     label: Annotated[Texts, Option("The column that names a row on the Summary and in alerts.", "HEADER")] = ()
     alert: Annotated[Texts, Option('End with exit code 6 if a row meets this, as in "ppv < 50%".', "CONDITION")] = ()
+    alert_latest: Annotated[bool, Option("With --period, raise alerts for the latest period only.")] = False
     problems: Annotated[str | None, Option("Write the problems as a table.", "FILE")] = None
     json: Annotated[bool, Option("Print a report as one line of JSON on standard output.")] = False
     force: Annotated[bool, Option("Replace a file that is not an untouched result.")] = False

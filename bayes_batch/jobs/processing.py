@@ -133,8 +133,10 @@ class Processor:
         if questions:
             raise Question.joined(questions[:5])
         for alert in job.alerts:
-            if not any(each.name == alert.result for plan in plans for each in plan.results):
-                raise UsageError(f"--alert names {alert.result}, which this table does not give.")
+            if unknown := alert.results - {each.name for plan in plans for each in plan.results}:
+                raise UsageError(f"--alert names {min(unknown)}, which this table does not give.")
+            if alert.only_latest and all(plan.layout.period is None for plan in plans):
+                raise UsageError("--alert-latest needs --period.")
         return source, plans
 
 

@@ -1,6 +1,7 @@
 """Several files and sheets read as one table."""
 
-from collections.abc import Hashable, Iterator, Sequence
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
@@ -13,8 +14,11 @@ from bayes_batch.errors import Question, UnusableInput
 from bayes_batch.files import readers
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.signatures import WORKBOOKS
+from bayes_batch.inputs.cells import dates
 from bayes_batch.inputs.headers import anatomy
+from bayes_batch.inputs.headers.matching import HeaderMatch
 from bayes_batch.jobs import double_counting, sources
+from bayes_batch.jobs.double_counting import input_of
 from bayes_batch.jobs.inputs import Member
 from bayes_batch.jobs.options import FileOptions
 from bayes_batch.jobs.sources import Source
@@ -29,6 +33,8 @@ from bayes_batch.tables.text import quoted
 _HELD_BYTES = 2**26  # Past these, a small file is not kept from the first look at it, but is read again.
 _SAMPLE_ROWS = 5000
 _MANY = 16
+_DEEPER = 'For the files of its subfolders, pass --stack and a pattern such as "FOLDER/*/*.csv".'
+_DATE = "date (from its name or title)"
 
 
 @dataclass
@@ -44,11 +50,11 @@ class _Seen:
 
 def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptions) -> Source:
     if not members:
-        raise UnusableInput(f"The folder holds no file to read ({', '.join(readers.SUFFIXES)}).")
+        raise UnusableInput(f"The folder holds no file to read ({', '.join(readers.SUFFIXES)}). {_DEEPER}")
     source = Source()
     reader = _Reader(selector, files, len(members) == 1)
     parts = []
-    lacking = []
+    lacking = {}
     held = 0
     source.passed_over = [each.name for each in members if each.name in several(files.without)]
     members = [each for each in members if each.name not in source.passed_over]
@@ -64,19 +70,11 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
                 again = partial(reader.rows_of, member, part.columns[0].origin.sheet, seen.version, source.digests)
                 part = replace(part, sample=part.sample[np.arange(min(len(part.sample), _SAMPLE_ROWS))], read=again)
             parts.append(part)
-            lacking += (
-                [
-                    Question(
-                        f"{part.name} does not fit. {lacks} Pass --without {quoted(part.name)} to leave it out.",
-                        {"without": [part.name]},
-                    )
-                ]
-                if lacks
-                else []
-            )
+            if lacks:
+                lacking[part.name] = lacks
     if not parts:
         raise UnusableInput("The files have no rows of data.")
-    questions = lacking if len(lacking) < len(parts) else []  # where all lack something, the stack is asked about
+    questions = _about_misfits(parts, lacking)
     if not files.count_all and members[0].partition is None:
         questions += double_counting.questions(parts)
     if questions:
@@ -85,6 +83,21 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
     source.tables = [stack.table(parts)]
     source.parts = [stack.part(each) for each in parts]
     return source
+
+
+def _about_misfits(parts: Sequence[Part], lacking: Mapping[str, str]) -> list[Question]:
+    """Ask about each table that lacks an input. Where all lack something, the whole stack is asked about later."""
+    sound = next((part for part in parts if part.name not in lacking), None)
+    if sound is None:
+        return []
+    inputs = [column.header for key, column in zip(sound.keys, sound.columns, strict=True) if input_of(key)]
+    questions = []
+    for part in (each for each in parts if each.name in lacking):
+        absent = [quoted(each) for each in inputs if each not in (column.header for column in part.columns)]
+        why = f"It has no column like {text.listed(absent)} of {sound.name}." if absent else lacking[part.name]
+        message = f"{part.name} does not fit. {why} Mend it, or pass --without {quoted(part.name)} to leave it out."
+        questions.append(Question(message, {"without": [part.name]}))
+    return questions
 
 
 def _with_plain_headers(stack: Stack) -> Stack:
@@ -149,9 +162,16 @@ class _Reader:
             digests[member.name] = file.sha256()
 
     def _table(self, table: Table, member: Member) -> Table:
-        if member.partition is None:
-            return table if self.selector.header_test.fit(table.headers).complete else self.selector.upright(table)
-        added = {key: value for key, value in member.partition.items() if key not in table.headers}
+        """Return a table upright, with columns for what its folders and its name say."""
+        if member.partition is None and not self.selector.header_test.fit(table.headers).complete:
+            table = self.selector.upright(table)
+        added = {key: value for key, value in (member.partition or {}).items() if key not in table.headers}
+        if self._lacks_a_date(table, added):
+            folders = re.sub(r"\w+=", "", str(member.path.parent).replace("\\", "/"))  # year=2026/month=7/day=1
+            if date := dates.among_words([table.origin.sheet or "", member.path.name, *table.origin.titles, folders]):
+                added[_DATE] = date
+        if not added:
+            return table
 
         def extended(block: Block) -> Block:
             return reduce(
@@ -162,14 +182,26 @@ class _Reader:
             partial(map, extended), (*table.columns, *(TableColumn(key, table.origin) for key in added))
         )
 
+    def _lacks_a_date(self, table: Table, added: Mapping[str, str | None]) -> bool:
+        """Tell whether --period needs a date, and no column has one."""
+        request = next((each for each in self.selector.requests if each.period), None)
+        if request is None or "date" in request.mapped:
+            return False
+        columns = [*table.head.columns, *(pa.array([value], text.TEXT) for value in added.values())]
+        return "date" not in HeaderMatch.of(request, [*table.headers, *added], columns).candidates
+
     def _keys(self, table: Table) -> tuple[tuple[Hashable, ...], str | None]:
         """Return what each column is, an input or else its header, and what the table lacks."""
         if (headers := tuple(table.headers)) not in self._keys_by_headers:
-            inputs, lacks = {}, None
+            inputs: dict[int, Hashable] = {}
+            lacks = None
             try:
                 match = self.selector.match(table)
-                single = {name: each.indexes for name, each in match.candidates.items() if len(each.indexes) == 1}
-                inputs = {indexes[0]: name for name, indexes in single.items() if name not in match.request.mapped}
+                for name, each in match.candidates.items():
+                    if name in match.request.mapped:  # which keeps the header that the option knows it by
+                        inputs |= {index: (name, anatomy.read(headers[index])) for index in each.indexes}
+                    elif len(each.indexes) == 1:
+                        inputs[each.indexes[0]] = name
             except Question as question:
                 lacks = str(question).partition(".")[0] + "."
             names = distinct_names([" ".join(header.casefold().split()) for header in headers])

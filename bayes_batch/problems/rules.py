@@ -167,7 +167,8 @@ ODDS_AS_PROBABILITY = Rule(
 KEY_CASE = Rule(
     "key-case",
     "Two keys differ only in letter case.",
-    '{cell} holds "{value}", which differs from another name only in letter case. The two are kept apart.',
+    '{cell} holds "{value}", which differs from another name only in letter case. The two are kept apart. '
+    "Pass --ignore-case if they are one.",
     Status.WARNING,
 )
 UNDEFINED = Rule(

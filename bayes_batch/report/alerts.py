@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,8 @@ class Alert:
     result: str
     comparison: str
     value: float | str
+    other: str | None = None  # a second result, which stands in the place of the value
+    only_latest: bool = False  # whether it is about the latest period alone
 
     @classmethod
     def of(cls, written: str, analyses: Iterable[Analysis]) -> "Alert":
@@ -57,17 +59,25 @@ class Alert:
                     f"--alert: {name} is text, which takes == or != and one of: {', '.join(choices or ['any text'])}."
                 )
             return cls(written, name, comparison, words)
+        if styles.get(value, ResultStyle.TEXT) is not ResultStyle.TEXT:
+            return cls(written, name, comparison, np.nan, value)
         is_chance = styles[name] is ResultStyle.PROBABILITY and value != "1"
         return cls(
             written, name, comparison, option_number("--alert", value, Kind.PROBABILITY if is_chance else Kind.NUMBER)
         )
 
-    def met(self, column: Any) -> Mask:
+    @property
+    def results(self) -> set[str]:
+        return {self.result, self.other or self.result}
+
+    def met(self, columns: Mapping[str, Any]) -> Mask:
         """Return the rows that meet it. An empty result meets none."""
+        column = columns[self.result]
         if isinstance(self.value, str):
             return to_mask((pc.not_equal if self.comparison == "!=" else pc.equal)(column, self.value))
-        column = np.where(np.isclose(column, self.value, rtol=1e-12, atol=0), self.value, column)  # 0.1 + 0.2 is 0.3
-        return _COMPARISONS[self.comparison](column, self.value) & ~np.isnan(column)
+        value = columns[self.other] if self.other else self.value
+        column = np.where(np.isclose(column, value, rtol=1e-12, atol=0), value, column)  # 0.1 + 0.2 is 0.3
+        return _COMPARISONS[self.comparison](column, value) & ~np.isnan(column) & ~np.isnan(value)
 
 
 _CHOICES = {"status": STATUSES, "decision": ("rule out", "test", "treat"), "is_worse": ("yes", "no")}

@@ -31,7 +31,7 @@ class TableSummary:
     counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(STATUSES, 0))
     problems: int = 0
     first_problems: pa.Table = field(default_factory=lambda: NO_PROBLEMS)  # errors before warnings
-    first_skipped: list[str] = field(default_factory=list)  # their labels
+    first_labels: dict[str, list[str]] = field(default_factory=lambda: {"error": [], "skipped": []})  # of such rows
     kept: list[AnalysedRows] = field(default_factory=list)  # of the computed rows
 
     alerts: list[Raised] = field(default_factory=list)
@@ -41,7 +41,7 @@ class TableSummary:
 
     @classmethod
     def of(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[str] = ()) -> "TableSummary":
-        raised = [Raised(alert) for alert in alerts if any(each.name == alert.result for each in table.results)]
+        raised = [Raised(alert) for alert in alerts if alert.results <= {each.name for each in table.results}]
         chosen = tuple(require("--label", header, table.headers) for header in labels)
         return cls(replace(table, rows=()), list(table.notices), alerts=raised, chosen_labels=chosen)
 
@@ -57,6 +57,14 @@ class TableSummary:
         """Tell whether every computed row was kept."""
         return sum(len(rows.block) for rows in self.kept) == self.computed
 
+    @property
+    def _naming_columns(self) -> list[int]:
+        """Return the columns that name a row in a message: the first of words in each table, unless it has keys."""
+        table = self.table
+        firsts = {table.columns[index].in_second_table: index for index in reversed(table.labels)}
+        second = [firsts[True]] if True in firsts else []
+        return list(self.chosen_labels or dict.fromkeys([*(table.names or sorted(firsts.values())), *second]))
+
     def brief(self) -> "TableSummary":
         """Return it without any rows."""
         return replace(self, kept=[], details=None)
@@ -65,7 +73,8 @@ class TableSummary:
         """Add the brief summary of a later part of the table."""
         self.counts = {name: count + later.counts[name] for name, count in self.counts.items()}
         self._add_problems(later.first_problems, later.problems)
-        self.first_skipped = (self.first_skipped + later.first_skipped)[:FIRST_PROBLEMS]
+        for status, labels in later.first_labels.items():
+            self.first_labels[status] = (self.first_labels[status] + labels)[:FIRST_PROBLEMS]
         for own, other in zip(self.alerts, later.alerts, strict=True):
             own.count, own.rows = own.count + other.count, (own.rows + other.rows)[:MOST_ROWS]
 
@@ -87,9 +96,11 @@ class TableSummary:
             self._add_alert(raised, rows)
         for code, name in enumerate(STATUSES):
             self.counts[name] += int(np.count_nonzero(status == code))
-        if self.counts["skipped"] and (wanted := FIRST_PROBLEMS - len(self.first_skipped)):
-            own = [index for index in self.table.labels if not self.table.columns[index].in_second_table][:3]
-            self.first_skipped += self._labels(rows.block[np.flatnonzero(status == Status.SKIPPED)[:wanted]], own)
+        for name, labels in self.first_labels.items():
+            if self.counts[name] and (wanted := FIRST_PROBLEMS - len(labels)):
+                own = [index for index in self.table.labels if not self.table.columns[index].in_second_table]
+                first = rows.block[np.flatnonzero(status == STATUSES.index(name))[:wanted]]
+                labels += self._labels(first, own[:3] if name == "skipped" else self._naming_columns)
         if len(kept := self._worth_keeping(rows.values, status < Status.ERROR, rows.pooled)):
             wanted_columns = {*self.table.names, *self.table.labels, *self.chosen_labels}
             read = {each.header for each in self.table.inputs}
@@ -111,13 +122,17 @@ class TableSummary:
 
     def _add_alert(self, raised: Raised, rows: AnalysedRows) -> None:
         table = self.table
-        column = rows.column(next(each for each in table.results if each.name == raised.alert.result))
-        met = np.flatnonzero(raised.alert.met(column))
+        columns = {each.name: rows.column(each) for each in table.results if each.name in raised.alert.results}
+        column, is_met = columns[raised.alert.result], raised.alert.met(columns)
+        if raised.alert.only_latest and table.period is not None:
+            periods = rows.block.cells(table.period)  # whose names sort in time
+            is_met &= to_mask(pc.equal(periods, pc.max(periods)))
+        met = np.flatnonzero(is_met)
         raised.count += len(met)
         if len(met := met[: MOST_ROWS - len(raised.rows)]):
             block = rows.block[met]
             values = pa.array(column).take(met).to_pylist()
-            labels = self._labels(block, self.chosen_labels or table.names or table.labels[:2])
+            labels = self._labels(block, self._naming_columns)
             for label, line, value, at in zip(labels, block.lines.labels.tolist(), values, met, strict=True):
                 apart = {
                     name: float(each[at])

@@ -25,6 +25,7 @@ class ReadingOptions:
         Mapping[str, Value], Option("A value for empty cells, or for a column that is absent.", "INPUT=VALUE")
     ] = field(default_factory=dict)
     fill_down: Annotated[Texts, Option("Read an empty cell as the one above it.", "HEADER")] = ()
+    ignore_case: Annotated[bool, Option("Take names that differ only in letter case for one name.")] = False
     decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark.")] = None
     dates: Annotated[Literal["dmy", "mdy"] | None, Option("Whether the day or the month is first in 03/04/2026.")] = (
         None

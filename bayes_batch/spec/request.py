@@ -25,6 +25,7 @@ class Request:
     source: Column | None = None  # the key under which rows are pooled
     grouping: Column | None = None  # the key that groups rows without being asked
     by: tuple[str, ...] | None = None  # the headers that group them, where an option says so
+    by_adds: bool = False  # whether those headers divide the groups of `grouping`, in place of replacing them
     further_evidence: Column | None = None  # the input that --evidence names the columns of
     evidence: tuple[str, ...] = ()
     # The inputs that an option of their own name can give, with its values. A row is computed once for each.

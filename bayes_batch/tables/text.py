@@ -140,6 +140,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def in_natural_order(name: object) -> list[str]:
+def natural_sort_key(name: object) -> list[str]:
     """Return a key that sorts L9 before L10."""
     return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", str(name))]

@@ -57,7 +57,8 @@ def _table(sheet: TextSheet, table: PageTable) -> None:
     labels = short_labels([row[0] for row in table.rows], 90)
     rows = [[label, *row[1:]] for label, row in zip(labels, table.rows, strict=True)]
     spans = _spans(table.headers, rows)
-    if spans[0] < min(max(map(len, labels)) * 0.4, 15):  # long labels get the room, and each interval a second line
+    is_cramped = sum(_needed(table.headers, rows)[1:]) > sum(spans[1:])
+    if is_cramped or spans[0] < min(max(map(len, labels)) * 0.4, 15):  # each interval gets a second line
         rows = [[label, *(cell.replace(" (", "\n(") for cell in cells)] for label, *cells in rows]
         spans = _spans(table.headers, rows)
     sheet.cells(table.headers, spans, "header")
@@ -69,6 +70,15 @@ def _table(sheet: TextSheet, table: PageTable) -> None:
 
 def _spans(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
     """Share the grid's columns out by what each column of a table needs. The widest give way first."""
+    spans = _needed(headers, rows)
+    while sum(spans) > _COLUMNS:
+        spans[spans.index(max(spans))] -= 1
+    for number in range(min(_COLUMNS - sum(spans), 6 * len(spans))):
+        spans[number % len(spans)] += 1
+    return spans
+
+
+def _needed(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
     needs = [
         max(
             *(text_sheet.width(line) for cell in cells for line in cell.split("\n")),
@@ -78,9 +88,4 @@ def _spans(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
         )
         for header, *cells in zip(headers, *rows, strict=True)
     ]
-    spans = [int((need * 6.6 + 10) / _COLUMN_PIXELS) + 1 for need in needs]
-    while sum(spans) > _COLUMNS:
-        spans[spans.index(max(spans))] -= 1
-    for number in range(min(_COLUMNS - sum(spans), 6 * len(spans))):
-        spans[number % len(spans)] += 1
-    return spans
+    return [int((need * 6.6 + 10) / _COLUMN_PIXELS) + 1 for need in needs]

@@ -150,3 +150,9 @@ def test_each_strategy_meets_each_region():
 def test_no_rule_is_assumed():
     run = piped(TWO, "combine --prevalence 1%")
     assert (run.code, run.err.splitlines()[-1].endswith("--rule serial")) == (4, True)
+
+
+def test_by_divides_strategies_and_never_merges_them():
+    plan = frame("region,strategy,sens,spec\nN,Old,80%,90%\nN,New,90%,95%\nS,Old,70%,90%\nS,New,90%,95%")
+    got = plan.bayes.combine(rule="serial", prevalence="1%", by="region")
+    assert list(got.sensitivity_used) == approx([0.8, 0.9, 0.7, 0.9])

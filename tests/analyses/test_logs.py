@@ -225,3 +225,19 @@ def test_control_limits_are_laneys():
 
 def test_weights_get_no_verdict():
     assert "p_worse" not in frame("machine,output (kg),defects (kg)\nA,10.5,1\nB,20,1").bayes.partition()
+
+
+def test_ignore_case_merges_names_and_types_in_their_commonest_spelling(small_blocks):
+    parts = "mazak,NOK,burr\n" + "Mazak,NOK,Burr\nMazak,OK,\nHaas,NOK,Burr\n" * 100 + "HAAS,NOK,BURR\n" * 100
+    content = f"Machine,Outcome,Defect type\n{parts}"
+    assert "--ignore-case" in piped(content, "partition").err
+    got = piped(content, "partition --by defect_type --ignore-case").table
+    assert got[["defect_type", "Machine", "defects_total"]].to_numpy().tolist() == [
+        ["Burr", "Mazak", 101],
+        ["Burr", "Haas", 200],
+    ]
+
+
+def test_a_part_that_is_scrap_is_never_the_header():
+    run = piped("Serial,When,Where,Verdict\nS1,07/01/2026 9:41,Haas,Scrap\nS2,07/01/2026 9:42,Haas,OK\n", "partition")
+    assert 'The headers are "Serial"' in run.err

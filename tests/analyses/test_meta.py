@@ -106,3 +106,28 @@ def test_random_studies_are_fitted():
     )
     assert "error" not in set(got.status)
     assert ((got.sensitivity_low < 0.8808) & (got.sensitivity_high > 0.8808)).mean() > 0.92
+
+
+ADULTS, CHILDREN = "A,47,9,21,238\nB,126,31,72,543\nC,19,10,6,192\n", "D,36,3,38,176\nE,80,12,15,310\n"
+HEADER = "Study,TP,FN,FP,TN\n"
+
+
+def test_headings_group_the_studies_below_them():
+    content = f"{HEADER}Adults,,,,\n{ADULTS}Children,,,,\n{CHILDREN}"
+    assert '"Adults" and "Children". If they head subgroups, pass --by heading' in piped(content, "meta").err
+    run = piped(content, "meta --by heading")
+    assert run.table[["heading", "studies", "participants"]].to_numpy().tolist() == [
+        ["Adults", 3, 1314],
+        ["Children", 2, 670],
+    ]
+    assert "left out" not in run.err
+
+
+def test_a_study_that_reports_nothing_is_named_and_left_out():
+    run = piped(f"{HEADER}{ADULTS}Z,NR,NR,NR,NR\n", "meta")
+    assert (run.code, run.table.studies.item(), 'left out: "Z"' in run.err) == (0, 3, True)
+
+
+def test_a_study_that_stands_twice_gets_a_warning():
+    row = piped(f"{HEADER}{ADULTS}{CHILDREN}A,47,9,21,238\n", "meta").table.iloc[0]
+    assert (row.status, "one study twice" in row.note) == ("warning", True)

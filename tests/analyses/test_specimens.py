@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 from bayes_batch import UnusableInput
-from tests.support import frame, piped, reference, write
+from tests.support import answered, frame, piped, reference, write
 
 CELLS = ["tp", "fp", "fn", "tn", "n_invalid"]
 
@@ -173,3 +173,39 @@ def test_the_auc_of_scores_without_ties_is_procs():
     assert_allclose(
         got[["auc", "auc_low", *CELLS[:4]]].iloc[0].astype(float), expected[["auc", "logit_low", *CELLS[:4]]], atol=1e-9
     )
+
+
+LOW = "diagnostic --cutoff 35 --low-is-positive"
+
+
+@pytest.mark.parametrize("silence", ["", "N/A", "NaN", "0", "0.00", ">40", "kein Ct", "nichts"])
+@pytest.mark.parametrize(("yes", "no"), [("pos", "neg"), ("1", "0")])
+def test_a_ct_with_no_signal_is_asked_about_and_is_likeliest_negative(silence, yes, no):
+    rows = [("25", yes), (silence, yes), (silence, no), (silence, no), ("39", no), ("31", "")]
+    content = "ID,Ct,Reference\n" + "".join(f"S{n},{ct},{true}\n" for n, (ct, true) in enumerate(rows))
+    assert counts(answered(f"{LOW} {write('in.csv', content)} -o -")) == [[1, 0, 1, 3, 1]]
+
+
+def test_a_failed_run_is_likeliest_invalid_and_a_slip_is_likeliest_its_word():
+    content = "Ct,Reference\n25,Positivo\n26,Postivo\nNo Ct,Negativo\nError 5007,Negativo\n,Negativo\n"
+    assert counts(answered(f"{LOW} {write('in.csv', content)} -o -")) == [[2, 0, 0, 1, 2]]
+
+
+def test_a_code_for_no_signal_leaves_a_missing_reference_invalid():
+    run = piped("Ct,Reference\n25,pos\nN/A,neg\n30,N/A\n", f"{LOW} --code N/A=negative")
+    assert counts(run) == [[1, 0, 0, 1, 1]]
+
+
+def test_other_scores_may_be_0_or_missing():
+    assert counts(piped("Score,Reference\n0,pos\n9,neg\nN/A,neg\n,pos\n", LOW.replace("35", "5"))) == [[1, 0, 0, 1, 2]]
+
+
+def test_a_ct_that_no_pcr_reaches_is_an_error():
+    run = piped("Ct,Reference\n25,pos\n312,pos\n38,neg\n", LOW)
+    assert (counts(run)[0], run.code, "A3 (Ct) holds 312" in run.err) == ([1, 0, 0, 1, 0], 3, True)
+
+
+def test_a_specimen_of_an_invalid_run_is_invalid():
+    content = "Result,Reference,Run status\npos,pos,Valid\nneg,pos,Invalid\nneg,neg,\nneg,neg,FAIL\n"
+    assert counts(piped(content)) == [[1, 0, 0, 1, 2]]
+    assert counts(piped(content, "run --ignore 'Run status'")) == [[1, 0, 1, 2, 0]]

@@ -169,3 +169,10 @@ def test_thresholds_give_a_decision_and_a_note_where_the_interval_crosses_one():
 def test_a_score_is_rebased_to_the_true_prior():
     got = frame("score\n0.9\n0.5\n0\n1").bayes.update(prior="1%", default={"trained_at": "50%"})
     assert list(got.posterior) == approx([9 / 108, 0.01, 0, 1])
+
+
+def test_trained_at_is_an_option_too():
+    scores = pd.DataFrame({"score": [0.9]})
+    assert scores.bayes.update(prior="10%", trained_at="50%").posterior.item() == approx(0.5)
+    with pytest.raises(TypeError, match=r"update\(\) got an unexpected keyword argument 'trained'"):
+        scores.bayes.update(prior="10%", trained="50%")

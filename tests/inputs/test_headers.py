@@ -124,7 +124,7 @@ def test_a_missing_input_gets_one_message_with_all_that_is_needed_to_mend_it():
     assert run.err.splitlines() == [
         'error: in.csv: Missing: prevalence. It could be "Prevelance". '
         "Pass --map prevalence=HEADER or --prevalence VALUE.",
-        '  The headers are "Test", "Sensitivity", "Specificity", "Prevelance". The nearest is "Prevelance".',
+        '  The headers are "Test", "Sensitivity", "Specificity", "Prevelance".',
         "  An example of the layout:",
         "  test,sensitivity,specificity,prevalence",
         "  Drug test,90%,80%,5%",

@@ -158,7 +158,7 @@ def test_a_named_index_is_a_column():
             "partition --period month",
             [0.25, 0.75],
         ),
-        ("Machine,Built,Defect rate\nA,1000,1%\nB,1000,3%", "partition", [0.25, 0.75]),
+        ("Machine,Turned,Defect rate\nA,1000,1%\nB,1000,3%", "partition", [0.25, 0.75]),
     ],
 )
 def test_one_round_ends_in_a_command_that_works(content, line, expected):
@@ -180,3 +180,28 @@ def test_one_round_ends_in_a_command_that_works(content, line, expected):
 def test_what_is_not_read_is_named(start, words, name):
     run = command(f"run {write(name, start)}")
     assert (run.code, words in run.err, "Rename" in run.err) == (4, True, False)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",Carrier,Not\nPrior risk,1/2,1/2\nThree healthy sons,1/8,1\nNormal CK,1/3,1\nJoint,1/48,1/2\nPosterior,1/25,",
+        ",Carrier,Not\nPrior,1/2,1/2\nConditional (sons),(1/2)^3,1\nJoint pain,1/3,1\nJoint probability,0.02,0.5",
+        ",Carrier,Not,Comment\nPrior,1/2,1/2,her mother\nConditional,,,\nSons,(1/2)³,1,aged 8\nCK,1/3,1,",
+        ";Oui;Non\nProbabilité a priori;½;½\nProbabilité conditionnelle (fils);1/8;1\nFVIII;1/3;1\n"
+        "Probabilité conjointe;0,02;0,5",
+        "Genotype,Prior,P(sons | genotype),P(CK | genotype)\nCarrier,1/2,1/8,1/3\nNot,1/2,1,1",
+    ],
+)
+def test_every_finding_of_a_bayes_table_counts(content):
+    assert list(piped(content, "partition").table.posterior) == approx([1 / 25, 24 / 25])
+
+
+def test_the_rows_under_the_prior_of_a_test_are_no_findings():
+    got = piped("Metric,A\nPrior,5%\nSensitivity,90%\nSpecificity,80%\nMinutes,0.5").table
+    assert got.ppv.item() == approx(9 / 47)
+
+
+def test_advice_offers_no_result_as_an_input_and_no_column_twice():
+    assert "could be" not in piped("model,recall,precision\nA,0.9,0.4", "diagnostic --prevalence 1%").err
+    assert piped("source,x\nA,0.4\nB,0.6", "partition").err.splitlines()[-1].count("=x") == 1

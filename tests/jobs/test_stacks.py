@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import bayes_batch
-from tests.support import command, piped, sheet, write
+from tests.support import answered, command, piped, sheet, write
 
 HEADER = ["Machine", "Output", "Defects"]
 
@@ -180,3 +180,59 @@ def test_a_good_night_is_silent():
     run = command("run --config job/night.toml --quiet")
     assert (run.code, run.err, list(pd.read_csv("job/out.csv").defects_total)) == (0, "", [7])
     assert command("rate --config job/night.toml").code == 2
+
+
+def daily(name, title, flash):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    rows = f"A,100,4,{flash},{4 + flash},7\nB,100,1,1,2,0\nChecked by the foreman,,,,,\n"
+    write(name, f"{title}\nPress,Output,Burn,Flash,Scrap,Downtime\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("logs/scrap 2026-{}-20.csv", ""),
+        ("logs/scrap_20.{}.2026.csv", ""),
+        ("logs/2026{}20.csv", "Form of 01.01.2020"),
+        ("logs/report {}.csv", "Date:,20/{}/2026"),
+        ("logs/year=2026/month={}/day=20/part-0.csv", ""),
+    ],
+)
+def test_daily_files_are_dated_by_their_names_and_their_types_are_found(name, title):
+    for month, flash in (("07", 1), ("08", 3)):
+        daily(name.format(month), title.format(month), flash)
+    got = answered("partition logs --stack --by defect_type --period month -o -").table
+    got = got[(got.Press == "A") & (got.defect_type == "Flash")]
+    assert got[["period", "posterior"]].to_numpy().tolist() == [["2026-07", 0.5], ["2026-08", 0.75]]
+
+
+def test_a_sheet_that_sums_mapped_columns_is_asked_about():
+    header = ["Line", "Made", "Leak", "Label"]
+    days = {f"Day {n}": [header, ["A", 100 * n, n, 2], ["B", 100, 1, n]] for n in (1, 2)}
+    sheet("month.xlsx", [header, ["A", 300, 3, 4], ["B", 200, 2, 3]], **days)
+    got = answered("partition month.xlsx --stack --map defects=Leak --map defects=Label -o -").table
+    assert list(got.defects_total) == [7, 5]
+
+
+def test_machines_across_and_defects_down():
+    Path("logs").mkdir()
+    write("logs/2026-07-01.csv", "Defect,L1,L2\nBridge,3,1\nTombstone,1,4\nTotal defects,4,5\nBoards built,100,200\n")
+    got = answered("partition logs --stack --by defect_type --period day -o -").table
+    assert list(got.posterior) == pytest.approx([0.75, 0.25, 0.2, 0.8])
+
+
+def test_an_alert_may_be_about_the_latest_period_and_compare_two_results():
+    defects = [10] * 8 + [60, 10]
+    log = "Date,Machine,Output,Defects\n" + "".join(f"2026-10-{n},A,1000,{x}\n" for n, x in enumerate(defects, 11))
+    line = "partition --period day --alert 'likelihood_used > control_high'"
+    assert "2026-10-19, A: 0.06" in piped(log, line).err
+    assert piped(log, f"{line} --alert-latest").code == 0
+    assert piped(log.rpartition("2026-10-20")[0], f"{line} --alert-latest").code == 6
+    assert piped(log, "partition --alert 'rank > 0' --alert-latest").code == 2
+
+
+def test_a_part_that_has_lost_a_column_names_it():
+    Path("set").mkdir()
+    write("set/part-0.csv", "machine,outcome\nA,OK\nA,NOK\n")
+    write("set/part-1.csv", "machine,xyz\nA,OK\nA,NOK\n")
+    assert 'part-1.csv does not fit. It has no column like "outcome"' in command("partition set").err

@@ -122,7 +122,7 @@ def test_meta():
         ["False positives", "207 (159 to 266)"],
     ]
     assert page.forest("Sensitivity", "Pooled") == {"Pooled": (fit.sens, fit.sens_low, fit.sens_high)}
-    assert page.forest("Specificity")["S1"] == (738 / 839, 0.8559, 0.8999)
+    assert page.forest("Specificity")["S1 (738/839)"] == (738 / 839, 0.8559, 0.8999)
     space = page.charts["The studies and the pooled point"]
     assert (space["Studies"]["xVal"][0], space["Studies"]["yVal"][0]) == approx((101 / 839, 47 / 56))
     assert (space["Pooled"]["xVal"][0], space["Pooled"]["yVal"][0]) == approx((1 - fit.spec, fit.sens), abs=1e-4)
@@ -274,3 +274,36 @@ def test_a_figure_is_replaced_only_if_nobody_has_edited_it():
     assert Path("in.ppv.png").read_bytes()[1:4] == b"PNG"
     write("in.ppv.png", Path("in.ppv.png").read_bytes()[:-5])
     assert command(line).code == 5
+
+
+@pytest.mark.parametrize(("last", "people"), [("Statewide,6000,2.33%", "6,000"), ("West,6000,9%", "12,000")])
+def test_a_region_that_sums_the_others_is_not_added_to_them(last, people):
+    write("regions.csv", f"Region,Tested,Prevalence\nNorth,1000,1%\nSouth,2000,2%\nEast,3000,3%\n{last}")
+    page = Summary("Test,Sens,Spec\nA,90%,80%", "diagnostic --with regions.csv --per Tested")
+    assert f"Of {people} people in all" in page.text
+    assert ("as many people as all the other regions" in page.text) == (people == "6,000")
+
+
+def test_the_hypothesis_that_is_asked_about_leads_in_each_group():
+    page = Summary(
+        "Patient,Genotype,Prior,Likelihood\nA,Non-carrier,1/2,1\nA,Carrier,1/2,1/4\nB,Carrier,1/2,1/9\nB,Not,1/2,1"
+    )
+    assert re.findall(r'of "(.*?)" goes from \S+ to ([\d.]+)', page.text) == [
+        ("A, Carrier", "20.0"),
+        ("B, Carrier", "10.0"),
+    ]
+
+
+def test_every_subgroup_is_on_the_page_and_one_that_failed_is_named():
+    rows = [f"{group},S{n},{40 + 7 * n},{5 + n},{9 + n},200" for group in "ABCDE" for n in range(4)]
+    page = Summary("\n".join(["Set,Study,TP,FN,FP,TN", *rows, "F,S9,x,1,1,1"]), "meta --by Set --prevalence 10%")
+    assert [row[0] for row in page.rows if row[1] == "10%"] == list("ABCDE")
+    assert len(page.forest("Sensitivity", "Pooled")) == 5
+    assert "1 row could not be computed: F." in page.text
+
+
+def test_scores_at_a_prevalence_show_their_ppv():
+    rows = ["0.9,1"] * 6 + ["0.6,1"] * 2 + ["0.1,1"] * 2 + ["0.9,0", "0.6,0"] + ["0.1,0"] * 8
+    page = Summary("\n".join(["y_score,y_true", *rows]), "diagnostic --cutoff 0.5 --cutoff 0.8 --prevalence 10%")
+    assert "from 30.8%" in page.text  # 0.08 / (0.08 + 0.18)
+    assert page.charts["PPV against prevalence"]["cut-off 0.8, as computed"]["yVal"] == approx([0.06 / 0.15])

@@ -116,12 +116,9 @@ class Combine(Prediction):
         )
 
     def requests(self, reading: ReadingOptions) -> list[Request]:
-        grouping = {"grouping": STRATEGY, "by": several(self.by) or None, "options": {"rule": several(self.rule)}}
-        return [
-            self._request(
-                reading, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False, pools_first=True, **grouping
-            )
-        ]
+        options = {"rule": several(self.rule)}
+        request = self._request(reading, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False, options=options)
+        return [replace(request, grouping=STRATEGY, by=several(self.by) or None, by_adds=True, pools_first=True)]
 
     def claims(self, inputs: Collection[str]) -> bool:
         return True

@@ -53,6 +53,10 @@ _OWN_PREVALENCE = (
     "No prevalence is given, so each study's own is used. A case-control study's is not the "
     "population's. Pass --prevalence VALUE, or --prevalence study."
 )
+_PANEL_PREVALENCE = (
+    "No prevalence is given, so PPV and NPV hold only where positives are as common as in this table. "
+    "Pass --prevalence VALUE, or --prevalence study."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +100,7 @@ class Diagnostic(Prediction):
                 Input.of(said),
                 Input.of(specimens.REFERENCE),
                 replace(records.COUNTED, optional=True),
+                Input.of(specimens.VALIDITY, optional=True),
                 *dated(self.period),
             )
             pooling = {
@@ -124,9 +129,9 @@ class Diagnostic(Prediction):
         ]
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
-        notices: tuple[str, ...] = (
-            () if "prevalence" in layout.bindings or not self.needs_a_prevalence else (_OWN_PREVALENCE,)
-        )
+        notices: tuple[str, ...] = ()
+        if "prevalence" not in layout.bindings and self.needs_a_prevalence:
+            notices = (_PANEL_PREVALENCE if layout.request.of_records else _OWN_PREVALENCE,)
         if layout.request.of_records:
             return self._of_records(layout, explain, notices)
         counted = any(each.column.kind is Kind.COUNT or not each.counted for each in layout.bindings.values())
@@ -183,9 +188,6 @@ class Diagnostic(Prediction):
             problems = group_recorder(pool, layout)
             among, counts, curves = cutoffs.counted(problems, groups, figures)
             rows = predicted(pool.noting(problems), among, counts, figures["n_invalid"])
-            if self.low_is_positive and (zeros := int((figures["ill"] + figures["well"])[figures["score"] == 0].sum())):
-                notice = f"{zeros:,} scores are 0, and so positive. If 0 means no signal, pass --code 0=negative."
-                rows = replace(rows, notices=(*rows.notices, notice))
             names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
             return replace(rows, details=curves.assign(group=names[curves["group"]]))
 

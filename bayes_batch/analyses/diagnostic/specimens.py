@@ -4,18 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys
 from bayes_batch.formulas.roc import Roc
+from bayes_batch.inputs.cells import meanings
+from bayes_batch.inputs.units import codes
 from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure
 from bayes_batch.problems.rules import Rule, Status
-from bayes_batch.spec.columns import Column, Kind
+from bayes_batch.spec.columns import Column, Combination, Kind
 from bayes_batch.spec.results import Values
-from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables import cells, text
+from bayes_batch.tables.arrays import Floats, Integers, to_mask
 from bayes_batch.tables.groups import Groups
 
 RESULT = Column("result", Kind.CLASS, "The result of the test, or the predicted class.", also=("candidate",))
@@ -23,7 +28,14 @@ REFERENCE = Column("reference", Kind.CLASS, "The result of the reference method,
 SCORE = Column(
     "score", Kind.SCORE, "A number that --cutoff makes positive or negative.", lesser_entries=("result", "candidate")
 )
+VALIDITY = Column(
+    "validity",
+    Kind.KEY,
+    "Whether the run counts. A specimen that it calls invalid or failed is counted as invalid.",
+    several=Combination.TOGETHER,
+)
 EVERY_CUTOFF = "all"
+_MOST_CYCLES = 60
 _MOST_POINTS = 200  # of a ROC curve, as it is drawn
 
 LOW_AUC = Rule(
@@ -32,14 +44,29 @@ LOW_AUC = Rule(
     "{cell} has an AUC of {auc}, which is worse than chance. Do the scores run the other way? {advice}",
     Status.WARNING,
 )
+TOO_MANY_CYCLES = Rule(
+    "too-many-cycles",
+    f"A Ct value is above {_MOST_CYCLES}.",
+    "{cell} holds {value}, which is more cycles than a PCR runs. Mend it, or pass --code {value}=negative.",
+)
+
+
+def _reference(rows: CheckedRows) -> Floats:
+    """Return each specimen's true class, or NaN where it has none or its run is invalid."""
+    reference = records.read_classes(rows, REFERENCE)
+    failing = pa.array([*meanings.words("invalid", "defective"), "no", "false"], text.TEXT)
+    for index in rows.layout.named.get(VALIDITY.name, ()):
+        failed = to_mask(pc.is_in(meanings.tidy(cells.to_text(rows.block.cells(index))), failing))
+        reference = np.where(failed, np.nan, reference)
+    return reference
 
 
 def of_results(rows: CheckedRows) -> tuple[Figures, Keys]:
     names = named_rows(rows)
-    result, reference = (records.read_classes(rows, column) for column in (RESULT, REFERENCE))
+    result, reference = records.read_classes(rows, RESULT), _reference(rows)
     weight = records.weights(rows)
-    cells = {"tp": (1, 1), "fp": (1, 0), "fn": (0, 1), "tn": (0, 0)}
-    figures = {name: weight * ((result == said) & (reference == true)) for name, (said, true) in cells.items()}
+    kinds = {"tp": (1, 1), "fp": (1, 0), "fn": (0, 1), "tn": (0, 0)}
+    figures = {name: weight * ((result == said) & (reference == true)) for name, (said, true) in kinds.items()}
     return figures | {"n_invalid": weight * np.isnan(result + reference)}, {"name": names}
 
 
@@ -55,7 +82,9 @@ class Cutoffs:
 
     def of_scores(self, rows: CheckedRows) -> tuple[Figures, Keys]:
         names = named_rows(rows)
-        score, reference = (records.read_classes(rows, column) for column in (SCORE, REFERENCE))
+        score, reference = records.read_classes(rows, SCORE), _reference(rows)
+        if codes.holds_cycles(rows.layout.header_of("score")):
+            rows.add(TOO_MANY_CYCLES, score > _MOST_CYCLES, rows.column_of("score"))
         called = rows.parsed["score"].detail("called")
         weight = records.weights(rows)
         score = np.where(np.isnan(called), self.sign * score, (called - 0.5) * np.inf)

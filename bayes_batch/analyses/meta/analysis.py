@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from bayes_batch.analyses import accuracy
 from bayes_batch.analyses.accuracy import ACCURACY
@@ -18,16 +19,20 @@ from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder, nam
 from bayes_batch.analyses.pooling.reducers import Gathering
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.inputs.headers import anatomy
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.validation import skipped_rows
 from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.forms import resolve_input
-from bayes_batch.problems.rules import Rule
+from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.reshape.headings import HEADING
 from bayes_batch.spec.options import Option, several
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle
 from bayes_batch.tables import cells, keys, text
+from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table
 
@@ -46,6 +51,12 @@ UNCOUNTED = Rule(
     "uncounted",
     "A study gives its accuracy without counts, so it cannot be pooled.",
     "{cell} has no counts, which pooling needs. Give tp, fn, fp and tn, or delete the row.",
+)
+REPEATED = Rule(
+    "repeated-study",
+    "Two rows of a group have the same name and the same counts.",
+    "{cell} has one study twice, with the same counts, and it is pooled twice. Delete one of its rows.",
+    Status.WARNING,
 )
 EXAMPLE = """\
 study;tp;fn;fp;tn
@@ -89,18 +100,16 @@ class Meta(Prediction):
             problems = group_recorder(pool, layout)
             names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
             test, fitted = studies.pooled(problems, groups, figures, self.confidence, self.interval == "t")
+            counts = {"tp": figures["tp"], "fn": figures["ill"] - figures["tp"]}
+            counts |= {"fp": figures["well"] - figures["tn"], "tn": figures["tn"]}
+            details = pd.DataFrame({"group": names[groups.codes], "study": figures["study"], **counts})
+            problems.add(REPEATED, groups.sums(details.duplicated().to_numpy()) > 0)
+            told = _about_skipped(pool, layout)
             pool, rows, which = later.read(pool.noting(problems))
             values = {name: each[which] for name, each in fitted.items()} | self.predict(
                 rows, test[which], results, ("score", "wilson")
             )
-            counts = {
-                "tp": figures["tp"],
-                "fn": figures["ill"] - figures["tp"],
-                "fp": figures["well"] - figures["tn"],
-                "tn": figures["tn"],
-            }
-            details = pd.DataFrame({"group": names[groups.codes], "study": figures["study"], **counts})
-            return replace(pool.noting(rows).analysed(layout, values), clues=rows.clues, details=details)
+            return replace(pool.noting(rows).analysed(layout, values, told), clues=rows.clues, details=details)
 
         notice = "The median of the studies' own prevalences is used. Pass --prevalence VALUE, or --prevalence study."
         reducer = Gathering(EntryReader(later.earlier, _of_studies, later.shared), conclude)
@@ -111,17 +120,37 @@ class Meta(Prediction):
 
 def _of_studies(rows: CheckedRows) -> tuple[Figures, Keys]:
     skipped_rows.skip_totals(rows)
-    names = named_rows(rows)
-    test = accuracy.of_rows(rows)
-    layout = rows.layout
+    of_the_test = [name for name in rows.absent if name not in LATER]
+    rows.close(rules.NO_INPUT, np.logical_and.reduce([rows.absent[name] for name in of_the_test]) & rows.sound)
+    names, test = named_rows(rows), accuracy.of_rows(rows)
     sensitivity, specificity = test.sensitivity, test.specificity
     rows.add(UNCOUNTED, rows.sound & ~(sensitivity.total + specificity.total > 0))
     stated = resolve_input(rows, PREVALENCE, excused=np.ones(len(rows), bool))["prevalence"]
-    own = [index for index in layout.labels if index not in layout.keys and not layout.in_second_table(index)]
-    labels = keys.names(rows.block, own[:1])
-    labels = text.where(
-        cells.is_empty(labels), text.join("Row ", pa.array(rows.block.lines.labels.astype(str), text.TEXT)), labels
-    )
     counts = {"tp": sensitivity.hits, "ill": sensitivity.total, "tn": specificity.hits, "well": specificity.total}
     prevalence = np.where(np.isnan(stated), test.ill / (test.ill + test.well), stated)
-    return counts | {"prevalence": prevalence, "study": labels.to_numpy(zero_copy_only=False)}, {"name": names}
+    return counts | {"prevalence": prevalence, "study": _study_names(rows.block, rows.layout)}, {"name": names}
+
+
+def _study_names(block: Block, layout: Layout) -> NDArray[np.object_]:
+    """Name each study by its first column of words, and by its year if that has a column."""
+    first = [index for index in layout.labels if index not in layout.keys and not layout.in_second_table(index)][:1]
+    years = [
+        index
+        for index, column in enumerate(layout.columns)
+        if anatomy.listed("year").intersection(anatomy.words_of(column.header)) and not column.hidden
+    ]
+    names = keys.names(block, list(dict.fromkeys([*first, *years[:1]])))
+    by_row = text.join("Row ", pa.array(block.lines.labels.astype(str), text.TEXT))
+    return text.where(cells.is_empty(names), by_row, names).to_numpy(zero_copy_only=False)
+
+
+def _about_skipped(pool: PooledRows, layout: Layout) -> list[str]:
+    """Name the rows that are not pooled, since they may be studies or the headings of subgroups."""
+    skipped = pool.block[np.flatnonzero(pool.status == Status.SKIPPED)]
+    if HEADING in (layout.request.by or ()):
+        skipped = skipped[np.flatnonzero(np.sum([~cells.is_empty(each) for each in skipped.columns], axis=0) > 2)]
+    if not len(skipped):
+        return []
+    names = [*map(text.quoted, _study_names(skipped[:5], layout)), *(["others"] if len(skipped) > 5 else [])]
+    advice = "" if layout.keys else f" If they head subgroups, pass --by {HEADING}."
+    return [f"Rows without counts of their own are left out: {text.listed(names)}.{advice}"]

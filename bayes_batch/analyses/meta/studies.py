@@ -35,7 +35,8 @@ FEW_STUDIES = Rule(
 ON_THE_BOUNDARY = Rule(
     "on-the-boundary",
     "A tau is 0, or the correlation is 1 or -1. The row's status stays ok.",
-    "{cell} has a fit on the boundary: {what}. The pooled figures stand, but the variation is poorly known.",
+    "{cell} has too few or too similar studies to tell well how they vary (the fit is on the boundary). "
+    "The pooled figures stand.",
     Status.OK,
     listed=False,
 )
@@ -91,10 +92,7 @@ def pooled(
     problems.add(ONE_STUDY, studies == 1)
     problems.add(FEW_STUDIES, (studies == 2) | (studies == 3))
     problems.add(NO_FIT, failed)
-    problems.add(
-        ON_THE_BOUNDARY, (tau == 0).any(axis=0), what="the studies differ by no more than chance on at least one side"
-    )
-    problems.add(ON_THE_BOUNDARY, np.abs(correlation) == 1, what="the correlation is as great as it can be")
+    problems.add(ON_THE_BOUNDARY, (tau == 0).any(axis=0) | (np.abs(correlation) == 1))
 
     sensitivity, specificity = sides
     pairs = (sensitivity, specificity.flipped()), (sensitivity.flipped(), specificity)

@@ -107,7 +107,8 @@ class Partition(Analysis):
             for each in map(quoted, rivals)
         )
         if layout.request.shape == "defects":
-            notices += listed_defects.notices(layout, table.head)
+            listed_defects.require_one_defect_a_row(layout, table.head)
+            notices += listed_defects.notices(layout)
         given = _results(layout)
         log = Log.of(layout, summands.of_listed_defects if layout.request.shape else summands.of_rows, self.output_per)
         hint = posteriors.hint_for_shares(layout, table)

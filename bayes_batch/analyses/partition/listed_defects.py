@@ -14,8 +14,12 @@ _NO_OUTPUT = (
 )
 
 
-def notices(layout: Layout, head: Block) -> tuple[str, ...]:
-    """Return what to tell of such a list. Ask if its rows, which have no count, may not each be one defect."""
+def notices(layout: Layout) -> tuple[str, ...]:
+    return () if "defects" in layout.reading.map else (_NO_OUTPUT,)
+
+
+def require_one_defect_a_row(layout: Layout, head: Block) -> None:
+    """Ask if the rows, where they have no count, may not each be one defect."""
     if {"defects", "count"}.isdisjoint(layout.bindings):
         each_one: Answer = {"default": {"defects": "1"}}
         index = layout.named["defect_type"][0]
@@ -39,4 +43,3 @@ def notices(layout: Layout, head: Block) -> tuple[str, ...]:
                 each_one,
                 *({"map": {"defects": header}} for header in counts[:5]),
             )
-    return () if "defects" in layout.reading.map else (_NO_OUTPUT,)

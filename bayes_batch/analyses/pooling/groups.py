@@ -27,7 +27,8 @@ from bayes_batch.tables.text import quoted
 NOT_SHARED = Rule(
     "not-shared",
     "The rows of a group differ in a figure that the group has only once.",
-    "{cell} differs from another row of its group, which can have only one. Give them all the same, or use --by.",
+    "{cell} differs from another row of its group, which can have only one. Give them all the same, "
+    "or name with --by the column that tells them apart.",
 )
 
 

@@ -111,6 +111,7 @@ class Update(Analysis):
     ungrouped: Ungrouped = False
     evidence: Evidence = ()
     prior: Annotated[Value | None, Option("The prior for every row or chain.", "VALUE")] = None
+    trained_at: Annotated[Value | None, Option("The share of positives that a classifier learnt from.", "VALUE")] = None
     test_threshold: Annotated[Value | None, Option("Below this probability, the decision is `rule out`.", "VALUE")] = (
         None
     )
@@ -140,7 +141,7 @@ class Update(Analysis):
             by=grouped_by(self.by, self.ungrouped),
             further_evidence=FURTHER,
             evidence=several(self.evidence),
-            options={"prior": several(self.prior)},
+            options={"prior": several(self.prior), "trained_at": several(self.trained_at)},
         )
         return [usual]
 

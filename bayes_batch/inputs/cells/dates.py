@@ -1,5 +1,7 @@
 """Dates in their usual spellings, read as days since 1970, and the periods that they fall in."""
 
+import re
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 import numpy as np
@@ -26,7 +28,22 @@ _SPELLINGS = (
     r"^(?P<year>\d{4})[-/](?P<month>\d\d)(?P<day>)$",
     r"^(?P<day>)(?P<month>\pL{3,}|\d\d?)\.?[-/ ](?P<year>\d{4})$",
 )
+_AMONG_WORDS = re.compile(
+    r"(?<!\d)((?:19|20)\d\d(?:[01]\d[0-3]\d|([-/._])\d\d?\2\d\d?)|\d\d?([-/._])\d\d?\3(?:19|20)\d\d"
+    r"|\d\d?\.? (?:de )?[^\W\d]{3,}\.? (?:de )?\d{4}|[^\W\d]{3,}\.? \d\d?, \d{4})(?!\d)"
+)
+_MONTH_AMONG_WORDS = re.compile(r"(?<!\d)((?:19|20)\d\d[-/_](?:0[1-9]|1[0-2]))(?!\d)")
 _SERIALS = (20_000, 80_000)  # the years 1954 to 2119, as a spreadsheet numbers their days
+
+
+def among_words(texts: Sequence[str]) -> str | None:
+    """Return the first date in some names or titles, or failing that the first month.
+
+    >>> among_words(["Scrap 2026-07.xlsx", "Report of 1 July 2026"]), among_words(["log_01_07_2026.csv"])
+    ('1 July 2026', '01-07-2026')
+    """
+    found = (pattern.search(each) for pattern in (_AMONG_WORDS, _MONTH_AMONG_WORDS) for each in texts)
+    return next((each[0].replace("_", "-") for each in found if each), None)
 
 
 def without_times(column: pa.Array) -> pa.Array:

@@ -17,7 +17,7 @@ from bayes_batch.inputs.cells.parsed import ParsedCells
 from bayes_batch.problems import rules
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import to_floats
+from bayes_batch.tables.arrays import Mask, to_floats
 from bayes_batch.tables.cells import CellType
 
 
@@ -81,11 +81,15 @@ def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> ParsedCells
     return by_distinct(texts, read)
 
 
+def holds_no_number(parsed: ParsedCells) -> Mask:
+    return np.isnan(parsed.numbers) & ~parsed.problems.get(rules.AMBIGUOUS, np.False_)
+
+
 def _scores(column: pa.Array, decimal: str | None, codes: Codes) -> ParsedCells:
     """Read numbers, among which a word may call a specimen positive or negative at any cut-off: the detail `called`."""
     parsed = parse(column, Kind.NUMBER, decimal)
     coded = [float(word) for word in codes if re.fullmatch(r"-?\d+(\.\d+)?", word)]
-    worded = (parsed.refused & ~parsed.problems.get(rules.AMBIGUOUS, np.False_)) | np.isin(parsed.numbers, coded)
+    worded = holds_no_number(parsed) | np.isin(parsed.numbers, coded)
     if not worded.any():
         return parsed
     words = by_distinct(cells.to_text(column.filter(worded)), partial(meanings.read, kind=Kind.SCORE, codes=codes))

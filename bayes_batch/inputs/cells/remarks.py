@@ -33,7 +33,8 @@ def read(texts: pa.Array, kind: Kind, decimal: str | None) -> ParsedCells:
         texts = pc.replace_substring_regex(texts, _LATE_UNIT, r"\1 \3 \2")
     pattern = r"^(?P<value>[^(\[]*?)[ ,;]*(?P<remark>(?:[(\[]|\b\d\d ?% ?ci).*)?$"
     values, remarks = pc.extract_regex(texts, pattern).flatten()
-    values = text.where(spellings.is_missing(values) & text.matches(remarks, r"\d"), texts, values)
+    is_all_value = spellings.is_missing(values) & text.matches(remarks, r"\d")  # as in (1/2)^3
+    values, remarks = text.where(is_all_value, texts, values), text.where(is_all_value, "", remarks)
     parsed = spellings.read(values, kind, decimal)
     if kind is Kind.COUNT:
         return parsed

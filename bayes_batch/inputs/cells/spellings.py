@@ -14,12 +14,12 @@ from bayes_batch.problems import rules
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import text
-from bayes_batch.tables.arrays import Mask, divided, to_mask
+from bayes_batch.tables.arrays import Mask, divided, to_floats, to_mask
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """A pattern whose value is `a`, divided by `b` if it has one, or else by `per`."""
+    """A pattern whose value is `a`, divided by `b` if it has one, or else by `per`; and raised to any `power`."""
 
     pattern: str
     kinds: tuple[Kind, ...]
@@ -36,6 +36,7 @@ SPELLINGS = (
     Spelling(A, tuple(Kind)),
     Spelling(rf"{A} ?(?:%|pct|per ?cent)", _PROBABILITY, per=100),
     Spelling(rf"{A} ?/ ?{B}", (*_PROBABILITY, *_RATIOS), counts=True),
+    Spelling(rf"\({A} ?/ ?{B}\) ?\^ ?(?P<power>\d\d?)", _PROBABILITY),
     Spelling(rf"{A} ?(?:out )?of ?{B}", _PROBABILITY, counts=True),
     Spelling(
         rf"{A} ?(?:in|per) ?{B}(?: (?:live )?(?:births|people|persons|population|tests|parts|units))?", _PROBABILITY
@@ -57,6 +58,7 @@ REFUSALS = (
     (r"^([<>≤≥~≈]|about|approx|around|ca|up to|at least|over|under|less|more).*\d", rules.INEXACT),
 )
 _TIDYING = (
+    (r"^\s*(\([\d .,/]+\))([⁰¹²³⁴-⁹]+)\s*$", r"\1^\2"),  # a power
     (r"([%)])[\p{No}]+|[\x{200b}\x{feff}]", r"\1"),  # footnote marks
     (r"[*†‡§]+(\D|$)", r"\1"),
     (r"[\p{Pd}−]", "-"),
@@ -72,7 +74,7 @@ def tidy(texts: pa.Array) -> pa.Array:
         for pattern, replacement in _TIDYING:
             texts = pc.replace_substring_regex(texts, pattern, replacement)
         # Normalising would join a superscript to the number before it: 10² is not 102.
-        fraction = text.matches(texts, r"^\s*[¼-¾⅐-⅞](\s|$)")
+        fraction = text.matches(texts, r"^\s*[¼-¾⅐-⅞](\s|$)|\)\^")
         texts = text.where(fraction, texts, pc.replace_substring_regex(texts, r"\p{No}", "?"))
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "⁄", "/")
     return pc.utf8_trim_whitespace(pc.utf8_lower(texts))
@@ -128,6 +130,9 @@ def _value(parts: pa.StructArray, spelling: Spelling, kind: Kind, decimal: str |
             parsed.note("hits", whole, a[whole])
             parsed.note("total", whole, b[whole])
             parsed.note("slash", whole, "/" in spelling.pattern)
+    if "<power>" in spelling.pattern:
+        parsed.numbers[:] **= to_floats(parts.field("power"))
+        parsed.note("per", every, 1)
     parsed.refuse(rules.UNREADABLE, every[np.isnan(parsed.numbers) & ~ambiguous])
     parsed.refuse(rules.AMBIGUOUS, every[ambiguous])
     if kind not in spelling.kinds:

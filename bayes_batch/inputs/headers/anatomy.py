@@ -83,7 +83,7 @@ def read(written: str) -> Header:
     text = folded(_SUPERSCRIPT.sub("^", written[:200]))
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).casefold().replace("c.i.", "ci")
     text = re.sub(r"\bno\.", "number ", text)  # "No. good" is not "no good"
-    text = " ".join(re.sub(r"[‐-―−]", "-", text).replace("_", " ").split())
+    text = " ".join(re.sub(r"[‐-―−]", "-", text).replace("_", " ").replace("|", " given ").split())
     text = _with_signs_in_words(re.sub(r"^#\w+[!?]$", "", text))  # an Excel error names nothing
     level = None
     if found := _LEVEL.search(text) or _LEVEL_AFTER.search(text):

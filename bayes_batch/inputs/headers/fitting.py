@@ -91,6 +91,8 @@ def could_be(cells: pa.Array, column: Column) -> bool:
         return False
     if column.kind is Kind.PROBABILITY and numbers.max(initial=0) > 100:
         return False
+    if column.kind is Kind.RATIO and len(numbers) > 5 and numbers.max() <= 1:  # which are probabilities
+        return False
     return holds_values(cells, column.kind) and not _number_the_rows(numbers)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 
 from bayes_batch.errors import Answer, Question
-from bayes_batch.inputs.headers import fitting
+from bayes_batch.inputs.headers import anatomy, fitting, naming
 from bayes_batch.inputs.headers.matching import HeaderMatch
 from bayes_batch.spec.answers import BLANK
 from bayes_batch.spec.columns import Column, Form, Input, Kind, UsualSize
@@ -54,19 +54,23 @@ def question(match: HeaderMatch) -> Question:
     asked, taken = [], list[int]()
     for column, wanted in lacking.items():
         name, offers = column.name, _offers(match, column, taken)
+        if set(offers) <= set(taken):  # one column cannot be two inputs
+            offers = []
         by_column: list[Answer] = [{"map": {name: names[index]}} for index in offers]
         by_value = _by_value(match, column)
         ways = [f"--map {name}=HEADER", *(" ".join(as_command(each)) for each in by_value)]
         forms = (
             f" {request.name.capitalize()} takes its {wanted.name} from {wanted.choices}." if wanted.forms[1:] else ""
         )
+        if column.kind is Kind.RULE:
+            forms = " If the tests are alternatives and are not done together, run diagnostic."
         if by_value and not any(_likeness(match, index, column) > 0.6 for index in offers) and name in request.options:
             asked.append(Question(f"Missing: {name}.{forms} Pass {listed(ways[::-1], 'or')}.", *by_value, *by_column))
             continue
         could = f" It could be {listed([quoted(names[index]) for index in offers], 'or')}." if offers else ""
         asked.append(Question(f"Missing: {name}.{forms}{could} Pass {listed(ways, 'or')}.", *by_column, *by_value))
         taken += offers[:1]
-    found = match.headers_found([column.name for column in lacking])
+    found = match.headers_found([] if taken else [column.name for column in lacking])
     example = [line.replace(";", ",") for line in request.example.splitlines()[:2]]
     return Question.joined(
         [*asked, Question("\n".join([found[0].upper() + found[1:], "An example of the layout:", *example]))]
@@ -110,10 +114,13 @@ def _sums_to_no_whole(match: HeaderMatch, column: Column) -> bool:
 
 
 def _unused(match: HeaderMatch) -> list[int]:
-    return [index for index in match.free if index not in match.indexes][:200]
+    results = anatomy.listed("results")
+    return [at for at, each in match.free.items() if at not in match.indexes and results.isdisjoint(each.words)][:200]
 
 
 def _likeness(match: HeaderMatch, index: int, column: Column) -> float:
+    if naming.mentions(match.free[index], naming.full_names(column)):
+        return 1
     return SequenceMatcher(None, match.written[index][:40].lower(), column.name).ratio()
 
 

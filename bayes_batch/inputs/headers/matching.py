@@ -81,7 +81,7 @@ class HeaderMatch:
     def of(cls, request: Request, written: Sequence[str], cells: Sequence[pa.Array] | None = None) -> "HeaderMatch":
         match = cls(request, written, cells)
         columns = dict(request.columns)
-        if request.grouping and request.by is not None:
+        if request.grouping and request.by is not None and not request.by_adds:
             del columns[request.grouping.name]
         for name, wanted in request.mapped.items():
             if indexes := [index for header in wanted if (index := find(header, written)) is not None]:

@@ -78,11 +78,11 @@ def is_known(header: Header) -> bool:
     return bool(_known_names(header.words))
 
 
-def could_name(header: Header) -> bool:
+def could_name_any_input(header: Header) -> bool:
     """Tell whether the header could name an input, a piece of one, or its interval."""
-    if is_known(header) or _known_names(header.words[:-1]) or interval_part(header, None):
+    if is_known(header) or is_conditional(header) or _known_names(header.words[:-1]) or interval_part(header, None):
         return True
-    return not (listed("conditional") | listed("interval") | listed("lower") | listed("upper")).isdisjoint(header.words)
+    return not (listed("interval") | listed("lower") | listed("upper")).isdisjoint(header.words)
 
 
 @lru_cache(maxsize=16_384)
@@ -136,9 +136,15 @@ def _is_plainly(words: tuple[str, ...], column: Column) -> bool:
     return any(not each.further for each in _namings(words, "", column, with_unit=False))
 
 
+def is_conditional(header: Header) -> bool:
+    """Tell whether a header is of the chance of a finding: `Conditional: normal CK`, or `P(normal CK | genotype)`."""
+    in_symbols = header.words == ("p",) and "given" in header.remark
+    return in_symbols or not listed("conditional").isdisjoint(header.words[:2])
+
+
 def is_factor(header: Header, column: Column) -> bool:
     """Tell whether the header is one of a series: `lr2`, or `Conditional: normal CK`."""
-    if column.name == "defect_rate" and header.words[:1] and header.words[0] in listed("conditional"):
+    if column.name == "defect_rate" and is_conditional(header):
         return True
     return len(header.words) > 1 and header.words[-1].isdigit() and _is_plainly(header.words[:-1], column)
 

@@ -9,15 +9,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bayes_batch.inputs.cells import spellings
 from bayes_batch.inputs.headers import anatomy, naming
 from bayes_batch.reshape.transpose import Line, transpose
+from bayes_batch.spec import vocabulary
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.block import Addresses, Block, concat
 from bayes_batch.tables.table import Table
+from bayes_batch.tables.text import quoted
 
 LONGEST = 500  # rows
 SOURCE = "Source"  # what the first row is called, if it is needed as the source and has no such name
+_EVIDENCE = "Conditional: "
+_FIGURE = re.compile(r"\s*[-<>~.($€£]?[\d¼-¾⅐-⅞]")
+_OF_A_TEST = ("sensitivity", "specificity", "lr")
+_CONCLUSION = anatomy.listed("concluding") | anatomy.listed("around_a_conclusion")
 
 
 def label_column(table: Table) -> int | None:
@@ -40,8 +47,8 @@ def rows_of(table: Table) -> list[Sequence[str]]:
 
 def labels_with_figures(rows: Sequence[Sequence[str]]) -> list[str]:
     """Return the first cell of the first row, and of each that has a figure. A list of definitions has none."""
-    has_figure = [any(re.match(r"\s*[-<>~.]?[\d¼-¾⅐-⅞]", cell) for cell in row[1:]) for row in rows]
-    labels = _under_their_headings([row[0] if row else "" for row in rows], ~np.array(has_figure, bool))
+    has_figure = [any(map(_FIGURE.match, row[1:])) for row in rows]
+    labels = _as_evidence([row[0] if row else "" for row in rows], ~np.array(has_figure, bool))
     return [
         label if has or not number else "" for number, (label, has) in enumerate(zip(labels, has_figure, strict=True))
     ]
@@ -50,24 +57,33 @@ def labels_with_figures(rows: Sequence[Sequence[str]]) -> list[str]:
 def upright(table: Table, corner: str | None) -> Table:
     """Return the table transposed. `corner` is another header for what was its first row."""
     first = label_column(table) or 0
-    labels = [row[0] for row in rows_of(table)]
+    rows = rows_of(table)
     if any(table.headers):
         table = _with_header_as_a_row(table)
     block = table.head
     titles = [cells.to_text(block.cells(index)[:1]).fill_null("")[0].as_py() for index in range(len(table.columns))]
-    own, qualifiers = _columns(
-        titles, [index for index in range(first + 1, len(titles)) if not cells.is_empty(block.cells(index)).all()]
-    )
     empty = np.array([cells.is_empty(column) for column in block.columns])
+    filled = [index for index in range(first + 1, len(titles)) if not empty[index].all()]
+    remarks = [index for index in filled if _holds_remarks([row[index - first] for row in rows[1:]])]
+    own, qualifiers = _columns(titles, [index for index in filled if index not in remarks] or filled)
+    notices = [f"{quoted(titles[index])} holds no figures, and is left out." for index in remarks if index not in own]
     lines: list[Line] = []
-    for row, header in enumerate(_under_their_headings(labels, np.logical_and.reduce(empty[own]))):
+    for row, header in enumerate(_as_evidence([each[0] for each in rows], np.logical_and.reduce(empty[own]))):
+        if header != rows[row][0]:
+            notices.append(f"The row {quoted(rows[row][0])} is read as evidence. --ignore {quoted(header)} drops it.")
         if row and empty[own, row].all():
             continue
         lines.append((header if row else corner or header or "Name", row, own))
         for suffix, beside in qualifiers.items() if row else ():
             if not empty[list(beside.values()), row].all():
                 lines.append((f"{_without_remark(header)} {suffix}", row, [beside.get(index) for index in own]))
-    return transpose(table, lines)
+    return transpose(replace(table, notices=(*table.notices, *notices)), lines)
+
+
+def _holds_remarks(texts: Sequence[str]) -> bool:
+    """Tell whether a column has words and no figure. One that has only gaps, such as NR, is a test with no data."""
+    is_missing = spellings.is_missing(spellings.tidy(pa.array(texts, text.TEXT)))
+    return not is_missing.all() and not any(_FIGURE.match(each) or each.startswith(("=", "#")) for each in texts)
 
 
 def _with_header_as_a_row(table: Table) -> Table:
@@ -102,14 +118,22 @@ def _columns(titles: Sequence[str], filled: Sequence[int]) -> tuple[list[int], d
     return own, qualifiers
 
 
-def _under_their_headings(labels: Sequence[str], without_figures: Mask) -> Iterator[str]:
-    """Put "Conditional" before the rows that stand under such a heading."""
-    heading = ""
-    for label, is_heading in zip(labels, without_figures, strict=True):
-        first = anatomy.read(label).words[:1]
-        if is_heading or not anatomy.listed("concluding").isdisjoint(first) or "prior" in first:
-            heading = "Conditional: " if not anatomy.listed("conditional").isdisjoint(first) else ""
-        yield label if is_heading else heading + label
+def _as_evidence(labels: Sequence[str], without_figures: Mask) -> Iterator[str]:
+    """Put "Conditional" before the findings of a Bayes table, which stand under that word or else under the prior."""
+    headers = list(map(anatomy.read, labels))
+    of_a_test = any(naming.mentions(each, vocabulary.RESEMBLING[name]) for each in headers for name in _OF_A_TEST)
+    is_evidence = False
+    for label, header, is_heading in zip(labels, headers, without_figures, strict=True):
+        words = set(header.words)
+        if words & anatomy.listed("concluding") and words <= _CONCLUSION:
+            is_evidence = False
+        elif naming.is_conditional(header):
+            is_evidence |= bool(is_heading)
+        elif words & anatomy.listed("opening") and words <= _CONCLUSION | anatomy.listed("opening"):
+            is_evidence = not of_a_test
+        elif is_evidence and not is_heading:
+            label = f"{_EVIDENCE}{label}"
+        yield label
 
 
 def _without_remark(header: str) -> str:

@@ -7,7 +7,9 @@ _NUMBER_WORDS = {"one": 1, "a": 1, "ten": 10, "hundred": 100, "cent": 100, "cien
 _NUMBER_WORDS |= {"mille": 1e3, "mil": 1e3, "lakh": 1e5, "million": 1e6, "m": 1e6, "crore": 1e7}
 _WORD = "|".join(_NUMBER_WORDS)
 _AMOUNT = rf"(?:10\^\d|1e\d|\d{{1,3}}(?:[,.' ]\d{{3}})+(?!\d)|\d+|(?:{_WORD})\b)(?:[ -]?(?:{_WORD})\b)*"
-_PER = re.compile(rf"(?:\b(?P<word>per|pro|por|pour) ?|(?<![\d ]) ?(?:/|\bin\b) ?)(?P<amount>{_AMOUNT})(?:[a-z ]*$)?")
+_PER = re.compile(
+    rf"(?:\b(?P<word>per|pro|je|por|pour) ?|(?<![\d ]) ?(?:/|\bin\b) ?)(?P<amount>{_AMOUNT})(?:[a-z ]*$)?"
+)
 _SIGNS = (
     (re.compile("‱"), 1e4),
     (re.compile("‰"), 1e3),

@@ -1,5 +1,6 @@
 """The rows that are totals of other rows."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,7 +29,10 @@ _PLAINLY = (
 _AS_A_SOURCE = rf"{_PLAINLY}|[\s_]({_TOTAL})[^\pL\pN]*$"
 _AS_A_SOURCE_OF_OUTPUT = rf"{_AS_A_SOURCE}|^\s*({_AVERAGE})\W*$"
 _ANYWHERE = rf"(?i)(^|[^\pL])({_ANY_TOTAL})([^\pL]|$)"
-_FRAGMENTS = (b"tot", b"sum", b"som", b"gesamt", b"all", b"pool")  # one of which each of those words has
+_ROOTS = ("tot", "sum", "som", "gesamt", "all")
+_WORDS = (*vocabulary.CELLS["total"], *vocabulary.CELLS["overall"])
+# Each label of a total has one of these, which are quick to search for.
+_FRAGMENTS = [each.encode() for each in (*_ROOTS, *(word for word in _WORDS if not re.search("|".join(_ROOTS), word)))]
 _OF_AVERAGES = tuple(word.encode()[-4:] for word in vocabulary.CELLS["average"])
 REACH = 100_000  # how many rows above a row may be the ones that it sums
 _SPREAD = 0x1E3779B97F4A7C15  # any large odd number, to fold a row's counts into one

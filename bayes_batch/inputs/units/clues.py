@@ -148,8 +148,8 @@ def of_words(column: pa.Array, lines: Index, among: Mask, header: str) -> Clues:
     for word, own, first, count in zip(
         meanings.tidy(written).to_pylist(), written.to_pylist(), groups.firsts, counts, strict=False
     ):
-        if word and not word.startswith("#") and word not in meanings.words("total") and own != header:
-            found += Clues(words={word: Word(own.strip(), lines[rows[first]], count)})
+        if not word.startswith("#") and word not in meanings.words("total") and own != header:
+            found += Clues(words={word: Word((own or "").strip(), lines[rows[first]], count)})
     return found
 
 

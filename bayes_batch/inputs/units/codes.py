@@ -1,6 +1,8 @@
 """What the user's own words in a column of results mean."""
 
-from collections.abc import Collection, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -17,13 +19,39 @@ from bayes_batch.tables import text
 from bayes_batch.tables.text import listed, quoted
 
 _MOST_ASKED = 8
+_EMPTY = "empty"  # in --code, the word for a cell with nothing in it
 _SIDES = {Kind.OUTCOME: ("defective", "good")}
 
 
 def given(options: Mapping[Any, str]) -> dict[str, float]:
     """Return the meanings of --code, by tidy word."""
     tidied = meanings.tidy(pa.array(list(map(str, options)), text.TEXT)).to_pylist() if options else []
-    return dict(zip(tidied, (MEANINGS[each] for each in options.values()), strict=True))
+    found = dict(zip(tidied, (MEANINGS[each] for each in options.values()), strict=True))
+    return found | ({"": found[_EMPTY]} if _EMPTY in found else {})
+
+
+def holds_cycles(header: str) -> bool:
+    """Tell whether a column holds the Ct values of a PCR."""
+    return not anatomy.listed("cycles").isdisjoint(anatomy.read(header).words)
+
+
+def shared_out(stated: Codes, columns: Iterable[tuple[Kind, str, Collection[str]]]) -> dict[Kind, Codes]:
+    """Return the part of --code that is meant for the scores, and the part for the classes beside them."""
+    by_kind = {kind: (header, seen) for kind, header, seen in columns}
+    if Kind.SCORE not in by_kind:
+        return {}
+    header, _ = by_kind[Kind.SCORE]
+    classes = {word for word in by_kind.get(Kind.CLASS, ("", ()))[1] if word.isdigit()}  # a score of 2 is no class 2
+    no_signal = {word for word in _no_signal(header) if stated.get(word) != 1}
+    return {
+        Kind.SCORE: {word: meaning for word, meaning in stated.items() if word not in classes - no_signal},
+        Kind.CLASS: {word: meaning for word, meaning in stated.items() if word not in no_signal},
+    }
+
+
+def _no_signal(header: str) -> tuple[str, ...]:
+    """Return what an instrument may write among scores where it saw nothing."""
+    return ("", *meanings.words("missing"), *(["0"] if holds_cycles(header) else []))
 
 
 def infer(kind: Kind, header: str, seen: Collection[str], stated: Codes) -> dict[str, float]:
@@ -62,6 +90,8 @@ def questions(kind: Kind, header: str, seen: Mapping[str, Word], codes: Codes) -
     usual = {**meanings.known(kind), **codes}
     one, zero = _SIDES.get(kind, ("positive", "negative"))
     unknown = [each for word, each in seen.items() if word not in usual]
+    if kind is Kind.SCORE:
+        unknown = _unknown_among_scores(header, seen, codes)
     if len(unknown) > _MOST_ASKED:
         some = ", ".join(quoted(each.written) for each in unknown[:4])
         advice = (
@@ -77,13 +107,39 @@ def questions(kind: Kind, header: str, seen: Mapping[str, Word], codes: Codes) -
             {"code": {second: one}},
         )
     else:
+        likeliest = {each.written: _resembled(each.written, usual, one, zero) for each in unknown}
+        if kind is Kind.SCORE and unknown:
+            silent = [each for word, each in seen.items() if word in meanings.words("no_signal")]
+            silent += [each for word, each in seen.items() if word.startswith(">") and holds_cycles(header)]
+            if not silent and not any(usual.get(word) == 0 for word in seen):  # most specimens give no signal
+                silent = [max(unknown, key=lambda each: each.count)]
+            likeliest |= {each.written: zero for each in silent}
         for each in unknown:
-            order = (zero, "invalid", one) if kind is Kind.SCORE else ("invalid", one, zero)
+            order, value = list(dict.fromkeys([likeliest[each.written], "invalid", one, zero])), each.written or _EMPTY
+            what = f"holds {quoted(value)}, which is not known" if each.written else "is empty"
+            if kind is Kind.SCORE:
+                what = f"{what.removesuffix(', which is not known')}, which may mean no signal or no result"
             yield Question(
-                f"{each.cell} ({header}) holds {quoted(each.written)}, which is not known. "
-                f"Pass {listed([_option(each.written, meaning) for meaning in order], 'or')}.",
-                *({"code": {each.written: meaning}} for meaning in order),
+                f"{each.cell} ({header}) {what}. Pass {listed([_option(value, meaning) for meaning in order], 'or')}.",
+                *({"code": {value: meaning}} for meaning in order),
             )
+
+
+def _unknown_among_scores(header: str, seen: Mapping[str, Word], codes: Codes) -> list[Word]:
+    """Return the words that need a meaning. Among Ct values, so may those that elsewhere are a number or a gap."""
+    usual = {**meanings.known(Kind.SCORE), **codes}
+    unknown = [word for word in seen if word not in usual and not re.fullmatch(r"-?[\d.]+", word)]
+    if holds_cycles(header):
+        unknown += [word for word in seen if word and word not in codes and word in _no_signal(header)]
+        if "" in seen and "" not in codes and not unknown and not any(usual.get(word) == 0 for word in seen):
+            unknown.append("")
+    return [seen[word] for word in unknown]
+
+
+def _resembled(written: str, usual: Codes, one: str, zero: str) -> str:
+    """Return the meaning of the word that this one misspells, or else "invalid"."""
+    near = get_close_matches(written.casefold(), [word for word in usual if len(word) > 4], 1, 0.85)
+    return {1.0: one, 0.0: zero}.get(usual[near[0]], "invalid") if near else "invalid"
 
 
 def _option(written: str, meaning: str) -> str:
@@ -95,4 +151,5 @@ def in_words(kind: Kind, seen: Mapping[str, Word], codes: Codes) -> str:
     usual = {**meanings.known(kind), **codes}
     one, zero = _SIDES.get(kind, ("positive", "negative"))
     names = {word: {1.0: one, 0.0: zero}.get(usual[word], "invalid") for word in seen if word in usual}
-    return ", ".join(f"{seen[word].written} is {name}" for word, name in names.items() if word and word != name)
+    told = {word: name for word, name in names.items() if word != name and (word or word in codes)}
+    return ", ".join(f"{seen[word].written or _EMPTY} is {name}" for word, name in told.items())

@@ -52,11 +52,8 @@ def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Nota
         if kind.is_coded or kind is Kind.RESULT
     }
     stated = codes.given(layout.reading.code)
-    classes = {word for kind, _, words in worded.values() if kind is Kind.CLASS for word in words if word.isdigit()}
-    of_scores = {word: meaning for word, meaning in stated.items() if word not in classes}  # a score of 2 is no class 2
-    inferred = {
-        name: codes.infer(*each, of_scores if kinds[name] is Kind.SCORE else stated) for name, each in worded.items()
-    }
+    by_kind = codes.shared_out(stated, worded.values())
+    inferred = {name: codes.infer(*each, by_kind.get(kinds[name], stated)) for name, each in worded.items()}
     for name, (kind, header, words) in worded.items():  # what a word means in one column, it means in the other
         own = {
             word: meaning
@@ -69,7 +66,8 @@ def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Nota
             codes=tuple((word, None if np.isnan(own[word]) else own[word]) for word in sorted(own)),
             codes_in_words=codes.in_words(kind, words, own),
         )
-        found.questions.extend(codes.questions(kind, header, words, own) if kind.is_coded else ())
+        asked = {word: each for word, each in words.items() if word or name not in layout.reading.default}
+        found.questions.extend(codes.questions(kind, header, asked, own) if kind.is_coded else ())
 
     for name, each in by_input.items():
         if kinds[name] is Kind.DATE and not order:

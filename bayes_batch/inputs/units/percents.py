@@ -43,10 +43,11 @@ class Unclear:
 
     def question(self, header: str, name: str, clues: Clues) -> Question:
         cells = ", ".join(f"{cell} holds {value}" for cell, value in clues.examples[self.cells])
+        likeliest = "percent" if clues.largest <= 200 else "per-100000"
         return Question(
             f'The unit of "{header}" is unclear ({cells}): {self.reason}. '
             f"Pass --unit {name}=percent or --unit {name}=proportion (or per-1000, per-100000, ppm).",
-            *({"unit": {name: unit}} for unit in sorted(UNITS, key=lambda unit: unit != "percent")),
+            *({"unit": {name: unit}} for unit in sorted(UNITS, key=lambda unit: unit != likeliest)),
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayes_batch.errors import Question, UnusableInput
 from bayes_batch.inputs.cells.parsed import ParsedCells
+from bayes_batch.inputs.cells.parsing import holds_no_number
 from bayes_batch.inputs.layout import Layout, Notation
 from bayes_batch.inputs.rows import totals
 from bayes_batch.inputs.units import clues, decimal_marks
@@ -100,9 +101,9 @@ def _of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], 
             bare = clues.bare_numbers(own, silent[rows])
             found[name, origin] = clues.of_values(column, own, bare, addresses.labels[rows])
             if column.kind.is_coded or column.kind is Kind.RESULT:
-                worded = ~silent[rows] & (
-                    own.refused & ~own.problems.get(rules.AMBIGUOUS, np.False_) if column.kind is Kind.SCORE else True
-                )
+                worded = ~silent[rows]
+                if column.kind is Kind.SCORE:
+                    worded &= holds_no_number(own) | (own.numbers == 0)
                 written = select(block.cells(index), rows)
                 found[name, origin] += clues.of_words(
                     written, addresses.labels[rows], worded, layout.header_of(name, origin)

@@ -1,15 +1,18 @@
 """Each analysis's page."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.report import wording
 from bayes_batch.report.page import Page
-from bayes_batch.report.pages import combine, diagnostic, estimates, meta, partition, specimens, update
+from bayes_batch.report.pages import combine, diagnostic, estimates, meta, partition, regions, specimens, update
 from bayes_batch.report.sample import Sample
-from bayes_batch.report.summary import TableSummary
+from bayes_batch.report.summary import FIRST_PROBLEMS, TableSummary
 from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.tables.text import counted
 
@@ -41,12 +44,12 @@ def page_of(summary: TableSummary) -> Page:
             page = specimens.page(sample)
         elif make and all(name in sample for name in needed):
             page = make(sample)
+        page = replace(page, left_out=[*page.left_out, *regions.left_out(sample)])
     notices = list(filter(None, map(_without_options, summary.notices)))
-    left_out = [
-        each for each in notices if re.search("left out|skipped|as invalid|passed over|is not used|has no rows", each)
-    ]
-    assumed = [*page.assumed, *(each for each in notices if each not in left_out)]
-    if 0 < len(notes) <= _MOST_NOTES:
+    left_out = [each for each in notices if re.search("left out|skipped|passed over|is not used|has no rows", each)]
+    assumed = [*page.assumed, *_meanings(table), *(each for each in notices if each not in left_out)]
+    assumed = [each for each in assumed if "counted as invalid" not in each]  # of which the page itself tells
+    if 0 < len(notes := _merged(notes)) <= _MOST_NOTES:
         assumed += filter(None, map(_without_options, notes))
     elif warnings := summary.counts["warning"]:
         assumed.append(
@@ -54,18 +57,38 @@ def page_of(summary: TableSummary) -> Page:
             "The Problems sheet says what each warning is."
         )
     if errors := summary.counts["error"]:
-        left_out.append(f"{counted(errors, 'row')} could not be computed. The Problems sheet says why.")
+        names = list(dict.fromkeys(summary.first_labels["error"]))
+        which = f"{wording.some(names)}{' and others' if errors > FIRST_PROBLEMS else ''}"
+        left_out.append(f"{counted(errors, 'row')} could not be computed: {which}. The Problems sheet says why.")
     if skipped := summary.counts["skipped"]:
         left_out.append(
             "Headings and totals are skipped: "
-            f"{wording.some(summary.first_skipped, 3) if skipped <= 3 else counted(skipped, 'row')}."
+            f"{wording.some(summary.first_labels['skipped'], 3) if skipped <= 3 else counted(skipped, 'row')}."
         )
     return replace(page, assumed=assumed, left_out=[*page.left_out, *left_out])
 
 
+def _meanings(table: AnalysedTable) -> list[str]:
+    """Say what the words in the cells were taken for, where the user had to tell."""
+    is_told = any(each.startswith("--code") for each in table.options)
+    return [f"Under {each.header}, {each.meanings}." for each in table.inputs if is_told and each.meanings]
+
+
+def _merged(notes: Sequence[str]) -> list[str]:
+    """Say once what several groups have in common."""
+    groups = defaultdict[str, list[str]](list)
+    for note in (each for joined in notes for each in re.split(r'(?<=\.) (?=The group ")', joined)):
+        found = re.fullmatch(r'The group (".*?") (has .*)', note)
+        groups[found[2] if found else note] += [found[1]] if found else []
+    return [
+        f"{'Each of the groups' if names[1:] else 'The group'} {wording.some(names)} {rest}" if names else rest
+        for rest, names in groups.items()
+    ]
+
+
 def _without_options(message: str) -> str:
     """Return a message without the sentences that advise whoever runs the program."""
-    sentences = re.split(r"(?<=[.?]) (?=[A-Z\d\"-]|[a-z_]+=)", message)
+    sentences = re.split(r"(?<=[.?]) (?=[A-Z\d\"-]|[a-z_]+=)(?=([^\"]*\"[^\"]*\")*[^\"]*$)", message)[::2]
     return " ".join(
         each
         for each in sentences

@@ -13,7 +13,7 @@ from bayes_batch.report.sample import MOST_ROWS, Sample
 from bayes_batch.tables.text import quoted
 
 _SIDE_BY_SIDE = 5
-_OF_HYPOTHESES = ("likelihood", "conditional", "hypothesis", "hypotheses", "hypothese", "prior", "cause")
+_OF_HYPOTHESES = ("likelihood", "conditional", "hypothesis", "hypotheses", "hypothese", "prior", "priori", "cause")
 
 
 def is_of_hypotheses(sample: Sample) -> bool:
@@ -64,13 +64,7 @@ def page(sample: Sample) -> Page:
         f"{shown.about_limits('posterior_low')}"
     )
     bayes = PageTable.of(columns, caption)
-    # Of two hypotheses, the first is the one that is asked about.
-    row = 0 if len(shown) == 2 else int(np.nanargmax(shown["posterior"]))
-    posterior = shown["posterior"][row]
-    one_in = f", or about 1 in {1 / posterior:.0f}" if 0.01 <= posterior < 0.34 else ""
-    told = (
-        f"Given the evidence, the probability of {quoted(names[row])} goes from {before[row]} to {after[row]}{one_in}."
-    )
+    told = [_sentence(names[row], before[row], after[row], shown["posterior"][row]) for row in _asked_about(shown)[:3]]
     series = [
         Series(name, "bars", shown[result], colour, texts=wording.risks(shown[result]))
         for name, result, colour in (("Before", "prior_used", GREY), ("After the evidence", "posterior", BLUE))
@@ -89,8 +83,23 @@ def page(sample: Sample) -> Page:
     ]
     return Page(
         "How likely each hypothesis is",
-        [told, *(["It is the likeliest."] if len(shown) > 2 else [])],
+        [*told, *(["It is the likeliest."] if len(shown) > 2 and len(told) == 1 else [])],
         [replace(bayes.on_its_side(), stressed=[len(bayes.headers) - 2]) if is_few else bayes],
         [figure],
         assumed,
     )
+
+
+def _asked_about(sample: Sample) -> list[int]:
+    """Return one hypothesis of each group: the likeliest of many, and of two the one that is no negation."""
+    groups, names = np.array(sample.joined(sample.table.keys)), sample.joined(sample.table.names[-1:])
+    negated = np.array([not anatomy.listed("negations").isdisjoint(anatomy.words_of(name)) for name in names])
+    return [
+        int(rows[np.argmin(negated[rows]) if len(rows) == 2 else np.argmax(np.nan_to_num(sample["posterior"][rows]))])
+        for rows in (np.flatnonzero(groups == group) for group in dict.fromkeys(groups))
+    ]
+
+
+def _sentence(name: str, before: str, after: str, posterior: float) -> str:
+    one_in = f", or about 1 in {1 / posterior:.0f}" if 0.01 <= posterior < 0.34 else ""
+    return f"Given the evidence, the probability of {quoted(name)} goes from {before} to {after}{one_in}."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayes_batch.analyses.combine.analysis import SOME_DEPENDENCE, Combine
+from bayes_batch.inputs.headers import anatomy
 from bayes_batch.report import wording
 from bayes_batch.report.figures import GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
@@ -19,7 +20,8 @@ def page(sample: Sample) -> Page:
     analysis = sample.table.analysis
     heading, labels = sample.labels()
     if totals := regions.totals(sample):
-        (sample, labels), heading = totals, sample.labels(with_second_table=False)[0]
+        heading = sample.heading(sample.table.keys[-1:])
+        sample, labels = totals
     labels = diagnostic.at_prevalences(sample, [label or "The strategy" for label in labels])
     rows, chosen = sample.extremes(sample["expected_fn"], "number of missed cases")
     shown, names = sample.take(rows), [labels[row] for row in rows]
@@ -32,6 +34,8 @@ def page(sample: Sample) -> Page:
         else "in its region"
     )
     together = analysis.together if isinstance(analysis, Combine) else 0
+    unit = anatomy.read(sample.header("cost") or "").unit
+    money = f" ({unit})" if unit else ""
     is_few = len(rows) <= _SIDE_BY_SIDE
     columns = {
         heading or "Strategy": names,
@@ -47,8 +51,8 @@ def page(sample: Sample) -> Page:
         if together < SOME_DEPENDENCE
         else None,
         "Tests done": wording.amounts(shown["tests_per_person"] * people),
-        "Cost in all": wording.amounts(shown["cost_per_person"] * people) if is_few else None,
-        "Cost per case found": wording.amounts(shown["cost_per_case"]),
+        f"Cost in all{money}": wording.amounts(shown["cost_per_person"] * people) if is_few else None,
+        f"Cost per case found{money}": wording.amounts(shown["cost_per_case"]),
     }
     caption = f"{chosen}PPV is the chance that a diagnosis is right. {shown.about_limits('ppv_low')}"
     table = PageTable.of(columns, caption)

@@ -86,6 +86,7 @@ def page(sample: Sample) -> Page:
         if len(by_source) > len(sources)
         else ""
     )
+    caption += f" {sample.about_limits('posterior_low')}"
     matrix = PageTable(
         [sample.heading([index]), "Count", *wording.short_labels(sources, 16)],
         lines,

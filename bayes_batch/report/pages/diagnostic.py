@@ -36,9 +36,9 @@ def page(sample: Sample) -> Page:
         f"{chosen}PPV is the chance that a positive result is right, and NPV that a negative one is. "
         f"{shown.about_limits('ppv_low')}"
     )
-    told = answer(shown, names)
+    told, test_names = answer(shown, names), sample.labels(with_second_table=False)[1]
     tables = [PageTable.of(columns, caption)]
-    figures = [*people(shown, at_prevalences(shown, names)), curves(shown, names)]
+    figures = [*people(shown, at_prevalences(shown, names)), curves(shown, [test_names[row] for row in rows])]
     if totals := regions.totals(sample):
         told = regions.answer(*totals)
         tables = [regions.table(*totals), *tables]

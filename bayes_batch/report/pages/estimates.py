@@ -52,6 +52,7 @@ def of_rates(sample: Sample) -> Page:
         f"Chance above {100 * (limit or 0):g}%": _chances(shown["p_above_limit"]),
     }
     rate = f"rate of {what}" if what else "rate"
+    rate = "true rate, which allows for the test's errors," if name == "true_rate" else rate
     estimate = sample.take([worst]).percents(name, stem or name)[0]
     told = [
         f"The {rate} is {estimate}."
@@ -86,8 +87,7 @@ def of_rates(sample: Sample) -> Page:
         marks=("Estimate", ""),
         is_wide=True,
     )
-    assumed = ["The true rate allows for the test's errors."] if name == "true_rate" else []
-    assumed += [spread_note(sample)] if stem else []
+    assumed = [spread_note(sample)] if stem else []
     return Page(
         "The rates behind the counts",
         told,

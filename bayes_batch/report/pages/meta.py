@@ -12,12 +12,14 @@ from bayes_batch.report import wording
 from bayes_batch.report.figures import BLACK, COLOURS, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.pages import diagnostic
-from bayes_batch.report.sample import Sample
+from bayes_batch.report.sample import MOST_ROWS, Sample
 from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.tables import keys
 
 _FINDINGS = {"tp": "True positives", "fn": "False negatives", "tn": "True negatives", "fp": "False positives"}
-_MOST_GROUPS, _MOST_PREVALENCES, _MOST_STUDIES = 3, 4, 32
+_MOST_IN_FULL = 3  # groups, each with a summary of findings of its own
+_ROOM_FOR_COUNTS = 16  # the longest name of a study, beside which its counts still fit in a forest plot
+_MOST_DRAWN, _MOST_PREVALENCES, _MOST_STUDIES = 5, 4, 32
 
 
 def page(sample: Sample) -> Page:
@@ -25,9 +27,9 @@ def page(sample: Sample) -> Page:
     names = sample.joined(sample.table.names)
     groups = replace(once := sample.take(np.flatnonzero(~pd.Index(names).duplicated())), computed=len(once))
     rows, chosen = groups.highest(groups["studies"], "most studies", "groups")
-    groups = groups.take(rows if len(rows) > _MOST_GROUPS else np.sort(rows))
+    groups = groups.take(rows if len(rows) > _MOST_DRAWN else np.sort(rows))
     labels = groups.joined(sample.table.names)
-    featured = groups.take(range(len(groups) if len(groups) <= _MOST_GROUPS else 1))
+    featured = groups.take(range(min(len(groups), _MOST_DRAWN)))
     columns = {
         sample.heading(sample.table.names): labels,
         "Studies": wording.amounts(groups["studies"]),
@@ -37,8 +39,10 @@ def page(sample: Sample) -> Page:
     }
     tables = [PageTable.of(columns, chosen + groups.about_limits("sensitivity_low"))] if len(groups) > 1 else []
     if "expected_tp" in sample:
-        tables.append(_findings(sample, names, labels[: len(featured)], len(groups) > len(featured)))
+        tables.append(_findings(sample, names, labels) if len(groups) <= _MOST_IN_FULL else _in_brief(sample, labels))
     figures, left_out = [], []
+    if len(groups) > len(featured):
+        left_out.append(f"The figures show only the {len(featured)} groups with the most studies.")
     if sample.details is not None:
         own = [
             sample.details[sample.details["group"] == name]
@@ -56,11 +60,13 @@ def page(sample: Sample) -> Page:
             else []
         ),
     ]
-    return Page("Accuracy pooled across studies", _answer(featured, labels), tables, figures, assumed, left_out)
+    return Page("Accuracy pooled across studies", _answer(groups, labels), tables, figures, assumed, left_out)
 
 
 def _answer(groups: Sample, labels: Sequence[str]) -> list[str]:
     sensitivity, specificity = groups.percents("sensitivity_used"), groups.percents("specificity_used")
+    if len(groups) > _MOST_IN_FULL:
+        return [_range(groups, labels, side) for side in ("sensitivity", "specificity")]
     return [
         f"{f'{labels[row]}: in' if labels[row] else 'In'} {groups['studies'][row]:,.0f} "
         f"{'study' if groups['studies'][row] == 1 else 'studies'}, "
@@ -69,31 +75,50 @@ def _answer(groups: Sample, labels: Sequence[str]) -> list[str]:
     ]
 
 
-def _findings(sample: Sample, names: Sequence[str], featured: Sequence[str], is_a_choice: bool) -> PageTable:
+def _range(groups: Sample, labels: Sequence[str], side: str) -> str:
+    values, cells = groups[f"{side}_used"], groups.percents(f"{side}_used")
+    low, high = int(np.argmin(values)), int(np.argmax(values))
+    return f"The {side} runs from {cells[low]} for {labels[low]} to {cells[high]} for {labels[high]}."
+
+
+def _findings(sample: Sample, names: Sequence[str], groups: Sequence[str]) -> PageTable:
     rows: list[Sequence[str]] = []
-    decimals = 0 if np.nanmin(sample["expected_tp"] + sample["expected_fn"], initial=np.inf) >= 20 else 1
-    for name in featured:
+    for name in groups:
         own = sample.take(np.flatnonzero(np.array(names) == name)[:_MOST_PREVALENCES])
         rows.append([name, *(f"At a prevalence of {each}" for each in wording.prevalences(own["prevalence_used"]))])
-        rows += [
-            [title, *wording.amounts(*own.limits(f"expected_{cell}"), decimals)] for cell, title in _FINDINGS.items()
-        ]
-    per = getattr(sample.table.analysis, "population", None)
-    caption = (
-        "Summary of findings: the results to expect "
-        f"{f'per {per:,.0f} people tested' if per else 'in the people tested'}. "
-        f"{sample.about_limits('expected_tp_low')}"
-    )
-    caption += " This and the figures are of the group with the most studies." if is_a_choice else ""
+        rows += [[title, *cells] for title, cells in _expected(own, sample).items()]
     width = max(map(len, rows))
     header, *rest = ([*row, *[""] * (width - len(row))] for row in rows)
-    return PageTable(header, rest, caption, range(4, len(rest), 5))
+    return PageTable(header, rest, _caption(sample), range(4, len(rest), 5))
+
+
+def _in_brief(sample: Sample, groups: Sequence[str]) -> PageTable:
+    """Return the findings of many groups, with a row for each at as many of its prevalences as fit."""
+    names, each = np.array(sample.joined(sample.table.names)), MOST_ROWS // len(groups)
+    shown = sample.take(np.concatenate([np.flatnonzero(names == name)[:each] for name in groups]))
+    columns = {
+        sample.heading(sample.table.names): shown.joined(sample.table.names),
+        "Prevalence": wording.prevalences(shown["prevalence_used"]),
+    }
+    return PageTable.of(columns | _expected(shown, sample), _caption(sample))
+
+
+def _expected(shown: Sample, every: Sample) -> dict[str, list[str]]:
+    decimals = 0 if np.nanmin(every["expected_tp"] + every["expected_fn"], initial=np.inf) >= 20 else 1
+    return {title: wording.amounts(*shown.limits(f"expected_{cell}"), decimals) for cell, title in _FINDINGS.items()}
+
+
+def _caption(sample: Sample) -> str:
+    per = getattr(sample.table.analysis, "population", None)
+    among = f"per {per:,.0f} people tested" if per else "in the people tested"
+    return f"Summary of findings: the results to expect {among}. {sample.about_limits('expected_tp_low')}"
 
 
 def _forests(groups: Sample, studies: Sequence[pd.DataFrame]) -> list[Figure]:
     labels = list[str]()
     pooled = list[bool]()
     parts = defaultdict[str, list[float]](list)
+    counts = defaultdict[str, list[str]](list)
     for row, (name, own) in enumerate(zip(groups.joined(groups.table.names), studies, strict=True)):
         own = own.loc[
             own[list(FOUR_CELLS)].sum(axis=1).nlargest(max(_MOST_STUDIES * len(own) // sum(map(len, studies)), 3)).index
@@ -102,12 +127,18 @@ def _forests(groups: Sample, studies: Sequence[pd.DataFrame]) -> list[Figure]:
         labels = [*labels, *own["study"], f"Pooled: {name}" if name else "Pooled"]
         pooled = [*pooled, *[False] * len(own), True]
         for side, proportion in (("sensitivity", test.sensitivity), ("specificity", test.specificity)):
-            figures = (proportion.value, *proportion.at(groups.table.analysis.confidence).limits)
-            for end, each in zip(("used", "low", "high"), figures, strict=True):
+            counts[side] += [
+                *(f" ({x:.0f}/{n:.0f})" for x, n in zip(proportion.hits, proportion.total, strict=True)),
+                "",
+            ]
+            estimates = (proportion.value, *proportion.at(groups.table.analysis.confidence).limits)
+            for end, each in zip(("used", "low", "high"), estimates, strict=True):
                 parts[f"{side}_{end}"] += [*each, groups[f"{side}_{end}"][row]]
-    return diagnostic.accuracy_forests(
-        replace(groups, values={name: np.array(each) for name, each in parts.items()}), labels, np.array(pooled)
-    )
+    every = replace(groups, values={name: np.array(each) for name, each in parts.items()})
+    figures = diagnostic.accuracy_forests(every, labels, np.array(pooled))
+    if any(len(label) > _ROOM_FOR_COUNTS for label, is_pooled in zip(labels, pooled, strict=True) if not is_pooled):
+        return figures
+    return [replace(each, rows=list(map(str.__add__, labels, counts[each.name]))) for each in figures]
 
 
 def _roc_space(groups: Sample, studies: Sequence[pd.DataFrame]) -> Figure:
@@ -125,7 +156,7 @@ def _roc_space(groups: Sample, studies: Sequence[pd.DataFrame]) -> Figure:
                 tp / (tp + fn),
                 COLOURS[row if len(groups) > 1 else -1],
                 fp / (fp + tn),
-                style=2 + row,
+                style=2 + row % 3,
             ),
             Series(
                 f"Pooled: {name}" if len(groups) > 1 else "Pooled",

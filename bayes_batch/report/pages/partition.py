@@ -18,6 +18,7 @@ def page(sample: Sample) -> Page:
         return Page("Which source it came from", ["The results are on the Results sheet."])
     if bayes_table.is_of_hypotheses(sample):
         return bayes_table.page(sample)
+    sample = _without_idle_sources(sample)
     over_time = periods.Periods.of(sample)
     overall = over_time.overall() if over_time else sample
     found = defect_types.page(overall) if defect_types.column_of(overall) is not None else _of_sources(overall)
@@ -29,6 +30,13 @@ def page(sample: Sample) -> Page:
         )
     found = replace(found, assumed=assumed)
     return over_time.added_to(found) if over_time else found
+
+
+def _without_idle_sources(sample: Sample) -> Sample:
+    """Leave out the sources that made nothing at all, which are often a footnote under the table."""
+    sources = sample.joined(sample.table.names[-1:])
+    is_idle = pd.Series(sample["prior_used"] == 0).groupby(sources).transform("all").to_numpy()
+    return replace(sample.take(np.flatnonzero(~is_idle)), computed=sample.computed - int(is_idle.sum()))
 
 
 def _of_sources(sample: Sample) -> Page:

@@ -1,6 +1,5 @@
 """What a partition's periods add to its page: the rates over time, with their control limits."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,14 +34,10 @@ class Periods:
     @classmethod
     def of(cls, sample: Sample) -> "Periods | None":
         table = sample.table
-        found = [index for index in table.keys if re.fullmatch(r"period(_\d+)?", table.headers[index])]
-        if not getattr(table.analysis, "period", None) or not found:
+        if table.period is None:
             return None
-        return cls(
-            sample.take(np.argsort(sample.texts(found[-1]), kind="stable")),
-            found[-1],
-            tuple(index for index in table.keys if index != found[-1]),
-        )
+        in_time_order = sample.take(np.argsort(sample.texts(table.period), kind="stable"))
+        return cls(in_time_order, table.period, tuple(index for index in table.keys if index != table.period))
 
     @property
     def sizes(self) -> Floats:
@@ -132,7 +127,8 @@ class Periods:
             rows_of,
             key=lambda name: (
                 name not in rising,
-                not above[rows_of[name]].any(),
+                not above[rows_of[name]][-1],
+                not above[rows_of[name]].any() or bool(self.others),  # among many series, some pass them by chance
                 -np.nansum(sample["defects_total"][rows_of[name]]),
             ),
         )
@@ -161,7 +157,7 @@ class Periods:
         left_out = (
             [
                 f"Of {len(rows_of):,} series over time, the charts show those that rise, "
-                "pass their limits or have most defects."
+                "are above their limits or have most defects."
             ]
             if len(rows_of) > len(charted)
             else []

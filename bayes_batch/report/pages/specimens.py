@@ -19,7 +19,7 @@ from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.tables import keys
 from bayes_batch.tables.block import concat
 from bayes_batch.tables.groups import Groups
-from bayes_batch.tables.text import in_natural_order, listed
+from bayes_batch.tables.text import counted, listed, natural_sort_key
 
 _CELLS = (*FOUR_CELLS, "n_invalid")
 _ALL = "All"
@@ -28,7 +28,7 @@ _ALL = "All"
 def page(sample: Sample) -> Page:
     analysis, every, assumed = sample.table.analysis, sample, ["The reference is taken as right."]
     sample = sample.take(
-        sorted(range(len(sample)), key=list(map(in_natural_order, sample.joined(sample.table.names))).__getitem__)
+        sorted(range(len(sample)), key=list(map(natural_sort_key, sample.joined(sample.table.names))).__getitem__)
     )
     groups = sample.joined(sample.table.names)
     is_free = isinstance(analysis, Diagnostic) and "all" in several(analysis.cutoff)
@@ -72,32 +72,33 @@ def page(sample: Sample) -> Page:
     tables = [_grid(whole), *tables] if whole and len(whole) == 1 else tables
     if "ppv" in sample:
         tables.append(_predictive_values(sample.take(range(min(len(sample), MOST_ROWS // 2))), len(sample)))
-    named = [
-        ", ".join(
-            filter(None, [label, "" if np.isnan(cutoff) or len(set(shown["cutoff"])) == 1 else f"cut-off {cutoff:g}"])
-        )
-        or _ALL
-        for label, cutoff in zip(labels, shown["cutoff"], strict=True)
-    ]
-    if len(shown) > 1:
-        figures = diagnostic.accuracy_forests(shown, named, np.array(labels) == _ALL)
-    else:
-        first = sample.take(range(min(len(sample), MOST_ROWS)))
-        figures = (
-            [
-                *diagnostic.people(first, diagnostic.at_prevalences(first, first.labels()[1])),
-                diagnostic.curves(first, named * len(first)),
-            ]
-            if "ppv" in first
-            else []
-        )
+    named = _with_cutoffs(shown, labels)
+    first = sample.take(range(min(len(sample), MOST_ROWS)))
+    figures = diagnostic.accuracy_forests(shown, named, np.array(labels) == _ALL) if len(shown) > 1 else []
+    if "ppv" in first and len(shown) == 1 and sample.details is None:
+        figures += diagnostic.people(first, diagnostic.at_prevalences(first, first.labels()[1]))
     if sample.details is not None:
-        figures = (
-            [_roc(sample.details, once), *figures[-1:]] if len(shown) == 1 else [*figures, _roc(sample.details, once)]
-        )
+        figures.append(_roc(sample.details, once))
+    has_a_prevalence = any(each.name == "prevalence" for each in sample.table.inputs)
+    if "ppv" in first and (len(shown) == 1 or (has_a_prevalence and sample.details is not None)):
+        figures.append(diagnostic.curves(first, _with_cutoffs(first, first.joined(first.table.names))))
     if totals := regions.totals(sample):
         tables.append(regions.table(*totals))
-    return Page("Agreement with the reference", _answer(whole, shown, named), tables, figures, assumed)
+    told = _answer(whole, shown, named)
+    if "ppv" in first and has_a_prevalence and len(sample) == len(first):
+        told += diagnostic.answer(first, _with_cutoffs(first, first.joined(first.table.names)))[:1]
+    invalid = once["n_invalid"][~pd.Index(once.joined(once.table.names)).duplicated()].sum()
+    left_out = [f"{counted(int(invalid), 'specimen')} without a valid result cannot be judged."] if invalid > 0 else []
+    return Page("Agreement with the reference", told, tables, figures, assumed, left_out)
+
+
+def _with_cutoffs(sample: Sample, labels: Sequence[str]) -> list[str]:
+    """Return the labels, with each row's cut-off where there are several."""
+    several_cutoffs = len(set(sample["cutoff"])) > 1 and "cutoff" in sample
+    return [
+        ", ".join(filter(None, [label, f"cut-off {cutoff:g}" if several_cutoffs else ""])) or _ALL
+        for label, cutoff in zip(labels, sample["cutoff"], strict=True)
+    ]
 
 
 def _overall(sample: Sample) -> Sample:
@@ -197,7 +198,7 @@ def _roc(curves: pd.DataFrame, chosen: Sample) -> Figure:
         tp, fn, fp, tn = curves.loc[curves["group"] == name, list(FOUR_CELLS)].to_numpy(float).T
         label = chosen.joined(chosen.table.names)[names.index(name)] or "All cut-offs"
         own = np.array(names) == name
-        point = f"At {listed([f'{each:g}' for each in chosen['cutoff'][own]][:4])}" if len(set(names)) == 1 else ""
+        point = f"Cut-off {listed([f'{each:g}' for each in chosen['cutoff'][own]][:4])}" if len(set(names)) == 1 else ""
         series += [
             Series(label, "line", [1, *(tp / (tp + fn)), 0], colour, [1, *(fp / (fp + tn)), 0], style=number),
             Series(

@@ -107,6 +107,8 @@ def _answer(sample: Sample, shown: Sample, cases: Sequence[str], last: Integers)
         ]
     case, (_, row) = max(ends.items(), key=lambda item: shown["posterior"][item[1][1]])
     found = [f"The probability ends highest for {wording.shortened(case, 50)}, at {after[row]}."]
+    if len(set(sample["prior_used"])) == 1:
+        found.insert(0, f"Before the evidence, the probability is {before[0]}.")
     if "decision" in sample and sample.is_whole:
         counts = Counter(sample["decision"][last])
         found.append(
