@@ -241,3 +241,9 @@ def test_ignore_case_merges_names_and_types_in_their_commonest_spelling(small_bl
 def test_a_part_that_is_scrap_is_never_the_header():
     run = piped("Serial,When,Where,Verdict\nS1,07/01/2026 9:41,Haas,Scrap\nS2,07/01/2026 9:42,Haas,OK\n", "partition")
     assert 'The headers are "Serial"' in run.err
+
+
+def test_a_total_in_place_of_a_date_is_skipped():
+    log = "Date,Press,Output,Defects\n2026-07-06,A,100,3\n2026-07-06,B,100,1\nTotal,,200,4\n"
+    run = piped(log, "partition --period week")
+    assert (run.code, list(run.table.status)) == (0, ["ok", "ok", "skipped"])

@@ -81,10 +81,11 @@ def flag_totals(table: Table, layout: Layout) -> Table:
     source = None if layout.in_second_table(layout.source) else layout.source
     own = {name: index for name, index in layout.input_columns.items() if not layout.in_second_table(index)}
     counts = [name for name in own if layout.bindings[name].column.kind is Kind.COUNT]
+    figures_at = [index for name, index in own.items() if name != "date"]  # "Total" often stands in place of a date
     others = [
         index
         for index in range(len(table.columns))
-        if index not in (source, *own.values(), *layout.ignored) and not table.columns[index].is_added
+        if index not in (source, *figures_at, *layout.ignored) and not table.columns[index].is_added
     ]
 
     def flagged(block: Block, above: Sequence[Block]) -> Block:
