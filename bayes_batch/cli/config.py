@@ -107,30 +107,29 @@ def _read(path: Location, options: Sequence[DeclaredOption]) -> dict[str, Any]:
 
 
 def _checked(option: DeclaredOption, value: Any, where: str) -> Any:
-    def plain(item: Any) -> bool:
-        return isinstance(item, str | int | float) and not isinstance(item, bool)
+    """Return a value of the file as the command line would give it."""
+
+    def require(fits: bool, wanted: str) -> None:
+        if not fits:
+            raise UsageError(f"{where} must be {wanted}.")
 
     if option.is_flag:
-        wanted, fits = "true or false", isinstance(value, bool)
-    elif isinstance(option.default, Mapping):
-        lists = option.name == "map"
-        items = (
-            [each for item in value.values() for each in (item if lists and isinstance(item, list) else [item])]
-            if isinstance(value, dict)
-            else [None]
-        )
-        wanted, fits = "a table of values", all(map(plain, items))
-        value = (
-            {name: several(item) if isinstance(item, list) else str(item) for name, item in value.items()}
-            if fits
-            else value
-        )
-    elif isinstance(option.default, tuple):
-        wanted = "a value or a list"
-        fits = all(map(plain, value if isinstance(value, list) else [value]))
-        value = several(value)
-    else:
-        wanted, fits, value = "one value", plain(value), str(value)
-    if not fits:
-        raise UsageError(f"{where} must be {wanted}.")
-    return value
+        require(isinstance(value, bool), "true or false")
+        return value
+    if isinstance(option.default, Mapping):
+        is_allowed = _is_plain_or_list if option.name == "map" else _is_plain
+        require(isinstance(value, dict) and all(map(is_allowed, value.values())), "a table of values")
+        return {name: several(item) if isinstance(item, list) else str(item) for name, item in value.items()}
+    if isinstance(option.default, tuple):
+        require(_is_plain_or_list(value), "a value or a list")
+        return several(value)
+    require(_is_plain(value), "one value")
+    return str(value)
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, str | int | float) and not isinstance(value, bool)
+
+
+def _is_plain_or_list(value: Any) -> bool:
+    return all(map(_is_plain, value if isinstance(value, list) else [value]))

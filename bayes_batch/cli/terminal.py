@@ -156,18 +156,14 @@ class Terminal:
                 self._first_rows("Not computed", summary, "error")
         for notice in summary.notices:
             _tell(self._console, "notice", [f"{name}: {notice}" if self._quiet else notice])
-        for raised in summary.alerts:
-            if raised.count:
-                rest = [f"... and {raised.count - len(raised.rows):,} more"] if raised.count > len(raised.rows) else []
-                _tell(
-                    self._console,
-                    "alert",
-                    [
-                        f"{name}: {raised.alert.written} in {counted(raised.count, 'row')}",
-                        *map(_alerting_row, raised.rows),
-                        *rest,
-                    ],
-                )
+        for raised in (each for each in summary.alerts if each.count):
+            lines = [
+                f"{name}: {raised.alert.written} in {counted(raised.count, 'row')}",
+                *map(_alerting_row, raised.rows),
+            ]
+            if unnamed := raised.count - len(raised.rows):
+                lines.append(f"... and {unnamed:,} more")
+            _tell(self._console, "alert", lines)
         if not self._all_problems:
             self._problems(summary.first_problems)
             if (more := summary.problems - len(summary.first_problems)) > 0:

@@ -46,26 +46,17 @@ class AnalysisSelector:
         if name is not None and name not in BY_NAME:
             raise UsageError(f'There is no analysis "{name}". Choose from: {" ".join(BY_NAME)}')
         kinds = [kind for kind in ANALYSES if kind.is_automatic] if name is None else [BY_NAME[name]]
-        if unknown := set(keywords) - {
-            each.name for kind in kinds for each in (*declared(kind), *declared(ReadingOptions))
-        }:
+        known = {each.name for kind in (*kinds, ReadingOptions) for each in declared(kind)}
+        if unknown := set(keywords) - known:
             raise UsageError(f"There is no option {min(unknown)}{f' of {name}' if name else ''}.")
         return cls(tuple(from_keywords(kind, keywords) for kind in kinds), from_keywords(ReadingOptions, keywords))
 
     def __post_init__(self) -> None:
-        known = {
-            name: 0
-            for analysis in self.analyses
-            for request in analysis.requests(self.reading)
-            for name in request.columns
-        }
+        requests = [request for analysis in self.analyses for request in analysis.requests(self.reading)]
+        known = dict.fromkeys(name for request in requests for name in request.columns)
+        whose = "any analysis" if self.analyses[1:] else f"{requests[0].name}. Its inputs are: {', '.join(known)}"
         for option in BY_INPUT:
             if unknown := set(getattr(self.reading, option)) - set(known):
-                whose = (
-                    f"{self.analyses[0].name}. Its inputs are: {', '.join(known)}"
-                    if len(self.analyses) == 1
-                    else "any analysis"
-                )
                 raise UsageError(f'{flag(option)} names "{min(unknown)}", which is no input of {whose}.')
         for request in self.requests:
             request.check_options()
@@ -142,15 +133,10 @@ class AnalysisSelector:
             heeding = [each for each in matches if not self._unused(each.request)] or matches
             if not (fitting := [each for each in heeding if each.fits and _passes_over_little(each, usual)]):
                 raise lacking.nearest_question([each for each in heeding if not each.fits] or usual)
-        if fitting[0].request.shape:  # the shape that needs more of the table is the likelier
+        if fitting[0].request.shape:  # the analysis that needs more of the table is the likelier
             most = max(len(each.needed_indexes) for each in fitting)
-            fitting = [
-                each
-                for each in fitting
-                if any(
-                    len(other.needed_indexes) == most for other in fitting if other.request.name == each.request.name
-                )
-            ]
+            likeliest = {each.request.name for each in fitting if len(each.needed_indexes) == most}
+            fitting = [each for each in fitting if each.request.name in likeliest]
         claimed = [each for each in fitting if self._analysis_of(each.request).claims(each.inputs)]
         if len(names := list({each.request.name: 0 for each in fitting})) > 1 and not claimed:
             raise Question(

@@ -57,23 +57,17 @@ class Delivery:
             deque((rows for table in tables for rows in table.rows), maxlen=0)
             return
         own = plans[0].described().headers
-        if (
-            self._cluster(plans[0])
-            and output.is_in_a_folder
-            and output.format != "xlsx"
-            and not plans[0].calculation.reducer.pools
-            and not (job.output and job.output.plots)
-        ):
+        is_flat_folder = output.is_in_a_folder and output.format != "xlsx" and not (job.output and job.output.plots)
+        if self._cluster(plans[0]) and is_flat_folder and not plans[0].calculation.reducer.pools:
             self._in_parts(plans[0], output, own)
             return
         with outputs.writing(output.path, job.report.force, own=own, made_from=self._made_from) as target:
             if output.format == "xlsx":
                 self._write_workbook(target, tables)
             else:
+                has_bom = self.source.tables[0].origin.has_bom
                 for table in tables:
-                    _write_flat(
-                        target.stream, output.format, job.report.raw_text, self.source.tables[0].origin.has_bom, table
-                    )
+                    _write_flat(target.stream, output.format, job.report.raw_text, has_bom, table)
                     self._tell_of_hidden_columns(table)
             self._require_sound()
         report.output = shown(output.path)
@@ -99,7 +93,8 @@ class Delivery:
 
     def _summary(self, table: AnalysedTable) -> TableSummary:
         summary = TableSummary.of(table, self.job.alerts, several(self.job.report.label))
-        summary.notices += [] if self.report.tables else self.source.notices
+        if not self.report.tables:
+            summary.notices += self.source.notices
         self.report.tables.append(summary)
         return summary
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,7 @@ def questions(parts: Sequence[Part]) -> list[Question]:
         doubts |= {part.name: "holds the sums of the others" for part in _sums_of_the_others(among)}
     for part in rest if len(rest) > 1 else ():
         name = part.added.get("sheet") if part.added.get("file") != part.name else part.name.rpartition(".")[0]
-        if set(anatomy.words_of(name or "")) & {
-            anatomy.words_of(word)[0]
-            for word in meanings.words("total", "summary")
-            if " " not in word and "-" not in word
-        }:
+        if not _summary_words().isdisjoint(anatomy.words_of(name or "")):
             doubts.setdefault(part.name, "is named like a summary of the others")
     return [
         Question(
@@ -50,6 +47,12 @@ def questions(parts: Sequence[Part]) -> list[Question]:
         )
         for name, why in doubts.items()
     ]
+
+
+@cache
+def _summary_words() -> set[str]:
+    spelled = map(anatomy.words_of, meanings.words("total", "summary"))
+    return {words[0] for words in spelled if len(words) == 1}
 
 
 def _digest(part: Part) -> bytes:

@@ -56,14 +56,10 @@ def expand(
                     found.append(JobInput(path, shown(path), _members(inside)))
                 else:
                     found += [JobInput(each, shown(each)) for each in inside]
-        except (OSError, UnusableInput) as error:
-            found.append(
-                JobInput(
-                    path,
-                    shown(path),
-                    error=str(error) if isinstance(error, UnusableInput) else f"The folder cannot be read: {error}.",
-                )
-            )
+        except UnusableInput as error:
+            found.append(JobInput(path, shown(path), error=str(error)))
+        except OSError as error:
+            found.append(JobInput(path, shown(path), error=f"The folder cannot be read: {error}."))
     found = list({real_name(each.path): each for each in found}.values())
     return [_stacked(found)] if files.stack else found, passed_over
 
@@ -91,9 +87,8 @@ def _members(paths: Sequence[Location]) -> tuple[Member, ...]:
 def _named(name: str) -> list[Location]:
     """Return the file of that name, or else those that it matches as a pattern, but for earlier results."""
     found = locations.matching(name)
-    return [path for path in found if not path.name.startswith("~$") and not path.stem.endswith(".results")] or [
-        located(name)
-    ]
+    inputs = [path for path in found if not path.name.startswith("~$") and not path.stem.endswith(".results")]
+    return inputs or [located(name)]
 
 
 def _listing(folder: Location, roles: Mapping[str, str]) -> tuple[list[Location], list[str]]:
@@ -112,6 +107,5 @@ def _listing(folder: Location, roles: Mapping[str, str]) -> tuple[list[Location]
         return roles.get(real_name(path)) if readers.suffix_of(path) else "no table"
 
     reasons = {path: reason(path) for path in paths}
-    return [path for path, why in reasons.items() if not why], [
-        f"{shown(path)} ({why})" for path, why in reasons.items() if why
-    ]
+    tables = [path for path, why in reasons.items() if not why]
+    return tables, [f"{shown(path)} ({why})" for path, why in reasons.items() if why]

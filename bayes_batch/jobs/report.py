@@ -44,36 +44,23 @@ class FileReport:
             self.problems.clear()
 
     def as_json(self) -> dict[str, Any]:
-        tables = [
-            {
-                "sheet": summary.table.sheet,
-                "analysis": summary.table.analysis.name,
-                "rows": summary.rows,
-                **summary.counts,
-                "columns": {each.name: {"header": each.header, "unit": each.unit} for each in summary.table.inputs},
-                "notices": summary.notices,
-                **(
-                    {
-                        "alerts": [
-                            {"alert": each.alert.written, "count": each.count, "rows": each.rows}
-                            for each in summary.alerts
-                        ]
-                    }
-                    if summary.alerts
-                    else {}
-                ),
-            }
-            for summary in self.tables
-        ]
-        return {
-            "input": self.input,
-            "sha256": self.sha256,
-            "output": self.output,
-            "error": self.error,
-            "tables": tables,
-            **({"plots": self.plots} if self.plots else {}),
-            **({"parts": self.parts} if self.parts else {}),
-        }
+        found = {"input": self.input, "sha256": self.sha256, "output": self.output, "error": self.error}
+        optional = {"plots": self.plots, "parts": self.parts}
+        tables = list(map(_table_as_json, self.tables))
+        return {**found, "tables": tables, **{name: each for name, each in optional.items() if each}}
+
+
+def _table_as_json(summary: TableSummary) -> dict[str, Any]:
+    found = {
+        "sheet": summary.table.sheet,
+        "analysis": summary.table.analysis.name,
+        "rows": summary.rows,
+        **summary.counts,
+        "columns": {each.name: {"header": each.header, "unit": each.unit} for each in summary.table.inputs},
+        "notices": summary.notices,
+    }
+    alerts = [{"alert": each.alert.written, "count": each.count, "rows": each.rows} for each in summary.alerts]
+    return found | ({"alerts": alerts} if alerts else {})
 
 
 @dataclass

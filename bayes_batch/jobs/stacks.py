@@ -128,14 +128,9 @@ class _Reader:
             )
             is_small = file.size < 2**20 or readers.suffix_of(member.path) in WORKBOOKS
             for found in contents.found:
-                sheet = found.origin.sheet
-                name = (
-                    member.name
-                    if len(contents.found) == 1
-                    else str(sheet)
-                    if self.is_one_file
-                    else f"{member.name} [{sheet}]"
-                )
+                sheet, name = found.origin.sheet, member.name
+                if len(contents.found) > 1:
+                    name = str(sheet) if self.is_one_file else f"{member.name} [{sheet}]"
                 is_other_sheet = len(contents.found) > 1 and not found.header.fit.named
                 if not found.table or is_other_sheet or {name, sheet} & set(several(self.files.without)):
                     seen.passed_over += [name] if member.partition is None else []
@@ -144,11 +139,8 @@ class _Reader:
                 seen.notices += [f"{name}: {notice}" for notice in table.notices]
                 sample = concat(table.blocks) if is_small else next(iter(table.first_blocks))
                 keys, lacks = self._keys(table)
-                added = (
-                    {"file": member.name, **({"sheet": sheet} if sheet else {})}
-                    if member.partition is None or self.files.stack
-                    else {}
-                )
+                added = {"file": member.name, "sheet": sheet} if member.partition is None or self.files.stack else {}
+                added = {header: value for header, value in added.items() if value}
                 seen.parts.append((Part(name, table.columns, keys, sample, None, added, file.size), lacks))
             seen.digest = file.sha256() if is_small else None
             return seen

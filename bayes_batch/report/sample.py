@@ -76,6 +76,22 @@ class Sample:
             notes=self.notes.take(at),
         )
 
+    def first(self, count: int) -> "Sample":
+        return self.take(range(min(count, len(self))))
+
+    def first_of_each(self, *columns: Any) -> "Sample":
+        """Return the first row of each combination of values in those columns."""
+        return self.take(np.flatnonzero(~pd.DataFrame(dict(enumerate(columns))).duplicated()))
+
+    @property
+    def names(self) -> list[str]:
+        """Return each row's keys and source as one text."""
+        return self.joined(self.table.names)
+
+    @property
+    def is_worse(self) -> Mask:
+        return np.array([each == "yes" for each in self["is_worse"]], bool)
+
     @property
     def is_whole(self) -> bool:
         return len(self) == self.computed
@@ -86,6 +102,10 @@ class Sample:
 
     def percents(self, name: str, stem: str = "") -> list[str]:
         return wording.percents(*self.limits(name, stem))
+
+    def capitalised(self, name: str) -> list[str] | None:
+        """Return a result of words as the cells of a table, if any row has it."""
+        return [(each or "").capitalize() for each in self[name]] if name in self else None
 
     def header(self, name: str) -> str | None:
         """Return the header that an input was read from."""

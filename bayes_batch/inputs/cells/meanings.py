@@ -32,27 +32,21 @@ def words(*lists: str) -> tuple[str, ...]:
 @cache
 def known(kind: Kind) -> Codes:
     """Return the words that need no explaining in a column of that kind."""
+    found = dict.fromkeys(("", *words("missing")), np.nan)
     if kind is Kind.RULE:
-        return (
-            dict.fromkeys(("", *words("missing")), np.nan)
-            | dict.fromkeys(words("serial"), 1.0)
-            | dict.fromkeys(words("parallel"), 0.0)
-        )
-    found = (
-        dict.fromkeys(("", *words("missing")), np.nan)
-        | dict.fromkeys(words("positive"), 1.0)
-        | dict.fromkeys(words("negative"), 0.0)
-    )
+        return found | dict.fromkeys(words("serial"), 1.0) | dict.fromkeys(words("parallel"), 0.0)
+    found |= dict.fromkeys(words("positive"), 1.0) | dict.fromkeys(words("negative"), 0.0)
     if kind is Kind.RESULT:
         return found
-    # A dash may be a test that was not done. Whether "yes" is a defect depends on the header.
-    ones, zeros, doubtful = (
-        ("with_condition", "without_condition", ()) if kind is Kind.CLASS else ("defective", "good", words("yes_or_no"))
-    )
     found |= dict.fromkeys(words("invalid"), np.nan) | {"-": np.nan}
-    if kind is not Kind.SCORE:
-        found |= dict.fromkeys(words(ones), 1.0) | dict.fromkeys(words(zeros), 0.0)
-    unclear = (*doubtful, "error") if kind is Kind.OUTCOME else doubtful if kind is Kind.SCORE else ("-",)
+    if kind is Kind.CLASS:
+        found |= dict.fromkeys(words("with_condition"), 1.0) | dict.fromkeys(words("without_condition"), 0.0)
+        unclear: tuple[str, ...] = ("-",)  # which may be a test that was not done
+    elif kind is Kind.OUTCOME:
+        found |= dict.fromkeys(words("defective"), 1.0) | dict.fromkeys(words("good"), 0.0)
+        unclear = (*words("yes_or_no"), "error")  # whether "yes" is a defect depends on the header
+    else:
+        unclear = words("yes_or_no")
     return {word: meaning for word, meaning in found.items() if word not in unclear}
 
 

@@ -25,27 +25,32 @@ class Notations(NamedTuple):
 def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Notations:
     """Return the units, the order of dates and the meaning of words under one file's headers."""
     order = layout.reading.dates
-    kinds = {name: layout.bindings[name].column.kind for name in by_input}
     found = Notations(dict.fromkeys(by_input, Notation(day_first=order == "dmy" if order else None)), [], [])
+    for add in (_add_units, _add_meanings, _add_date_orders):
+        add(found, layout, origin, by_input)
+    return found
+
+
+def _add_units(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
     columns = {
         name: _probabilities(layout, name, origin, each)
         for name, each in by_input.items()
-        if kinds[name] is Kind.PROBABILITY
+        if layout.bindings[name].column.kind is Kind.PROBABILITY
     }
     for name, unit in percents.infer(columns, origin.formats).items():
-        header = layout.header_of(name, origin)
-        option = layout.bindings[name].column.name
+        header, option = layout.header_of(name, origin), layout.bindings[name].column.name
         if isinstance(unit, percents.Unclear):
             found.questions.append(unit.question(header, option, by_input[name]))
             continue
-        found.notations[name] = notation = Notation(
-            per=unit.per, per_is_given=bool(columns[name].option), per_is_inferred=unit.inferred
-        )
+        notation = Notation(per=unit.per, per_is_given=bool(columns[name].option), per_is_inferred=unit.inferred)
+        found.notations[name] = notation
         if unit.inferred:
-            found.notices.append(
-                f'In "{header}", {unit.example(by_input[name])}. --unit {option}={notation.unit} settles it.'
-            )
+            example = unit.example(by_input[name])
+            found.notices.append(f'In "{header}", {example}. --unit {option}={notation.unit} settles it.')
 
+
+def _add_meanings(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
+    kinds = {name: layout.bindings[name].column.kind for name in by_input}
     worded = {
         name: (kind, layout.header_of(name, origin), by_input[name].words)
         for name, kind in kinds.items()
@@ -54,33 +59,32 @@ def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Nota
     stated = codes.given(layout.reading.code)
     by_kind = codes.shared_out(stated, worded.values())
     inferred = {name: codes.infer(*each, by_kind.get(kinds[name], stated)) for name, each in worded.items()}
-    for name, (kind, header, words) in worded.items():  # what a word means in one column, it means in the other
-        own = {
-            word: meaning
-            for other, each in inferred.items()
-            if kinds[other] is kind
-            for word, meaning in each.items()
-            if word.isalpha()
-        } | inferred[name]
+    for name, (kind, header, words) in worded.items():
+        # What a word means in one column, it means in another of the same kind.
+        alike = (each for other, each in inferred.items() if kinds[other] is kind)
+        own = {word: meaning for each in alike for word, meaning in each.items() if word.isalpha()} | inferred[name]
         found.notations[name] = Notation(
             codes=tuple((word, None if np.isnan(own[word]) else own[word]) for word in sorted(own)),
             codes_in_words=codes.in_words(kind, words, own),
         )
-        asked = {word: each for word, each in words.items() if word or name not in layout.reading.default}
-        found.questions.extend(codes.questions(kind, header, asked, own) if kind.is_coded else ())
+        if kind.is_coded:
+            asked = {word: each for word, each in words.items() if word or name not in layout.reading.default}
+            found.questions.extend(codes.questions(kind, header, asked, own))
 
-    for name, each in by_input.items():
-        if kinds[name] is Kind.DATE and not order:
-            if bool(each[Clue.DAY_FIRST]) != bool(each[Clue.MONTH_FIRST]):
-                found.notations[name] = Notation(day_first=bool(each[Clue.DAY_FIRST]))
-            elif each[Clue.DOUBTFUL_DATE]:
-                cell, written = each.examples[Clue.DOUBTFUL_DATE][0]
-                header = layout.header_of(name, origin)
-                message = f'{cell} ({header}) holds "{written}", which may have the day or the month first.'
-                found.questions.append(
-                    Question(f"{message} Pass --dates dmy or --dates mdy.", {"dates": "dmy"}, {"dates": "mdy"})
-                )
-    return found
+
+def _add_date_orders(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
+    for name, clues in by_input.items():
+        if layout.bindings[name].column.kind is not Kind.DATE or layout.reading.dates:
+            continue
+        if bool(clues[Clue.DAY_FIRST]) != bool(clues[Clue.MONTH_FIRST]):
+            found.notations[name] = Notation(day_first=bool(clues[Clue.DAY_FIRST]))
+        elif clues[Clue.DOUBTFUL_DATE]:
+            cell, written = clues.examples[Clue.DOUBTFUL_DATE][0]
+            message = (
+                f'{cell} ({layout.header_of(name, origin)}) holds "{written}", which may have the day or the month '
+                "first. Pass --dates dmy or --dates mdy."
+            )
+            found.questions.append(Question(message, {"dates": "dmy"}, {"dates": "mdy"}))
 
 
 def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> percents.Probabilities:

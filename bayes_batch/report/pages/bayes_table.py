@@ -1,5 +1,7 @@
 """The page of hypotheses: the classical Bayes table."""
 
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +11,7 @@ from bayes_batch.inputs.headers.sideways import SOURCE
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLUE, GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.sample import Sample
 from bayes_batch.tables.text import quoted
 
 _SIDE_BY_SIDE = 5
@@ -26,67 +28,56 @@ def is_of_hypotheses(sample: Sample) -> bool:
 
 
 def page(sample: Sample) -> Page:
-    table = sample.table
     heading, labels = sample.labels()
-    rows, chosen = (
-        (np.arange(len(sample)), "")
-        if len(sample) <= MOST_ROWS
-        else sample.highest(sample["posterior"], "highest posterior")
-    )
-    shown = sample.take(rows)
-    names = [labels[row] for row in rows]
-    is_few = len(rows) <= _SIDE_BY_SIDE
-    evidence = [
-        each.header
+    rows, chosen = sample.highest(sample["posterior"], "highest posterior")
+    rows = rows if chosen else np.sort(rows)
+    shown, names = sample.take(rows), [labels[row] for row in rows]
+    told = [_sentence(shown, row, names[row]) for row in _asked_about(shown)[:3]]
+    if len(shown) > 2 and len(told) == 1:
+        told.append("It is the likeliest.")
+    assumed = ["Exactly one of the hypotheses holds."]
+    if len(_evidence(sample)) > 1:
+        assumed.append("The pieces of evidence are independent under each hypothesis.")
+    table = _table(shown, {"" if heading == SOURCE else heading: names}, chosen)
+    return Page("How likely each hypothesis is", told, [table], [_before_and_after(shown, names)], assumed)
+
+
+def _evidence(sample: Sample) -> list[int]:
+    """Return the columns of the findings."""
+    table = sample.table
+    return [
+        table.headers.index(each.header)
         for each in table.inputs
-        if each.name.startswith(("defect_rate", "further evidence"))
-        and each.header in table.headers
-        and not each.name.endswith(("_ci", "_low", "_high"))
+        if re.fullmatch(r"(defect_rate|further evidence)( \d+)?", each.name) and each.header in table.headers
     ]
-    as_written = {
-        wording.plain(each, ""): shown.texts(table.headers.index(each))
-        for each in evidence
-        if each and not table.columns[table.headers.index(each)].hidden
-    }
-    before, after = wording.risks(shown["prior_used"]), wording.risks(*shown.limits("posterior"))
-    columns = {
-        "" if heading == SOURCE else heading: names,
-        "Prior probability": before,
-        **(as_written if is_few and len(evidence) > 1 else {}),
-        "Conditional probability, all evidence" if len(evidence) > 1 else "Conditional probability": wording.risks(
-            shown["likelihood_used"]
-        ),
+
+
+def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str) -> PageTable:
+    evidence, is_few = _evidence(shown), len(shown) <= _SIDE_BY_SIDE
+    columns = {**names, "Prior probability": wording.risks(shown["prior_used"])}
+    if is_few and len(evidence) > 1:
+        columns |= {shown.heading([at]): shown.texts(at) for at in evidence if not shown.table.columns[at].hidden}
+    columns |= {
+        f"Conditional probability{', all evidence' if evidence[1:] else ''}": wording.risks(shown["likelihood_used"]),
         "Joint probability": wording.risks(shown["joint"]),
-        "Posterior probability": after,
+        "Posterior probability": wording.risks(*shown.limits("posterior")),
     }
     caption = (
         f"{chosen}The joint is the prior times the conditional, and the posterior is its share of all the joints. "
         f"{shown.about_limits('posterior_low')}"
     )
-    bayes = PageTable.of(columns, caption)
-    told = [_sentence(names[row], before[row], after[row], shown["posterior"][row]) for row in _asked_about(shown)[:3]]
+    table = PageTable.of(columns, caption)
+    return replace(table.on_its_side(), stressed=[len(table.headers) - 2]) if is_few else table
+
+
+def _before_and_after(shown: Sample, names: Sequence[str]) -> Figure:
     series = [
         Series(name, "bars", shown[result], colour, texts=wording.risks(shown[result]))
         for name, result, colour in (("Before", "prior_used", GREY), ("After the evidence", "posterior", BLUE))
     ]
-    figure = Figure(
-        "probability",
-        "The probability before and after the evidence",
-        Axis.around("", shown["prior_used"], shown["posterior"], is_percent=True),
-        series,
-        rows=names,
-        is_wide=True,
-    )
-    assumed = [
-        "Exactly one of the hypotheses holds.",
-        *(["The pieces of evidence are independent under each hypothesis."] if len(evidence) > 1 else []),
-    ]
-    return Page(
-        "How likely each hypothesis is",
-        [*told, *(["It is the likeliest."] if len(shown) > 2 and len(told) == 1 else [])],
-        [replace(bayes.on_its_side(), stressed=[len(bayes.headers) - 2]) if is_few else bayes],
-        [figure],
-        assumed,
+    axis = Axis.around("", shown["prior_used"], shown["posterior"], is_percent=True)
+    return Figure(
+        "probability", "The probability before and after the evidence", axis, series, rows=names, is_wide=True
     )
 
 
@@ -100,6 +91,8 @@ def _asked_about(sample: Sample) -> list[int]:
     ]
 
 
-def _sentence(name: str, before: str, after: str, posterior: float) -> str:
+def _sentence(shown: Sample, row: int, name: str) -> str:
+    before, after = wording.risks(shown["prior_used"])[row], wording.risks(*shown.limits("posterior"))[row]
+    posterior = shown["posterior"][row]
     one_in = f", or about 1 in {1 / posterior:.0f}" if 0.01 <= posterior < 0.34 else ""
     return f"Given the evidence, the probability of {quoted(name)} goes from {before} to {after}{one_in}."

@@ -1,10 +1,10 @@
 """The page of testing strategies, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bayes_batch.analyses.combine.analysis import SOME_DEPENDENCE, Combine
+from bayes_batch.analyses.combine.analysis import SOME_DEPENDENCE
 from bayes_batch.inputs.headers import anatomy
 from bayes_batch.report import wording
 from bayes_batch.report.figures import GREY, Axis, Figure, Series
@@ -12,12 +12,12 @@ from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.pages import diagnostic, regions
 from bayes_batch.report.sample import Sample
 from bayes_batch.spec.request import FOUR_CELLS
+from bayes_batch.tables.arrays import Floats
 
 _SIDE_BY_SIDE = 5
 
 
 def page(sample: Sample) -> Page:
-    analysis = sample.table.analysis
     heading, labels = sample.labels()
     if totals := regions.totals(sample):
         heading = sample.heading(sample.table.keys[-1:])
@@ -26,19 +26,30 @@ def page(sample: Sample) -> Page:
     rows, chosen = sample.extremes(sample["expected_fn"], "number of missed cases")
     shown, names = sample.take(rows), [labels[row] for row in rows]
     people = np.rint(sum(shown[f"expected_{cell}"] for cell in FOUR_CELLS))
-    scope = (
-        f"in all {shown['regions'][0]:,.0f} regions together"
-        if totals
-        else f"of {people[0]:,.0f} people"
-        if len(set(people)) == 1
-        else "in its region"
+    scope = f"Of {people[0]:,.0f} people" if len(set(people)) == 1 else "In its region"
+    if totals:
+        scope = f"In all {shown['regions'][0]:,.0f} regions together"
+    together = getattr(sample.table.analysis, "together", 0)
+    assumed = f"The tests of a strategy err independently. Erring together means a dependence of {SOME_DEPENDENCE}"
+    if together:
+        assumed = f"The tests of a strategy err together in part: their dependence is {together:g}"
+    return Page(
+        "Testing strategies compared",
+        _answer(shown, names, scope),
+        [_table(shown, {heading or "Strategy": names}, people, chosen, together)],
+        [*diagnostic.people(shown, names), *_effort(shown, names)],
+        [f"{assumed}, on a scale from 0 to 1.", "Testing stops once the verdict is settled."],
     )
-    together = analysis.together if isinstance(analysis, Combine) else 0
-    unit = anatomy.read(sample.header("cost") or "").unit
+
+
+def _table(shown: Sample, names: Mapping[str, list[str]], people: Floats, chosen: str, together: float) -> PageTable:
+    """Return a few strategies side by side with all their figures, or many in rows with the main ones."""
+    is_few = len(shown) <= _SIDE_BY_SIDE
+    unit = anatomy.read(shown.header("cost") or "").unit
     money = f" ({unit})" if unit else ""
-    is_few = len(rows) <= _SIDE_BY_SIDE
+    if_dependent = wording.percents(shown["ppv_if_dependent"])
     columns = {
-        heading or "Strategy": names,
+        **names,
         "People tested": wording.amounts(people) if is_few else None,
         "Prevalence": wording.prevalences(shown["prevalence_used"]),
         "Sensitivity": shown.percents("sensitivity_used") if is_few else None,
@@ -47,46 +58,28 @@ def page(sample: Sample) -> Page:
         "Missed cases": regions.counts(shown, "fn"),
         "False diagnoses": regions.counts(shown, "fp"),
         "PPV": shown.percents("ppv"),
-        "PPV if tests err together": wording.percents(shown["ppv_if_dependent"])
-        if together < SOME_DEPENDENCE
-        else None,
+        "PPV if tests err together": if_dependent if together < SOME_DEPENDENCE else None,
         "Tests done": wording.amounts(shown["tests_per_person"] * people),
         f"Cost in all{money}": wording.amounts(shown["cost_per_person"] * people) if is_few else None,
         f"Cost per case found{money}": wording.amounts(shown["cost_per_case"]),
     }
     caption = f"{chosen}PPV is the chance that a diagnosis is right. {shown.about_limits('ppv_low')}"
     table = PageTable.of(columns, caption)
-    figures = diagnostic.people(shown, names)
-    effort, title = (
-        ("cost_per_person", "Cost per person")
-        if "cost_per_person" in shown
-        else ("tests_per_person", "Tests per person")
-    )
-    if effort in shown:
-        bars = Series(title, "bars", shown[effort], GREY, texts=wording.amounts(shown[effort], decimals=2))
-        figures.append(Figure("cost", title, Axis.around("", shown[effort] * 1.15), [bars], rows=names))
-    assumed = (
-        f"The tests of a strategy err together in part: their dependence is {together:g}, on a scale from 0 to 1."
-        if together
-        else (
-            f"The tests of a strategy err independently. Erring together means a dependence of {SOME_DEPENDENCE}, "
-            "on a scale from 0 to 1."
-        )
-    )
-    return Page(
-        "Testing strategies compared",
-        _answer(shown, names, scope),
-        [table.on_its_side() if is_few else table],
-        figures,
-        [assumed, "Testing stops once the verdict is settled."],
-    )
+    return table.on_its_side() if is_few else table
+
+
+def _effort(shown: Sample, names: Sequence[str]) -> list[Figure]:
+    for result, title in (("cost_per_person", "Cost per person"), ("tests_per_person", "Tests per person")):
+        if result in shown:
+            bars = Series(title, "bars", shown[result], GREY, texts=wording.amounts(shown[result], decimals=2))
+            return [Figure("cost", title, Axis.around("", shown[result] * 1.15), [bars], rows=names)]
+    return []
 
 
 def _answer(sample: Sample, labels: Sequence[str], scope: str) -> list[str]:
     missed, false = regions.counts(sample, "fn"), regions.counts(sample, "fp")
     surest, safest = (int(np.nanargmin(sample[f"expected_{cell}"])) for cell in ("fn", "fp"))
     first, second = (wording.shortened(labels[row], 50) for row in (surest, safest))
-    scope = scope[0].upper() + scope[1:]
     if surest == safest:
         best = ", the fewest of both" if len(sample) > 1 else ""
         return [f"{scope}, {first} would miss {missed[surest]} cases and give {false[surest]} false diagnoses{best}."]

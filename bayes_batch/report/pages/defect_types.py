@@ -16,11 +16,12 @@ _WORSE = "▲"
 
 def words(sample: Sample) -> tuple[str, str]:
     """Return what the user calls the defects and the output."""
-    defects, output = (None if sample.header(f"{name} 2") else sample.header(name) for name in ("defects", "output"))
-    return tuple(
-        wording.plain(header, "") if header and header != name else name
-        for header, name in ((defects, "defects"), (output, "output"))
-    )  # type: ignore[return-value]
+
+    def called(name: str) -> str:
+        header = sample.header(name)
+        return wording.plain(header, "") if header not in (None, name) and not sample.header(f"{name} 2") else name
+
+    return called("defects"), called("output")
 
 
 def column_of(sample: Sample) -> int | None:
@@ -36,108 +37,103 @@ def column_of(sample: Sample) -> int | None:
 
 
 def page(sample: Sample) -> Page:
-    table, index = sample.table, column_of(sample) or 0
-    source = sample.heading(table.names[-1:]) or "source"
-    defects = words(sample)[0]
-    kinds = sample.joined([index, *(each for each in table.keys if each != index)])
-    rows = pd.DataFrame(
-        {
-            "kind": kinds,
-            "type": sample.texts(index),
-            "source": sample.joined(table.names[-1:]),
-            "count": sample["defects_total"],
-        }
+    counts = _Counts(sample, column_of(sample) or 0)
+    return Page(
+        f"Defect types by {counts.source}", counts.answer(), [counts.matrix()], [counts.pareto(), counts.leaders()]
     )
-    by_kind, by_type, by_source = (
-        rows.groupby(name, sort=False)["count"].sum().sort_values(ascending=False, kind="stable")
-        for name in ("kind", "type", "source")
-    )
-    shown = by_kind[:MOST_ROWS]
-    sources = [name for name in dict.fromkeys(rows["source"]) if name in by_source.index[:_MOST_SOURCES]]
-    at = {pair: row for row, pair in enumerate(zip(rows["kind"], rows["source"], strict=True))}
-    is_worse = np.array([each == "yes" for each in sample["is_worse"]], bool)
 
-    def cell(kind: str, name: str, result: str) -> str:
-        row = at.get((kind, name))
-        share = np.nan if row is None else sample[result][row]
-        mark = f" {_WORSE}" if result == "posterior" and row is not None and is_worse[row] else ""
-        return (
-            ""
-            if np.isnan(share)
-            else f"{'<1%' if 0 < share < 0.005 else '>99%' if 0.995 <= share < 1 else f'{share:.0%}'}{mark}"
+
+class _Counts:
+    """The defects by source and by kind. A kind is a type within any further keys, such as a plant."""
+
+    def __init__(self, sample: Sample, type_column: int) -> None:
+        table = sample.table
+        self.sample = sample
+        self.heading = sample.heading([type_column])
+        self.source = sample.heading(table.names[-1:]) or "source"
+        self.defects, self.output = words(sample)
+        self.rows = pd.DataFrame(
+            {
+                "kind": sample.joined([type_column, *(each for each in table.keys if each != type_column)]),
+                "type": sample.texts(type_column),
+                "source": sample.joined(table.names[-1:]),
+                "count": sample["defects_total"],
+            }
         )
+        self.kinds = self._totals("kind")
+        self.shown = self.kinds[:MOST_ROWS]
+        # For each kind that is shown, the row of the source that has most of it.
+        self.leading = [int(self.rows["count"][self.rows["kind"] == kind].idxmax()) for kind in self.shown.index]
 
-    lines = [
-        [kind, count, *(cell(kind, name, "posterior") for name in sources)]
-        for kind, count in zip(shown.index, wording.amounts(shown.tolist()), strict=True)
-    ]
-    has_output = "prior_used" in sample and len(table.keys) == 1
-    lines += (
-        [[f"Share of {words(sample)[1]}", "", *(cell(shown.index[0], name, "prior_used") for name in sources)]]
-        if has_output
-        else []
-    )
-    caption = f"Each {source}'s share of each type." + (
-        f" {_WORSE} marks a rate that is worse than the others' beyond chance." if "is_worse" in sample else ""
-    )
-    caption += f" These are the {len(shown)} commonest of {len(by_kind):,} types." if len(by_kind) > len(shown) else ""
-    caption += (
-        f" The {len(by_source) - len(sources):,} with the fewest {defects} have no column."
-        if len(by_source) > len(sources)
-        else ""
-    )
-    caption += f" {sample.about_limits('posterior_low')}"
-    matrix = PageTable(
-        [sample.heading([index]), "Count", *wording.short_labels(sources, 16)],
-        lines,
-        caption,
-        [len(lines) - 1] if has_output else [],
-    )
+    def _totals(self, by: str) -> "pd.Series[float]":
+        return self.rows.groupby(by, sort=False)["count"].sum().sort_values(ascending=False, kind="stable")
 
-    leaders = [int(rows["count"][rows["kind"] == kind].idxmax()) for kind in shown.index]
-    leading = sample.take(leaders)
-    told = [
-        f"The commonest type is {shown.index[0]}, with {wording.percent(shown.iloc[0] / by_kind.sum())} of all. "
-        f"{rows['source'][leaders[0]]} has the largest share of it, {leading.percents('posterior')[0]}."
-    ]
-    if "is_worse" in sample:
-        worse = [
-            f"{row.source} for {row.kind}" for row in rows[is_worse].sort_values("count", ascending=False).itertuples()
+    def answer(self) -> list[str]:
+        share = wording.percent(self.kinds.iloc[0] / self.kinds.sum())
+        leader, its_share = self.rows["source"][self.leading[0]], self.sample.take(self.leading).percents("posterior")
+        told = [
+            f"The commonest type is {self.kinds.index[0]}, with {share} of all.",
+            f"{leader} has the largest share of it, {its_share[0]}.",
         ]
-        told.append(
-            f"Worse than the others beyond chance: {wording.some(worse, 4)}."
-            if worse
-            else f"No {source} is worse than the others beyond chance, for any type."
-        )
-    shares = by_type[:MOST_ROWS].to_numpy() / by_type.sum()
-    pareto = [
-        Series(f"Share of all {defects}", "bars", shares, RED),
-        Series("Running total", "line", shares.cumsum(), BLACK),
-    ]
-    names = [f"{kind}: {rows['source'][row]}" for kind, row in zip(shown.index, leaders, strict=True)]
-    estimates = leading.limits("posterior")
-    made = (
-        [Series(f"Its share of {words(sample)[1]}", "points", leading["prior_used"], GREY, style=2)]
-        if "prior_used" in leading
-        else []
-    )
-    figures = [
-        Figure(
-            "pareto",
-            "The types, commonest first (Pareto)",
-            Axis(is_percent=True, step=0.2),
-            pareto,
-            columns=list(by_type.index[:MOST_ROWS]),
-        ),
-        forest(
+        worse = self.rows[self.sample.is_worse].sort_values("count", ascending=False)
+        if len(worse):
+            named = [f"{row.source} for {row.kind}" for row in worse.itertuples()]
+            told.append(f"Worse than the others beyond chance: {wording.some(named, 4)}.")
+        elif "is_worse" in self.sample:
+            told.append(f"No {self.source} is worse than the others beyond chance, for any type.")
+        return told
+
+    def matrix(self) -> PageTable:
+        sample, every_source = self.sample, self._totals("source")
+        sources = [name for name in dict.fromkeys(self.rows["source"]) if name in every_source.index[:_MOST_SOURCES]]
+        pairs = list(zip(self.rows["kind"], self.rows["source"], strict=True))
+        marks = np.where(sample.is_worse, f" {_WORSE}", "")
+        shares = dict(zip(pairs, map(str.__add__, map(_whole_percent, sample["posterior"]), marks), strict=True))
+        lines = [
+            [kind, count, *(shares.get((kind, name), "") for name in sources)]
+            for kind, count in zip(self.shown.index, wording.amounts(self.shown.tolist()), strict=True)
+        ]
+        if "prior_used" in sample and len(sample.table.keys) == 1:
+            made = dict(zip(self.rows["source"], map(_whole_percent, sample["prior_used"]), strict=True))
+            lines.append([f"Share of {self.output}", "", *(made[name] for name in sources)])
+        caption = [f"Each {self.source}'s share of each type."]
+        if "is_worse" in sample:
+            caption.append(f"{_WORSE} marks a rate that is worse than the others' beyond chance.")
+        if len(self.kinds) > len(self.shown):
+            caption.append(f"These are the {len(self.shown)} commonest of {len(self.kinds):,} types.")
+        if hidden := len(every_source) - len(sources):
+            caption.append(f"The {hidden:,} with the fewest {self.defects} have no column.")
+        caption.append(sample.about_limits("posterior_low"))
+        headers = [self.heading, "Count", *wording.short_labels(sources, 16)]
+        return PageTable(headers, lines, " ".join(caption), range(len(self.shown), len(lines)))
+
+    def pareto(self) -> Figure:
+        types = self._totals("type")
+        shares = (types[:MOST_ROWS] / types.sum()).to_numpy(np.float64)
+        series = [
+            Series(f"Share of all {self.defects}", "bars", shares, RED),
+            Series("Running total", "line", shares.cumsum(), BLACK),
+        ]
+        axis, names = Axis(is_percent=True, step=0.2), list(types.index[:MOST_ROWS])
+        return Figure("pareto", "The types, commonest first (Pareto)", axis, series, columns=names)
+
+    def leaders(self) -> Figure:
+        leading = self.sample.take(self.leading)
+        estimates = leading.limits("posterior")
+        made = Series(f"Its share of {self.output}", "points", leading["prior_used"], GREY, style=2)
+        return forest(
             "leaders",
-            f"The {source} with most of each type",
-            names,
+            f"The {self.source} with most of each type",
+            [f"{row.kind}: {row.source}" for row in self.rows.iloc[self.leading].itertuples()],
             Axis.around("", *estimates, is_percent=True),
             estimates,
-            *made,
-            marked=is_worse[leaders],
+            *([made] if "prior_used" in leading else []),
+            marked=leading.is_worse,
             marks=("Its share", "Worse"),
-        ),
-    ]
-    return Page(f"Defect types by {source}", told, [matrix], figures)
+        )
+
+
+def _whole_percent(share: float) -> str:
+    if np.isnan(share):
+        return ""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

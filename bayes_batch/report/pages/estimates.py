@@ -1,5 +1,6 @@
 """The pages of rates and of measurements: estimates with intervals against their limits, worst first."""
 
+from collections.abc import Sequence
 from math import floor, log10
 
 import numpy as np
@@ -12,89 +13,63 @@ from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.sample import MOST_ROWS, Sample
 from bayes_batch.tables.arrays import Floats
 
+# The estimates of a rate, the best first, each with the stem of its limits' names.
+_LIMITS_OF = {"true_rate": "true_rate", "posterior_mean": "posterior", "observed": "observed"}
+_MARKS = ("Estimate", "")
+
 
 def of_rates(sample: Sample) -> Page:
     analysis = sample.table.analysis
     heading, labels = sample.labels()
-    name, stem = (
-        ("true_rate", "true_rate")
-        if "true_rate" in sample
-        else ("posterior_mean", "posterior")
-        if "posterior_mean" in sample
-        else ("observed", "")
-    )
-    limit = (
-        option_number("--limit", analysis.limit) if isinstance(analysis, Rate) and analysis.limit is not None else None
-    )
-    by_limit = limit is not None and "p_above_limit" in sample
-    rows, chosen = (
-        sample.highest(sample["p_above_limit"] + sample[name] * 1e-9, "greatest chance of being above the limit")
-        if by_limit
-        else sample.highest(sample[name], "highest rates")
-    )
-    worst = int(rows[0])
-    if getattr(analysis, "period", None):
+    name = next(each for each in _LIMITS_OF if each in sample or each == "observed")
+    limit = option_number("--limit", analysis.limit) if isinstance(analysis, Rate) and analysis.limit is not None else 0
+    has_a_limit = "p_above_limit" in sample
+    rows, chosen = sample.highest(sample[name], "highest rates")
+    if has_a_limit:
+        urgency = sample["p_above_limit"] + sample[name] * 1e-9
+        rows, chosen = sample.highest(urgency, "greatest chance of being above the limit")
+    told = [_about_the_worst(sample.take(rows[:1]), labels[rows[0]], name)]
+    told += [_about_the_limit(sample, labels, limit)] if has_a_limit else []
+    if sample.table.period is not None:
         rows = np.arange(len(sample))[-MOST_ROWS:]
         chosen = f"Of {sample.computed:,} rows, these are the latest. " if len(rows) < sample.computed else ""
-    shown = sample.take(rows)
-    names = [labels[row] or "All" for row in rows]
-    what = wording.plain(sample.header("events"), "") or None
+    shown, names = sample.take(rows), [labels[row] or "All" for row in rows]
+    counts = zip(shown["events_total"], shown["trials_total"], strict=True)
     columns = {
         heading: names,
-        "Count": [
-            f"{events:,.0f} of {trials:,.0f}"
-            for events, trials in zip(shown["events_total"], shown["trials_total"], strict=True)
-        ]
-        if "trials_total" in shown
-        else None,
+        "Count": [f"{events:,.0f} of {trials:,.0f}" for events, trials in counts] if "trials_total" in shown else None,
         "Observed rate": wording.percents(shown["observed"]),
-        "True rate" if name == "true_rate" else "Estimated rate": shown.percents(name, stem) if stem else None,
-        f"Chance above {100 * (limit or 0):g}%": _chances(shown["p_above_limit"]),
     }
-    rate = f"rate of {what}" if what else "rate"
-    rate = "true rate, which allows for the test's errors," if name == "true_rate" else rate
-    estimate = sample.take([worst]).percents(name, stem or name)[0]
-    told = [
-        f"The {rate} is {estimate}."
-        if sample.computed == 1
-        else (
-            f"The {rate} is {'surest to be too high' if by_limit else 'highest'} for "
-            f"{wording.shortened(labels[worst], 50)}, at {estimate}."
-        )
-    ]
-    more = []
-    if limit is not None and by_limit:
-        above = [
-            labels[row] or "the rate"
-            for row in np.argsort(-sample["p_above_limit"])
-            if sample["p_above_limit"][row] > analysis.confidence
-        ]
-        sure = f"With a chance of over {analysis.percent}"
-        told.append(
-            f"{sure}, the limit of {100 * limit:g}% is passed by {wording.some(above)}."
-            if above
-            else f"No rate is above the limit of {100 * limit:g}% {sure.lower()}."
-        )
-        more = [Series("Limit", "line", [limit] * len(shown), RED, style=1)]
-    estimates = shown.limits(name, stem or name)
-    figure = forest(
-        "rates",
-        "Rates with their intervals",
-        names,
-        Axis.around("", *estimates, [limit or 0], is_percent=True),
-        estimates,
-        *more,
-        marks=("Estimate", ""),
-        is_wide=True,
-    )
-    assumed = [spread_note(sample)] if stem else []
-    return Page(
-        "The rates behind the counts",
-        told,
-        [PageTable.of(columns, chosen + shown.about_limits("posterior_low"))],
-        [figure],
-        assumed,
-    )
+    if name != "observed":
+        columns["True rate" if name == "true_rate" else "Estimated rate"] = shown.percents(name, _LIMITS_OF[name])
+    columns[f"Chance above {100 * limit:g}%"] = _chances(shown["p_above_limit"])
+    estimates = shown.limits(name, _LIMITS_OF[name])
+    lines = [Series("Limit", "line", [limit] * len(shown), RED, style=1)] if has_a_limit else []
+    axis = Axis.around("", *estimates, [limit], is_percent=True)
+    figure = forest("rates", "Rates with their intervals", names, axis, estimates, *lines, marks=_MARKS, is_wide=True)
+    table = PageTable.of(columns, chosen + shown.about_limits("posterior_low"))
+    assumed = [] if name == "observed" else [spread_note(sample)]
+    return Page("The rates behind the counts", told, [table], [figure], assumed)
+
+
+def _about_the_worst(worst: Sample, label: str, name: str) -> str:
+    events = wording.plain(worst.header("events"), "")
+    rate = f"rate of {events}" if events else "rate"
+    if name == "true_rate":
+        rate = "true rate, which allows for the test's errors,"
+    estimate = worst.percents(name, _LIMITS_OF[name])[0]
+    if worst.computed == 1:
+        return f"The {rate} is {estimate}."
+    how = "surest to be too high" if "p_above_limit" in worst else "highest"
+    return f"The {rate} is {how} for {wording.shortened(label, 50)}, at {estimate}."
+
+
+def _about_the_limit(sample: Sample, labels: Sequence[str], limit: float) -> str:
+    analysis, chances = sample.table.analysis, sample["p_above_limit"]
+    sure = f"With a chance of over {analysis.percent}"
+    if above := [labels[row] or "the rate" for row in np.argsort(-chances) if chances[row] > analysis.confidence]:
+        return f"{sure}, the limit of {100 * limit:g}% is passed by {wording.some(above)}."
+    return f"No rate is above the limit of {100 * limit:g}% {sure.lower()}."
 
 
 def _chances(values: Floats) -> list[str]:
@@ -149,14 +124,7 @@ def of_measurements(sample: Sample) -> Page:
     ]
     axis = Axis.around(what, *estimates, *limits.values(), from_zero=False)
     figure = forest(
-        "values",
-        "True values with their intervals",
-        names,
-        axis,
-        estimates,
-        *more,
-        marks=("Estimate", ""),
-        is_wide=True,
+        "values", "True values with their intervals", names, axis, estimates, *more, marks=_MARKS, is_wide=True
     )
     return Page(
         "The true values behind the readings",

@@ -24,12 +24,12 @@ _MOST_DRAWN, _MOST_PREVALENCES, _MOST_STUDIES = 5, 4, 32
 
 def page(sample: Sample) -> Page:
     analysis = sample.table.analysis
-    names = sample.joined(sample.table.names)
-    groups = replace(once := sample.take(np.flatnonzero(~pd.Index(names).duplicated())), computed=len(once))
+    names = sample.names
+    groups = replace(sample.first_of_each(names), computed=len(set(names)))
     rows, chosen = groups.highest(groups["studies"], "most studies", "groups")
     groups = groups.take(rows if len(rows) > _MOST_DRAWN else np.sort(rows))
-    labels = groups.joined(sample.table.names)
-    featured = groups.take(range(min(len(groups), _MOST_DRAWN)))
+    labels = groups.names
+    featured = groups.first(_MOST_DRAWN)
     columns = {
         sample.heading(sample.table.names): labels,
         "Studies": wording.amounts(groups["studies"]),
@@ -94,10 +94,10 @@ def _findings(sample: Sample, names: Sequence[str], groups: Sequence[str]) -> Pa
 
 def _in_brief(sample: Sample, groups: Sequence[str]) -> PageTable:
     """Return the findings of many groups, with a row for each at as many of its prevalences as fit."""
-    names, each = np.array(sample.joined(sample.table.names)), MOST_ROWS // len(groups)
+    names, each = np.array(sample.names), MOST_ROWS // len(groups)
     shown = sample.take(np.concatenate([np.flatnonzero(names == name)[:each] for name in groups]))
     columns = {
-        sample.heading(sample.table.names): shown.joined(sample.table.names),
+        sample.heading(sample.table.names): shown.names,
         "Prevalence": wording.prevalences(shown["prevalence_used"]),
     }
     return PageTable.of(columns | _expected(shown, sample), _caption(sample))
@@ -119,7 +119,7 @@ def _forests(groups: Sample, studies: Sequence[pd.DataFrame]) -> list[Figure]:
     pooled = list[bool]()
     parts = defaultdict[str, list[float]](list)
     counts = defaultdict[str, list[str]](list)
-    for row, (name, own) in enumerate(zip(groups.joined(groups.table.names), studies, strict=True)):
+    for row, (name, own) in enumerate(zip(groups.names, studies, strict=True)):
         own = own.loc[
             own[list(FOUR_CELLS)].sum(axis=1).nlargest(max(_MOST_STUDIES * len(own) // sum(map(len, studies)), 3)).index
         ].sort_index()
@@ -143,7 +143,7 @@ def _forests(groups: Sample, studies: Sequence[pd.DataFrame]) -> list[Figure]:
 
 def _roc_space(groups: Sample, studies: Sequence[pd.DataFrame]) -> Figure:
     series = []
-    for row, (name, own) in enumerate(zip(groups.joined(groups.table.names), studies, strict=True)):
+    for row, (name, own) in enumerate(zip(groups.names, studies, strict=True)):
         tp, fn, fp, tn = own[list(FOUR_CELLS)].to_numpy(float).T
         (y, low, high), (x, right, left) = (
             [each[row] for each in groups.limits(f"{side}_used")] for side in ("sensitivity", "specificity")

@@ -1,5 +1,6 @@
 """The page of sources: which has what part of the defects, and which is worse beyond chance."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -41,75 +42,57 @@ def _without_idle_sources(sample: Sample) -> Sample:
 
 def _of_sources(sample: Sample) -> Page:
     heading, labels = sample.labels()
-    source = sample.heading(sample.table.names[-1:])
+    source = sample.heading(sample.table.names[-1:]) or "source"
     defects, output = defect_types.words(sample)
-    is_worse = np.array([each == "yes" for each in sample["is_worse"]], bool)
-    rows, chosen = sample.highest(
-        is_worse + sample["posterior"],
-        f"largest share of {defects}{', those that are worse first' if is_worse.any() else ''}",
-    )
+    first = ", those that are worse first" if sample.is_worse.any() else ""
+    rows, chosen = sample.highest(sample.is_worse + sample["posterior"], f"largest share of {defects}{first}")
     if len(sample) <= MOST_ROWS:
         rows = np.lexsort((-sample["posterior"], pd.factorize(np.array(sample.joined(sample.table.keys)))[0]))
     shown, names = sample.take(rows), [labels[row] for row in rows]
-    shares = shown.percents("posterior")
-    made = wording.percents(shown["prior_used"])
-    rates = shown.percents("likelihood_used", "rate")
     columns = {
         heading: names,
         wording.plain(defects, ""): wording.amounts(shown["defects_total"]),
-        f"Share of {output}": made,
-        f"Share of {defects}": shares,
-        "Rate": rates,
-        "Worse beyond chance": [(each or "").capitalize() for each in shown["is_worse"]]
-        if "is_worse" in shown
-        else None,
+        f"Share of {output}": wording.percents(shown["prior_used"]),
+        f"Share of {defects}": shown.percents("posterior"),
+        "Rate": shown.percents("likelihood_used", "rate"),
+        "Worse beyond chance": shown.capitalised("is_worse"),
     }
-    top = int(np.nanargmax(shown["posterior"]))
-    told = [
-        f"{wording.shortened(names[top], 50)} has the largest share of {defects}, "
-        f"{shares[top]}{f', from {made[top]} of {output}' if made[top] else ''}."
-    ]
-    if "is_worse" in sample:
-        worse = [labels[row] for row in np.argsort(-np.nan_to_num(sample["lift"])) if is_worse[row]]
-        told.append(
-            f"The rate is worse than the others' beyond chance for {wording.some(worse)}."
-            if worse
-            else f"No {source or 'source'} is worse than the others beyond chance."
-        )
+    within = f"The shares are within each {sample.heading(sample.table.keys)}. " if sample.table.keys else ""
+    table = PageTable.of(columns, chosen + within + shown.about_limits("posterior_low"))
+    told = [_largest_share(shown, names)]
+    if worse := [labels[row] for row in np.argsort(-np.nan_to_num(sample["lift"])) if sample["is_worse"][row] == "yes"]:
+        told.append(f"The rate is worse than the others' beyond chance for {wording.some(worse)}.")
+    elif "is_worse" in sample:
+        told.append(f"No {source} is worse than the others beyond chance.")
     elif "likelihood_used" in shown:
-        highest = int(np.nanargmax(shown["likelihood_used"]))
-        told.append(f"{wording.shortened(names[highest], 50)} has the highest rate, {rates[highest]}.")
-    series = [Series(f"Share of {output}", "bars", shown["prior_used"], GREY)] if "prior_used" in shown else []
-    series.append(Series(f"Share of {defects}", "bars", shown["posterior"], RED))
+        row = int(np.nanargmax(shown["likelihood_used"]))
+        rate = shown.percents("likelihood_used", "rate")[row]
+        told.append(f"{wording.shortened(names[row], 50)} has the highest rate, {rate}.")
+    figures = [_shares(shown, names), *([_rates(shown, names)] if "likelihood_used" in shown else [])]
+    return Page(f"{wording.plain(defects, '')} by {source}", told, [table], figures)
+
+
+def _largest_share(sample: Sample, names: Sequence[str]) -> str:
+    defects, output = defect_types.words(sample)
+    row = int(np.nanargmax(sample["posterior"]))
+    share, made = sample.percents("posterior")[row], wording.percents(sample["prior_used"])[row]
+    out_of = f", from {made} of {output}" if made else ""
+    return f"{wording.shortened(names[row], 50)} has the largest share of {defects}, {share}{out_of}."
+
+
+def _shares(sample: Sample, names: Sequence[str]) -> Figure:
+    defects, output = defect_types.words(sample)
+    title, series = f"Share of {defects}", [Series(f"Share of {defects}", "bars", sample["posterior"], RED)]
+    if "prior_used" in sample:
+        title = f"Share of {output} and of {defects}"
+        series.insert(0, Series(f"Share of {output}", "bars", sample["prior_used"], GREY))
     axis = Axis.around("", *(each.values for each in series), is_percent=True)
-    figures = [
-        Figure(
-            "shares",
-            f"Share of {output} and of {defects}" if series[1:] else f"Share of {defects}",
-            axis,
-            series,
-            rows=names,
-        )
-    ]
-    if "likelihood_used" in shown:
-        estimates = shown.limits("likelihood_used", "rate")
-        axis = Axis.around("", *estimates, is_percent=True)
-        figures.append(
-            forest(
-                "rates",
-                f"Rate of {defects}",
-                names,
-                axis,
-                estimates,
-                marked=is_worse[rows],
-                marks=("Others", "Worse beyond chance") if is_worse.any() else ("", ""),
-            )
-        )
-    caption = (
-        chosen
-        + (f"The shares are within each {sample.heading(sample.table.keys)}. " if sample.table.keys else "")
-        + shown.about_limits("posterior_low")
-    )
-    return Page(
-        f"{wording.plain(defects, '')} by {source or 'source'}", told, [PageTable.of(columns, caption)], figures
-    )
+    return Figure("shares", title, axis, series, rows=names)
+
+
+def _rates(sample: Sample, names: Sequence[str]) -> Figure:
+    estimates = sample.limits("likelihood_used", "rate")
+    axis = Axis.around("", *estimates, is_percent=True)
+    marks = ("Others", "Worse beyond chance") if sample.is_worse.any() else ("", "")
+    title = f"Rate of {defect_types.words(sample)[0]}"
+    return forest("rates", title, names, axis, estimates, marked=sample.is_worse, marks=marks)

@@ -1,10 +1,12 @@
 """What a partition's periods add to its page: the rates over time, with their control limits."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from bayes_batch.analyses.partition import intervals
 from bayes_batch.analyses.partition.analysis import Partition
@@ -17,12 +19,51 @@ from bayes_batch.report.pages import defect_types
 from bayes_batch.report.sample import Sample
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.spec.reading import ReadingOptions
-from bayes_batch.tables.arrays import Floats
+from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.block import Addresses, Block, Origin
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table, TableColumn
 
 _MOST_PERIODS, _MOST_CHARTS = 40, 4
+
+
+@dataclass(frozen=True)
+class RateOverTime:
+    name: str
+    periods: NDArray[np.str_]
+    rate: Floats
+    low: Floats  # its control limits
+    high: Floats
+    defects: float  # in all periods
+    is_rising: bool
+
+    @property
+    def above(self) -> Mask:
+        return self.rate > self.high
+
+    @property
+    def below(self) -> Mask:
+        return self.rate < self.low
+
+    def urgency(self, among_many: bool) -> tuple[bool, bool, bool, float]:
+        """Return its claim to a chart. Among many series, some pass their limits once by chance."""
+        return self.is_rising, bool(self.above[-1]), bool(self.above.any()) and not among_many, self.defects
+
+    def named_in(self, periods: Mask) -> str:
+        return f"{self.name} in {wording.some(list(self.periods[periods])[::-1], 3)}"
+
+    def chart(self, name: str, axis: Axis) -> Figure:
+        latest = slice(-_MOST_PERIODS, None)
+        outside = np.where(self.above | self.below, self.rate, np.nan)
+        lines = [
+            Series("Rate", "line", self.rate[latest]),
+            Series("Control limits", "line", self.high[latest], GREY, style=1),
+            Series("Lower control limit", "line", self.low[latest], GREY, style=1, in_legend=False),
+            Series("Outside them", "points", outside[latest], RED, style=1),
+        ]
+        drawn = [each for each in lines if not np.isnan(each.values).all()]
+        title = f"{wording.shortened(self.name, 34)}: rate by period"
+        return Figure(name, title, axis, drawn, columns=list(self.periods[latest]))
 
 
 @dataclass(frozen=True)
@@ -85,84 +126,61 @@ class Periods:
         )
 
     def added_to(self, page: Page) -> Page:
-        sample, sizes = self.sample, self.sizes
-        period = np.array(sample.texts(self.column))
-        rate = sample["likelihood_used"]
-        low = sample["control_low"]
-        high = sample["control_high"]
-        span = f"{period[0]} to {period[-1]}" if period[0] != period[-1] else period[0]
-        page = replace(page, title=f"{page.title}, {span if self.can_be_summed else period[-1]}")
-        if "likelihood_used" not in sample:
+        periods = self.sample.texts(self.column)
+        span = f"{periods[0]} to {periods[-1]}" if periods[0] != periods[-1] and self.can_be_summed else periods[-1]
+        page = replace(page, title=f"{page.title}, {span}")
+        if "likelihood_used" not in self.sample:
             return page
-        sources, others = sample.joined(sample.table.names[-1:]), sample.joined(self.others)
-        names = np.array(
-            [f"{source} ({other})" if other else source for source, other in zip(sources, others, strict=True)]
-        )
-        series = pd.Series(np.arange(len(sample)))[sizes != 0].groupby(names[sizes != 0], sort=False)
-        rows_of = {str(name): each.to_numpy() for name, each in series}
-        above = rate > high
-        below = rate < low
-        threshold = (1 - sample.table.analysis.confidence) / len(rows_of)
-        rising = [
-            name
-            for name, rows in rows_of.items()
-            if "p_worse" in sample and trend(sample["defects_total"][rows], sizes[rows]) < threshold
-        ]
-        told = [f"The rate is rising beyond chance for {wording.some(rising, 4)}."] if rising else []
-        if not rising and "p_worse" in sample and len(set(period)) >= 4:
-            told = ["No rate is rising beyond chance."]
-        for words, outside in (("Above", above), ("Below", below)):
-            if named := [
-                f"{name} in {wording.some(list(period[rows][outside[rows]])[::-1], 3)}"
-                for name, rows in rows_of.items()
-                if outside[rows].any()
-            ]:
-                told.append(
-                    f"{words} its control limits: "
-                    f"{'; '.join(named[:4])}{f'; and {len(named) - 4} more' if named[4:] else ''}."
-                )
-        if "control_low" in sample and not (above | below).any():
-            told.append("No period is outside its control limits.")
-        ranked = sorted(
-            rows_of,
-            key=lambda name: (
-                name not in rising,
-                not above[rows_of[name]][-1],
-                not above[rows_of[name]].any() or bool(self.others),  # among many series, some pass them by chance
-                -np.nansum(sample["defects_total"][rows_of[name]]),
-            ),
-        )
-        charted = {
-            name: rows_of[name][-_MOST_PERIODS:]
-            for name in ranked[: _MOST_CHARTS // 2 if self.others else _MOST_CHARTS]
-        }
-        axis = Axis.around("Rate", *(each[rows] for rows in charted.values() for each in (rate, high)), is_percent=True)
-        figures = []
-        for number, (name, rows) in enumerate(charted.items(), 1):
-            lines = [
-                Series("Rate", "line", rate[rows]),
-                Series("Control limits", "line", high[rows], GREY, style=1),
-                Series("Lower control limit", "line", low[rows], GREY, style=1, in_legend=False),
-                Series("Outside them", "points", np.where((above | below)[rows], rate[rows], np.nan), RED, style=1),
-            ]
-            figures.append(
-                Figure(
-                    f"periods-{number}",
-                    f"{wording.shortened(name, 34)}: rate by period",
-                    axis,
-                    [each for each in lines if not np.isnan(each.values).all()],
-                    columns=list(period[rows]),
-                )
-            )
-        left_out = (
-            [
-                f"Of {len(rows_of):,} series over time, the charts show those that rise, "
+        every = self._series()
+        ranked = sorted(every, key=lambda each: each.urgency(among_many=bool(self.others)), reverse=True)
+        charted = ranked[: _MOST_CHARTS // 2 if self.others else _MOST_CHARTS]
+        drawn = (values[-_MOST_PERIODS:] for each in charted for values in (each.rate, each.high))
+        axis = Axis.around("Rate", *drawn, is_percent=True)
+        figures = [each.chart(f"periods-{number}", axis) for number, each in enumerate(charted, 1)]
+        left_out = []
+        if len(every) > len(charted):
+            left_out.append(
+                f"Of {len(every):,} series over time, the charts show those that rise, "
                 "are above their limits or have most defects."
-            ]
-            if len(rows_of) > len(charted)
-            else []
-        )
-        left_out += [f"The charts show the latest {_MOST_PERIODS} periods."] if len(set(period)) > _MOST_PERIODS else []
-        return replace(
-            page, answer=[*page.answer, " ".join(told)], figures=[*page.figures, *figures], left_out=left_out
-        )
+            )
+        if len(set(periods)) > _MOST_PERIODS:
+            left_out.append(f"The charts show the latest {_MOST_PERIODS} periods.")
+        answer = [*page.answer, " ".join(self._answer(every))]
+        return replace(page, answer=answer, figures=[*page.figures, *figures], left_out=left_out)
+
+    def _series(self) -> list[RateOverTime]:
+        """Return the rates of each source, apart for each of the other keys."""
+        sample, sizes = self.sample, self.sizes
+        sources, others = sample.joined(sample.table.names[-1:]), sample.joined(self.others)
+        names = [f"{source} ({other})" if other else source for source, other in zip(sources, others, strict=True)]
+        rows = np.flatnonzero(sizes != 0)
+        rows_of = pd.Series(rows).groupby(np.array(names)[rows], sort=False)
+        threshold = (1 - sample.table.analysis.confidence) / rows_of.ngroups
+        periods, defects = np.array(sample.texts(self.column)), sample["defects_total"]
+        can_rise = "p_worse" in sample
+        return [
+            RateOverTime(
+                str(name),
+                periods[own],
+                sample["likelihood_used"][own],
+                sample["control_low"][own],
+                sample["control_high"][own],
+                float(np.nansum(defects[own])),
+                can_rise and trend(defects[own], sizes[own]) < threshold,
+            )
+            for name, own in ((name, each.to_numpy()) for name, each in rows_of)
+        ]
+
+    def _answer(self, every: Sequence[RateOverTime]) -> Iterator[str]:
+        if rising := [each.name for each in every if each.is_rising]:
+            yield f"The rate is rising beyond chance for {wording.some(rising, 4)}."
+        elif "p_worse" in self.sample and len(set(self.sample.texts(self.column))) >= 4:
+            yield "No rate is rising beyond chance."
+        above = [each.named_in(each.above) for each in every if each.above.any()]
+        below = [each.named_in(each.below) for each in every if each.below.any()]
+        for side, named in (("Above", above), ("Below", below)):
+            if named:
+                more = f"; and {len(named) - 4} more" if len(named) > 4 else ""
+                yield f"{side} its control limits: {'; '.join(named[:4])}{more}."
+        if "control_low" in self.sample and not above and not below:
+            yield "No period is outside its control limits."

@@ -1,6 +1,6 @@
 """The page of specimens or predictions that were counted against a reference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,71 +25,77 @@ _CELLS = (*FOUR_CELLS, "n_invalid")
 _ALL = "All"
 
 
-def page(sample: Sample) -> Page:
-    analysis, every, assumed = sample.table.analysis, sample, ["The reference is taken as right."]
-    sample = sample.take(
-        sorted(range(len(sample)), key=list(map(natural_sort_key, sample.joined(sample.table.names))).__getitem__)
-    )
-    groups = sample.joined(sample.table.names)
+def page(every: Sample) -> Page:
+    analysis, assumed = every.table.analysis, ["The reference is taken as right."]
+    order = list(map(natural_sort_key, every.names))
+    sample = every.take(sorted(range(len(every)), key=order.__getitem__))
     is_free = isinstance(analysis, Diagnostic) and "all" in several(analysis.cutoff)
     if is_free:
-        youden = pd.Series(sample["sensitivity_used"] + sample["specificity_used"]).fillna(0)
-        best = youden.groupby(groups, sort=False).idxmax().to_numpy()
-        cutoffs = dict(zip(np.array(groups)[best], sample["cutoff"][best], strict=True))
-        sample = sample.take(
-            [row for row, group in enumerate(groups) if sample["cutoff"][row] == cutoffs[group] or row in best]
-        )
+        sample = _at_the_best_cutoffs(sample)
         assumed.append(
             "The cut-off is the one with the highest sum of sensitivity and specificity. "
             "Accuracy at a cut-off that was chosen from the same data is optimistic."
         )
-    once = sample.take(
-        np.flatnonzero(
-            ~pd.DataFrame({"group": sample.joined(sample.table.names), "cutoff": sample["cutoff"]}).duplicated()
-        )
-    )
+    once = sample.first_of_each(sample.names, sample["cutoff"])  # and not at each prevalence
     rows, chosen = once.extremes(once["sensitivity_used"], "sensitivity", noun="groups")
     shown = once.take(rows)
-    labels = once.take(rows).joined(sample.table.names)
-    overall = _overall(once) if len(set(groups)) > 1 and not is_free and every.is_whole else None
-    if overall:
-        shown = _appended(shown, overall)
-        labels = labels + [_ALL] * len(overall)
-    whole = overall or (shown if len(set(groups)) == 1 else None)
+    labels, whole = shown.names, shown if len(set(sample.names)) == 1 else None
+    if whole is None and not is_free and every.is_whole:
+        whole = _overall(once)
+        shown, labels = _appended(shown, whole), labels + [_ALL] * len(whole)
+
+    tables = [_grid(whole)] if whole and len(whole) == 1 else []
+    tables.append(replace(_accuracy(shown, labels, chosen), stressed=range(len(rows), len(shown))))
+    if "ppv" in sample:
+        tables.append(_predictive_values(sample.first(MOST_ROWS // 2), len(sample)))
+    if totals := regions.totals(sample):
+        tables.append(regions.table(*totals))
+    told = _answer(whole, shown, _with_cutoffs(shown, labels))
+    if _has_a_prevalence(sample) and len(sample) <= MOST_ROWS:
+        told += diagnostic.answer(sample, _with_cutoffs(sample, sample.names))[:1]
+    invalid = once.first_of_each(once.names)["n_invalid"].sum()
+    left_out = [f"{counted(int(invalid), 'specimen')} without a valid result cannot be judged."] if invalid > 0 else []
+    figures = list(_figures(sample.first(MOST_ROWS), once, shown, labels))
+    return Page("Agreement with the reference", told, tables, figures, assumed, left_out)
+
+
+def _has_a_prevalence(sample: Sample) -> bool:
+    """Tell whether the PPV is at a prevalence that the user gave."""
+    return "ppv" in sample and any(each.name == "prevalence" for each in sample.table.inputs)
+
+
+def _at_the_best_cutoffs(sample: Sample) -> Sample:
+    youden = pd.Series(sample["sensitivity_used"] + sample["specificity_used"]).fillna(0)
+    best = youden.groupby(sample.names).transform("idxmax").to_numpy(int)
+    return sample.take(np.flatnonzero((sample["cutoff"] == sample["cutoff"][best]) | (best == np.arange(len(sample)))))
+
+
+def _accuracy(shown: Sample, labels: Sequence[str], chosen: str) -> PageTable:
     columns = {
-        sample.heading(sample.table.names): labels,
-        "Cut-off": [f"{each:g}".replace("nan", "") for each in shown["cutoff"]],
-        **{
-            name: wording.amounts(shown[cell]) if len(shown) > 1 else None
-            for name, cell in zip(("TP", "FN", "FP", "TN", "Invalid"), _CELLS, strict=True)
-        },
+        shown.heading(shown.table.names): labels,
+        "Cut-off": ["" if np.isnan(each) else f"{each:g}" for each in shown["cutoff"]],
+    }
+    if len(shown) > 1:  # a single row has its counts in the 2x2 table
+        headers = ("TP", "FN", "FP", "TN", "Invalid")
+        columns |= {header: wording.amounts(shown[cell]) for header, cell in zip(headers, _CELLS, strict=True)}
+        chosen += "TP and FP are true and false positives, and FN and TN false and true negatives. "
+    columns |= {
         "Sensitivity": shown.percents("sensitivity_used"),
         "Specificity": shown.percents("specificity_used"),
         "AUC": wording.amounts(*shown.limits("auc"), decimals=3),
     }
-    key = "TP and FP are true and false positives, and FN and TN false and true negatives. " if len(shown) > 1 else ""
-    tables = [PageTable.of(columns, chosen + key + shown.about_limits("sensitivity_low"), range(len(rows), len(shown)))]
-    tables = [_grid(whole), *tables] if whole and len(whole) == 1 else tables
-    if "ppv" in sample:
-        tables.append(_predictive_values(sample.take(range(min(len(sample), MOST_ROWS // 2))), len(sample)))
-    named = _with_cutoffs(shown, labels)
-    first = sample.take(range(min(len(sample), MOST_ROWS)))
-    figures = diagnostic.accuracy_forests(shown, named, np.array(labels) == _ALL) if len(shown) > 1 else []
-    if "ppv" in first and len(shown) == 1 and sample.details is None:
-        figures += diagnostic.people(first, diagnostic.at_prevalences(first, first.labels()[1]))
-    if sample.details is not None:
-        figures.append(_roc(sample.details, once))
-    has_a_prevalence = any(each.name == "prevalence" for each in sample.table.inputs)
-    if "ppv" in first and (len(shown) == 1 or (has_a_prevalence and sample.details is not None)):
-        figures.append(diagnostic.curves(first, _with_cutoffs(first, first.joined(first.table.names))))
-    if totals := regions.totals(sample):
-        tables.append(regions.table(*totals))
-    told = _answer(whole, shown, named)
-    if "ppv" in first and has_a_prevalence and len(sample) == len(first):
-        told += diagnostic.answer(first, _with_cutoffs(first, first.joined(first.table.names)))[:1]
-    invalid = once["n_invalid"][~pd.Index(once.joined(once.table.names)).duplicated()].sum()
-    left_out = [f"{counted(int(invalid), 'specimen')} without a valid result cannot be judged."] if invalid > 0 else []
-    return Page("Agreement with the reference", told, tables, figures, assumed, left_out)
+    return PageTable.of(columns, chosen + shown.about_limits("sensitivity_low"))
+
+
+def _figures(first: Sample, once: Sample, shown: Sample, labels: Sequence[str]) -> Iterator[Figure]:
+    if len(shown) > 1:
+        yield from diagnostic.accuracy_forests(shown, _with_cutoffs(shown, labels), np.array(labels) == _ALL)
+    if first.details is not None:
+        yield _roc(first.details, once)
+    elif "ppv" in first and len(shown) == 1:
+        yield from diagnostic.people(first, diagnostic.at_prevalences(first, first.labels()[1]))
+    if "ppv" in first and (len(shown) == 1 or (_has_a_prevalence(first) and first.details is not None)):
+        yield diagnostic.curves(first, _with_cutoffs(first, first.names))
 
 
 def _with_cutoffs(sample: Sample, labels: Sequence[str]) -> list[str]:
@@ -196,7 +202,7 @@ def _roc(curves: pd.DataFrame, chosen: Sample) -> Figure:
     series = [Series("Chance", "line", [0, 1], GREY, [0, 1], style=2, in_legend=False)]
     for number, (name, colour) in enumerate(zip(dict.fromkeys(names), COLOURS, strict=False)):
         tp, fn, fp, tn = curves.loc[curves["group"] == name, list(FOUR_CELLS)].to_numpy(float).T
-        label = chosen.joined(chosen.table.names)[names.index(name)] or "All cut-offs"
+        label = chosen.names[names.index(name)] or "All cut-offs"
         own = np.array(names) == name
         point = f"Cut-off {listed([f'{each:g}' for each in chosen['cutoff'][own]][:4])}" if len(set(names)) == 1 else ""
         series += [

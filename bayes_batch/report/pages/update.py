@@ -45,7 +45,7 @@ def page(sample: Sample) -> Page:
         "Before": wording.risks(shown["prior_used"]),
         "Likelihood ratio": wording.ratios(shown["lr_used"]),
         "After": wording.risks(*shown.limits("posterior")),
-        "Decision": [(each or "").capitalize() for each in shown["decision"]] if "decision" in shown else None,
+        "Decision": shown.capitalised("decision"),
     }
     caption = (
         f"{chosen}The likelihood ratio is what the evidence multiplies the odds by. "
