@@ -26,6 +26,7 @@ class TableOptions(TypedDict, total=False):
     dates: Literal["dmy", "mdy"]
     code: Mapping[Any, str]
     reference_in: Literal["rows", "columns"]
+    side_by_side: bool
     with_: pd.DataFrame
     on: Texts
     errors: Literal["raise", "flag"]

@@ -16,7 +16,7 @@ from bayes_batch.engine.plan import Plan, result_columns
 from bayes_batch.errors import Answer, Question, UnusableInput, UsageError
 from bayes_batch.inputs.binding import bind
 from bayes_batch.inputs.cells.parsing import parse_option
-from bayes_batch.inputs.headers import lacking, sideways
+from bayes_batch.inputs.headers import lacking, rival_tests, sideways
 from bayes_batch.inputs.headers.grids import Grid
 from bayes_batch.inputs.headers.matching import HeaderMatch, find
 from bayes_batch.inputs.headers.naming import Rank
@@ -24,6 +24,7 @@ from bayes_batch.inputs.units import settling
 from bayes_batch.inputs.units.clues import TableClues
 from bayes_batch.reshape.headings import HEADING, with_headings
 from bayes_batch.reshape.join import Lookup
+from bayes_batch.reshape.side_by_side import one_under_another
 from bayes_batch.spec import answers
 from bayes_batch.spec.options import chosen, declared, flag, from_keywords, several
 from bayes_batch.spec.reading import BY_INPUT, ReadingOptions
@@ -98,6 +99,13 @@ class AnalysisSelector:
 
     def upright(self, table: Table) -> Table:
         """Return a table with a column for each input, which a grid or a table on its side does not have."""
+        if self.reading.side_by_side:
+            if not table.head_is_all or not (tests := rival_tests.columns_by_test(table.headers)):
+                raise UnusableInput(
+                    "--side-by-side needs a short table with a sensitivity and a specificity for each of several "
+                    'tests, under headers such as "Old sensitivity".'
+                )
+            return one_under_another(table, tests)
         if not self.reading.map and (grid := Grid.of(table)) and not self._names_figures(table):
             if not any(request.shape == "specimens" for request in self.requests):
                 raise UnusableInput(

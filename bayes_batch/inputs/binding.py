@@ -71,6 +71,7 @@ def _chosen(match: HeaderMatch, table: Table) -> dict[str, list[int]]:
         name: match.candidates[name].indexes for name in request.columns if name in usable and name in match.candidates
     }
     advice.require_no_near_miss(match, chosen)
+    advice.require_no_unread_invalids(match)
     # A rate is of the totals in its own table only. Those of a table of regions are another matter.
     for rate, total in (("sensitivity", "diseased"), ("specificity", "healthy")):
         if (

@@ -100,7 +100,9 @@ class TableSummary:
             if self.counts[name] and (wanted := FIRST_PROBLEMS - len(labels)):
                 own = [index for index in self.table.labels if not self.table.columns[index].in_second_table]
                 first = rows.block[np.flatnonzero(status == STATUSES.index(name))[:wanted]]
-                labels += self._labels(first, own[:3] if name == "skipped" else self._naming_columns)
+                second = [index for index in self.table.labels if index not in own]
+                failing = list(dict.fromkeys([*self._naming_columns, *second[:2]]))
+                labels += self._labels(first, own[:3] if name == "skipped" else failing)
         if len(kept := self._worth_keeping(rows.values, status < Status.ERROR, rows.pooled)):
             wanted_columns = {*self.table.names, *self.table.labels, *self.chosen_labels}
             read = {each.header for each in self.table.inputs}

@@ -36,6 +36,9 @@ class ReadingOptions:
     reference_in: Annotated[Literal["rows", "columns"] | None, Option("Which side of a 2x2 grid is the reference.")] = (
         None
     )
+    side_by_side: Annotated[
+        bool, Option("Read columns such as Old sensitivity and New sensitivity as one row for each test.")
+    ] = False
     on: Annotated[Texts, Option("Match the rows of --with on this column.", "HEADER")] = ()
     strict: Annotated[bool, Option("Write no result if any row is an error. A row with no input is one.")] = False
 

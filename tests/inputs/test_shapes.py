@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 import bayes_batch
-from tests.support import DRUG_PPV, command, frame, piped, row, sheet, write
+from tests.support import DRUG_PPV, answered, command, frame, piped, row, sheet, write
 
 LOW = row("diagnostic", sens="27/30", spec="76/80", prev=0.05).ppv_low
 
@@ -205,3 +205,47 @@ def test_the_rows_under_the_prior_of_a_test_are_no_findings():
 def test_advice_offers_no_result_as_an_input_and_no_column_twice():
     assert "could be" not in piped("model,recall,precision\nA,0.9,0.4", "diagnostic --prevalence 1%").err
     assert piped("source,x\nA,0.4\nB,0.6", "partition").err.splitlines()[-1].count("=x") == 1
+
+
+def test_tests_side_by_side_get_a_row_each_and_keep_their_cells():
+    content = "Region,Prevalence,Old sens %,Old spec %,New sens %,New spec %\nN,5%,90,80,90,95\nS,5%,90,80,x,95\n"
+    run = answered(f"diagnostic {write('in.csv', content)} -o -")
+    assert list(run.table.strategy) == ["Old", "Old", "New", "New"]
+    assert list(run.table.ppv[:3]) == approx([9 / 47, 9 / 47, 18 / 37])
+    assert "E3 (sens %)" in run.err
+    got = frame(content).bayes.diagnostic(side_by_side=True, errors="flag")
+    assert list(got.ppv[:3]) == approx([9 / 47, 9 / 47, 18 / 37])
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("No.,Expected,Ct,Interpretation", lambda n, ill: f"{n % 12 + 1},{'pos' if ill else 'neg'},{{ct}},{{said}}"),
+        ("Tech,Stool plate,Ct,Run valid?", lambda n, ill: f"{'AB'[n % 2]}K,{'POS' if ill else 'NEG'},{{ct}},{{valid}}"),
+        (
+            "Comparator,Comparator Ct,New Cq,QC",
+            lambda n, ill: f"{'Flu detected' if ill else 'Not detected'},9,{{ct}},{{qc}}",
+        ),
+    ],
+)
+def test_the_likeliest_answers_for_a_sheet_of_specimens_are_right(header, cells):
+    found = {"ct": "25", "said": "Positive", "valid": "Y", "qc": "Pass"}
+    silent, failed = found | {"ct": "", "said": "Negative"}, {"ct": "", "said": "Invalid", "valid": "N", "qc": "Fail"}
+    specimens = [(True, found)] * 9 + [(True, silent)] + [(False, silent)] * 12 + [(True, failed)] * 2
+    rows = [cells(n, ill).format(**how) for n, (ill, how) in enumerate(specimens)]
+    name = write("in.csv", "\n".join([header, *rows]))
+    got = answered(f"diagnostic {name} --cutoff 35 --low-is-positive -o -").table
+    assert got[["tp", "fn", "fp", "tn", "n_invalid"]].to_numpy().tolist() == [[9, 1, 0, 12, 2]]
+
+
+def test_findings_headed_as_chances_are_offered_together():
+    content = "Scenario,A priori risk,P(sons),P(normal CK),Joint\nCarrier,1/2,1/8,1/3,\nNot,1/2,1,1,\n"
+    assert list(answered(f"partition {write('in.csv', content)} -o -").table.posterior) == approx([1 / 25, 24 / 25])
+    assert (
+        '"P(normal CK)" is not used' in piped(content, "partition --map source=Scenario --map defect_rate=P(sons)").err
+    )
+
+
+def test_a_cell_of_the_2x2_table_may_be_named_in_brackets():
+    content = "Scan positive (TP),Scan negative (FN),Scan positive (FP),Scan negative (TN)\n9,1,20,80"
+    assert piped(content, "diagnostic --prevalence 5%").table.ppv.item() == approx(9 / 47)

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from bayes_batch.errors import Question
-from bayes_batch.inputs.headers import anatomy, fitting, naming
+from bayes_batch.errors import Answer, Question
+from bayes_batch.inputs.cells import meanings
+from bayes_batch.inputs.headers import anatomy, fitting, naming, rival_tests
 from bayes_batch.inputs.headers.matching import HeaderMatch
 from bayes_batch.inputs.headers.naming import Rank
 from bayes_batch.spec import vocabulary
@@ -17,10 +18,35 @@ def require_one_column_each(match: HeaderMatch, used: Collection[str]) -> None:
     names, request = distinct_names(match.written), match.request
     for name, found in match.candidates.items():
         if name in used and len(found.indexes) > 1 and not found.together and request.columns[name] != request.grouping:
-            rivals = [names[index] for index in found.indexes]
+            rivals = sorted((names[index] for index in found.indexes), key=lambda each: _of_the_reference(each, name))
+            message = f"{listed(list(map(quoted, rivals)))} could each be {name}. Choose with --map {name}=HEADER."
+            choices: list[Answer] = [{"map": {name: rival}} for rival in rivals]
+            if name == "sensitivity" and rival_tests.columns_by_test(match.written):
+                raise Question(
+                    f"{message} To compare the tests, pass --side-by-side.", {"side_by_side": True}, *choices
+                )
+            raise Question(message, *choices)
+
+
+def _of_the_reference(header: str, name: str) -> bool:
+    """Tell whether a header, such as "Comparator Ct", is of the reference method although the input is not."""
+    return name != "reference" and not anatomy.listed("of_the_reference").isdisjoint(anatomy.words_of(header))
+
+
+def require_no_unread_invalids(match: HeaderMatch) -> None:
+    """Ask about an unused column that calls specimens invalid, unless it has the results of another test."""
+    if "validity" not in match.request.columns or match.cells is None:
+        return
+    for index in sorted(match.free.keys() - match.indexes):
+        words = fitting.words_in(match.cells[index])
+        is_another_test = match.request.shape != "scores" and not words.isdisjoint(meanings.words("positive"))
+        if not words.isdisjoint(meanings.words("plainly_invalid")) and not is_another_test:
+            header = distinct_names(match.written)[index]
             raise Question(
-                f"{listed(list(map(quoted, rivals)))} could each be {name}. Choose with --map {name}=HEADER.",
-                *({"map": {name: rival}} for rival in rivals),
+                f"{quoted(header)} calls some specimens invalid. "
+                f"Pass --map validity={quoted(header)} to count them so, or --ignore {quoted(header)}.",
+                {"map": {"validity": header}},
+                {"ignore": [header]},
             )
 
 
@@ -109,10 +135,10 @@ def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str
 def _if_unused(match: HeaderMatch, name: str, has_column: bool) -> str | None:
     """Return the advice for an unused column that resembles an input, unless it cannot matter."""
     column = match.request.columns[name]
-    if has_column and match.candidates[name].rank is Rank.MAPPED:
-        return None
     if column.several in (Combination.PRODUCT, Combination.PRODUCT_OF_GIVEN):
         return "If it is further evidence, pass --evidence HEADER."
+    if has_column and match.candidates[name].rank is Rank.MAPPED:
+        return None
     if column.kind is Kind.PROBABILITY:
         return "If it is of a second test, give that test a row of its own." if has_column else None
     return None if has_column else f"If it should be, pass --map {name}=HEADER."

@@ -93,6 +93,8 @@ def read(written: str) -> Header:
     outside = _YEAR.sub(" ", _BRACKETS.sub(" ", text))
     inside = " ".join(_BRACKETS.findall(text))
     words, remark = words_of(outside), words_of(inside)
+    if remark in (("tp",), ("fn",), ("fp",), ("tn",)):  # as in "Scan positive (TP)"
+        words, remark = remark, ()
     unit = unit_in(remark) if len(remark) <= 3 else None
     if unit is None and UNIT_SYMBOL.fullmatch(symbol := inside.strip("()[] ")):
         unit = symbol

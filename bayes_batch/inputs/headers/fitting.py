@@ -68,6 +68,8 @@ def _holds_classes(cells: pa.Array, kind: Kind, weakly_named: bool, header: Head
 
 def _number_the_rows(numbers: np.ndarray) -> bool:
     """Tell whether the numbers are 1, 2, 3 and so on, in any order. A longer run may start anywhere."""
+    if len(numbers) > 10 and np.mean(np.diff(numbers) == 1) > 0.8:  # they may start again in each lot
+        return True
     if len(numbers) < 3 or (np.diff(np.sort(numbers)) != 1).any():
         return False
     return bool(numbers.min() == 1 or len(numbers) > 5)
@@ -80,20 +82,26 @@ def holds_values(cells: pa.Array, kind: Kind) -> bool:
     return bool(np.count_nonzero(is_value) > np.count_nonzero(parsed.refused & ~is_value))
 
 
-def could_be(cells: pa.Array, column: Column) -> bool:
-    """Tell whether a column's cells alone, whatever its header, would do for an input."""
+def could_be(cells: pa.Array, column: Column, per: float | None = None) -> bool:
+    """Tell whether a column's cells alone would do for an input. `per` is any unit that its header gives."""
     if column.kind is Kind.KEY:
-        return not holds_values(cells, Kind.NUMBER) and not holds_values(cells, Kind.DATE)
+        return bool(words_in(cells)) and not holds_values(cells, Kind.NUMBER) and not holds_values(cells, Kind.DATE)
     if column.kind in (Kind.CLASS, Kind.OUTCOME):
         return _holds_classes(cells, Kind.CLASS, True, anatomy.read(""))
     numbers = numbers_in(cells, column.kind)
     if column.kind is Kind.COUNT and (numbers % 1).any():
         return False
-    if column.kind is Kind.PROBABILITY and numbers.max(initial=0) > 100:
+    if column.kind is Kind.PROBABILITY and numbers.max(initial=0) > (per or 100):
         return False
     if column.kind is Kind.RATIO and len(numbers) > 5 and numbers.max() <= 1:  # which are probabilities
         return False
     return holds_values(cells, column.kind) and not _number_the_rows(numbers)
+
+
+def words_in(cells: pa.Array) -> set[str]:
+    """Return a column's first distinct texts, tidied."""
+    distinct = pc.unique(to_text(cells[: 10 * _LOOKED_AT]))[:_LOOKED_AT]
+    return set(meanings.tidy(distinct).to_pylist()) - {""}
 
 
 def numbers_in(cells: pa.Array, kind: Kind) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 
 from bayes_batch.errors import Answer, Question
+from bayes_batch.inputs.cells.meanings import known
 from bayes_batch.inputs.headers import anatomy, fitting, naming
 from bayes_batch.inputs.headers.matching import HeaderMatch
 from bayes_batch.spec.answers import BLANK
@@ -57,6 +58,10 @@ def question(match: HeaderMatch) -> Question:
         if set(offers) <= set(taken):  # one column cannot be two inputs
             offers = []
         by_column: list[Answer] = [{"map": {name: names[index]}} for index in offers]
+        if findings := _findings(match, wanted):
+            message = f"Missing: {wanted.name}. If {listed(list(map(quoted, findings)), 'and')} give it, pass"
+            asked.append(Question(f"{message} --evidence HEADER for each.", {"evidence": findings}))
+            continue
         by_value = _by_value(match, column)
         ways = [f"--map {name}=HEADER", *(" ".join(as_command(each)) for each in by_value)]
         forms = (
@@ -77,11 +82,20 @@ def question(match: HeaderMatch) -> Question:
     )
 
 
+def _findings(match: HeaderMatch, wanted: Input) -> list[str]:
+    """Return the unused columns such as "P(two healthy sons)", where the input is a product of such chances."""
+    if not (wanted.multiplied and match.request.source):
+        return []
+    return [distinct_names(match.written)[index] for index in _unused(match) if match.free[index].words == ("p",)]
+
+
 def _by_value(match: HeaderMatch, column: Column) -> list[Answer]:
     """Return the options that give an input one value for all rows, where that can make sense."""
     if column.kind is Kind.RULE:
         return [{"rule": "serial"}, {"rule": "parallel"}]
     if column.kind in (Kind.KEY, Kind.COUNT, Kind.DATE) or column.kind.is_coded or column.usual_size is UsualSize.SHARE:
+        return []
+    if match.request.pools_first and column.usual_size is UsualSize.ACCURACY:  # each study or test has its own
         return []
     return [{column.name: BLANK} if column.name in match.request.options else {"default": {column.name: BLANK}}]
 
@@ -129,10 +143,14 @@ def _offers(match: HeaderMatch, column: Column, taken: Collection[int]) -> list[
     if (columns := match.cells) is None:
         return []
 
-    def rank(index: int) -> tuple[bool, bool, float]:
+    def rank(index: int) -> tuple[bool, bool, bool, float]:
         size = fitting.numbers_in(columns[index], Kind.COUNT).sum() if column.kind is Kind.COUNT else 0
-        return index in taken, _likeness(match, index, column) <= 0.6, -size if column.name in _WHOLES else size
+        has_known_words = column.kind.is_coded and not fitting.words_in(columns[index]).isdisjoint(known(column.kind))
+        is_alike = _likeness(match, index, column) > 0.6
+        return index in taken, not is_alike, not has_known_words, -size if column.name in _WHOLES else size
 
-    return sorted((index for index in _unused(match) if fitting.could_be(columns[index], column)), key=rank)[
-        :_MOST_OFFERED
-    ]
+    unused = _unused(match)
+    if column == match.request.source and (grouping := match.request.grouping) and grouping.name in match.candidates:
+        unused += match.candidates[grouping.name].indexes
+    fitting_ones = (index for index in unused if fitting.could_be(columns[index], column, match.free[index].per))
+    return sorted(fitting_ones, key=rank)[:_MOST_OFFERED]

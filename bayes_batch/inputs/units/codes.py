@@ -137,8 +137,11 @@ def _unknown_among_scores(header: str, seen: Mapping[str, Word], codes: Codes) -
 
 
 def _resembled(written: str, usual: Codes, one: str, zero: str) -> str:
-    """Return the meaning of the word that this one misspells, or else "invalid"."""
-    near = get_close_matches(written.casefold(), [word for word in usual if len(word) > 4], 1, 0.85)
+    """Return the meaning of the word that this one misspells or ends in, or else "invalid"."""
+    written, long_ones = written.casefold(), sorted((word for word in usual if len(word) > 4), key=len, reverse=True)
+    near = get_close_matches(written, long_ones, 1, 0.85) or [
+        each for each in long_ones if written.endswith(f" {each}")
+    ]
     return {1.0: one, 0.0: zero}.get(usual[near[0]], "invalid") if near else "invalid"
 
 

@@ -35,6 +35,8 @@ def page(sample: Sample) -> Page:
     told = [_sentence(shown, row, names[row]) for row in _asked_about(shown)[:3]]
     if len(shown) > 2 and len(told) == 1:
         told.append("It is the likeliest.")
+        if _asked_about(shown) != [0]:  # people put first the one that they care about
+            told.append(_sentence(shown, 0, names[0]))
     assumed = ["Exactly one of the hypotheses holds."]
     if len(_evidence(sample)) > 1:
         assumed.append("The pieces of evidence are independent under each hypothesis.")

@@ -109,7 +109,7 @@ class _Counts:
 
     def pareto(self) -> Figure:
         types = self._totals("type")
-        shares = (types[:MOST_ROWS] / types.sum()).to_numpy(np.float64)
+        shares = np.array(types[:MOST_ROWS] / types.sum(), np.float64)
         series = [
             Series(f"Share of all {self.defects}", "bars", shares, RED),
             Series("Running total", "line", shares.cumsum(), BLACK),
