@@ -1,7 +1,7 @@
 """A result workbook, put together from analysed tables."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -26,10 +26,10 @@ from bayes_batch.workbook.assembler import WorkbookAssembler, sheet_names
 from bayes_batch.workbook.charts import DATA_SHEET, ChartDrawer
 from bayes_batch.workbook.grids import RowBatch, SheetColumn
 from bayes_batch.workbook.package import OutputKind
-from bayes_batch.workbook.streams import SheetPage, SheetStream
+from bayes_batch.workbook.streams import PlacedBatch, SheetPage, SheetStream
 
 MOST_LINKS = 65_000  # Excel takes 65,530 on a sheet
-_SAMPLE = 2000
+_SAMPLE_ROWS = 2000  # by which a column's look is chosen
 _PROBLEM_FIELDS = [
     SheetColumn(name, figures=name == "row", link=name == "cell", widest=80 if name == "message" else 32)
     for name in PROBLEM_COLUMNS
@@ -37,86 +37,106 @@ _PROBLEM_FIELDS = [
 
 
 @dataclass
-class _Table:
+class _TableSheets:
     """The sheets of one analysed table."""
 
     results: SheetStream | None = None
     log: SheetStream | None = None
     held: list[AnalysedRows] = field(default_factory=list)  # the rows of a log that are not yet on a sheet
-    read: int = 0  # how many rows the log has
+    log_rows: int = 0  # including those that are left off its sheet
     linked: list[tuple[int, int]] = field(default_factory=list)  # the position and the column of each problem
+
+    def name_pages(self, name: Callable[[str], str], title: str | None) -> None:
+        if self.results:
+            for page in self.results.pages:
+                page.name = name(title or "Results")
+        if self.log:
+            for page in self.log.pages:
+                page.name = name(f"Input {title or ''}")
+
+    def links(self) -> Iterator[str]:
+        """Yield where each problem's cell stands, or "" if on no sheet. A whole row's problem points at its status."""
+        stream = self.log or self.results
+        if not self.linked or not stream:
+            return
+        status = [each.header for each in stream.fields].index(STATUS.name)
+        names = [page.name.replace("'", "''") for page in stream.pages]
+        written = stream.positions[0].append(stream.positions[1:])
+        places = written.get_indexer_for(pd.Index([position for position, _ in self.linked]))
+        for place, (_, index) in zip(places, self.linked, strict=False):
+            page, row = divmod(place, stream.capacity)
+            letter = column_letter(index if 0 <= index < status else status)
+            yield f"'{names[page]}'!{letter}{row + 2}" if place >= 0 else ""
 
 
 class ResultWorkbook:
     def __init__(self, folder: Path | None, formulas: bool = False) -> None:
-        self._folder, self._formulas = folder, formulas
-        self._tables: list[_Table] = []
+        self._folder = folder
+        self._formulas = formulas
+        self._tables: list[_TableSheets] = []
         self._problems = SheetStream.of(_PROBLEM_FIELDS, folder)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for stream in (self._problems, *(each for table in self._tables for each in (table.results, table.log))):
-            if stream:
+        self._problems.close()
+        for sheets in self._tables:
+            for stream in filter(None, (sheets.results, sheets.log)):
                 stream.close()
 
     def add(self, table: AnalysedTable) -> None:
-        self._tables.append(sheets := _Table())
-        _render(piece for rows in table.rows for piece in self._pieces(table, sheets, rows))
+        sheets = _TableSheets()
+        self._tables.append(sheets)
+        _render(batch for rows in table.rows for batch in self._place(table, sheets, rows))
 
-    def _pieces(self, table: AnalysedTable, sheets: _Table, rows: AnalysedRows) -> Iterator[tuple[SheetPage, RowBatch]]:
+    def _place(self, table: AnalysedTable, sheets: _TableSheets, rows: AnalysedRows) -> Iterator[PlacedBatch]:
+        """Give rows and their problems a place on the sheets. Rows without results yet are held back."""
         if rows.values is None:
             sheets.held.append(rows)
-            sheets.read += len(rows.block) + rows.omitted
-            if sheets.read > LONGEST_LOG and sum(len(each.block) for each in sheets.held) > LONGEST_LOG:
+            sheets.log_rows += len(rows.block) + rows.omitted
+            if sheets.log_rows > LONGEST_LOG and sum(len(each.block) for each in sheets.held) > LONGEST_LOG:
                 sheets.held = [AnalysedRows.concat([each.only_problems() for each in sheets.held])]
                 if len(sheets.held[0].block) > LONGEST_LOG // 2:
-                    yield from self._log(table, sheets)
+                    yield from self._place_log(table, sheets)
         else:
             if rows.pooled or sheets.log:
-                yield from self._log(table, sheets)
-            yield from self._results(table, sheets, rows)
+                yield from self._place_log(table, sheets)
+            yield from self._place_results(table, sheets, rows)
         if len(problems := rows.status.problems):
             linked = problems[: max(MOST_LINKS - self._problems.rows, 0)]
             sheets.linked += zip(linked["position"].to_pylist(), linked["index"].to_pylist(), strict=True)
             yield from self._problems.cut(_problem_columns(problems))
 
-    def _log(self, table: AnalysedTable, sheets: _Table) -> Iterator[tuple[SheetPage, RowBatch]]:
+    def _place_log(self, table: AnalysedTable, sheets: _TableSheets) -> Iterator[PlacedBatch]:
         """Place the rows that were held until it was known whether they are pooled."""
         while sheets.held:
             rows = sheets.held.pop(0)
-            rows = rows.only_problems() if sheets.read > LONGEST_LOG else rows
+            if sheets.log_rows > LONGEST_LOG:
+                rows = rows.only_problems()
             columns = [*rows.block.columns, rows.column(STATUS), rows.column(NOTE)]
-            sheets.log = sheets.log or SheetStream.of(
-                _fields(table.read_columns, rows, (STATUS, NOTE)), self._folder, columns
-            )
-            if not sheets.log.pages:
-                sheets.log.turn()
+            if not sheets.log:
+                fields = _fields(table.read_columns, rows, (STATUS, NOTE))
+                sheets.log = SheetStream.of(fields, self._folder, columns)
+                sheets.log.add_page()
             sheets.log.positions.append(rows.block.positions)
             yield from sheets.log.cut(columns, _at_fault(rows.block, rows.status.all_problems))
 
-    def _results(
-        self, table: AnalysedTable, sheets: _Table, rows: AnalysedRows
-    ) -> Iterator[tuple[SheetPage, RowBatch]]:
+    def _place_results(self, table: AnalysedTable, sheets: _TableSheets, rows: AnalysedRows) -> Iterator[PlacedBatch]:
         columns = [*rows.block.columns, *map(rows.column, table.results)]
-        fields = []
-        formulas = {}
         is_live = self._formulas and bool(table.analysis.editable)
         groups = rows.groups(table.keys) if is_live and table.source is not None else None
         if groups:
             columns.append(groups.codes + 1.0)
-            fields.append(SheetColumn(live.GROUP, ResultStyle.WHOLE, "For the formulas.", hidden=True))
-        stream = sheets.results = sheets.results or SheetStream.of(
-            [*_fields(table.columns, rows, table.results), *fields], self._folder, columns
-        )
-        if is_live:
-            found = live.formulas(table, rows, groups, stream.rows, stream.capacity)
-            formulas = {
-                index: found[each.name]
-                for index, each in enumerate(table.results, len(table.columns))
-                if each.name in found
-            }
+        if not sheets.results:
+            fields = _fields(table.columns, rows, table.results)
+            if groups:
+                fields.append(SheetColumn(live.GROUP, ResultStyle.WHOLE, "For the formulas.", hidden=True))
+            sheets.results = SheetStream.of(fields, self._folder, columns)
+        stream = sheets.results
+        by_name = live.formulas(table, rows, groups, stream.rows, stream.capacity) if is_live else {}
+        indexes = {result.name: index for index, result in enumerate(table.results, len(table.columns))}
+        formulas = {index: by_name[name] for name, index in indexes.items() if name in by_name}
         stream.positions.append(rows.block.positions)
         problems = in_row_order(each.status.all_problems for each in (*sheets.held, rows))
         yield from stream.cut(columns, {} if rows.pooled else _at_fault(rows.block, problems), formulas)
@@ -131,22 +151,20 @@ class ResultWorkbook:
         assembler = WorkbookAssembler()
         name = sheet_names(reserved=("Summary", "Problems", "Method", DATA_SHEET))
         titles = [each.table.sheet if len(summaries) > 1 else None for each in summaries]
-        for table, title in zip(self._tables, titles, strict=True):
-            if table.log and table.read > LONGEST_LOG:
-                _say_it_is_partial(table.log, table.read)
-            for own, wanted in ((table.results, title or "Results"), (table.log, f"Input {title or ''}")):
-                for page in own.pages if own else ():
-                    page.name = name(wanted)
-        for table, each in zip(self._tables, summaries, strict=True):
-            if table.results:
+        for sheets, title in zip(self._tables, titles, strict=True):
+            if sheets.log and sheets.log_rows > LONGEST_LOG:
+                _say_it_is_partial(sheets.log, sheets.log_rows)
+            sheets.name_pages(name, title)
+        for sheets, each in zip(self._tables, summaries, strict=True):
+            if sheets.results:
                 keys = max(each.chosen_labels or each.table.names or each.table.labels[:1], default=0) + 1
-                assembler.add_stream(table.results, hide_empty=bool(table.log), keys=keys)
+                assembler.add_stream(sheets.results, hide_empty=bool(sheets.log), keys=keys)
         sheet = assembler.add_prose("Summary", summary.WIDTHS)
         sheet.sheet.activate()
-        _add_problems(assembler, self._problems, self._links())
-        for table in self._tables:
-            if table.log:
-                assembler.add_stream(table.log)
+        _add_problems(assembler, self._problems, [link for sheets in self._tables for link in sheets.links()])
+        for sheets in self._tables:
+            if sheets.log:
+                assembler.add_stream(sheets.log)
         method.write(assembler.add_prose("Method", method.WIDTHS), summaries, facts, parts, self._formulas)
         pages = [
             (", ".join(filter(None, [facts.get("File"), title and f"sheet {title}"])), page_of(each))
@@ -155,35 +173,14 @@ class ResultWorkbook:
         summary.write(sheet, ChartDrawer(assembler.workbook, assembler.add_sheet(DATA_SHEET)), pages, self._formulas)
         assembler.save(stream, OutputKind.RESULT)
 
-    def _links(self) -> list[str]:
-        """Return where each problem's cell stands in this workbook. One of a whole row points at its status."""
-        links = []
-        for table in self._tables:
-            if table.linked and (stream := table.log or table.results):
-                status = [each.header for each in stream.fields].index(STATUS.name)
-                sheets = [page.name.replace("'", "''") for page in stream.pages]
-                placed = stream.positions[0].append(stream.positions[1:])
-                for at, (_, index) in zip(
-                    placed.get_indexer_for(pd.Index([position for position, _ in table.linked])),
-                    table.linked,
-                    strict=False,
-                ):
-                    page, row = divmod(at, stream.capacity)
-                    links.append(
-                        f"'{sheets[page]}'!{column_letter(index if 0 <= index < status else status)}{row + 2}"
-                        if at >= 0
-                        else ""
-                    )
-        return links
-
 
 def write_problems(stream: BinaryIO, folder: Path | None, tables: Iterable[pa.Table]) -> None:
     """Write a workbook that has only the Problems sheet."""
     problems = SheetStream.of([replace(each, link=False) for each in _PROBLEM_FIELDS], folder)
     assembler = WorkbookAssembler()
-    problems.turn()
+    problems.add_page()
     try:
-        _render(piece for table in tables for piece in problems.cut(_problem_columns(table)))
+        _render(batch for table in tables for batch in problems.cut(_problem_columns(table)))
         _add_problems(assembler, problems)
         assembler.save(stream, OutputKind.PROBLEMS)
     finally:
@@ -204,35 +201,29 @@ def _say_it_is_partial(log: SheetStream, rows: int) -> None:
     log.pages = [replace(page, widths=np.append(page.widths, len(notice))) for page in log.pages]
 
 
-def _render(pieces: Iterable[tuple[SheetPage, RowBatch]]) -> None:
+def _render(placed: Iterable[PlacedBatch]) -> None:
+    """Render batches on several threads, and add each to its page in order."""
     pages: deque[SheetPage] = deque()
 
-    def rows() -> Iterator[RowBatch]:
-        for page, each in pieces:
+    def batches() -> Iterator[RowBatch]:
+        for page, batch in placed:
             pages.append(page)
-            yield each
+            yield batch
 
-    for rendered in in_order(grids.render, rows()):
-        pages.popleft().take(rendered)
+    for rendered in in_order(grids.render, batches()):
+        pages.popleft().append(rendered)
 
 
 def _fields(columns: Sequence[OwnColumn], rows: AnalysedRows, results: Sequence[Result]) -> list[SheetColumn]:
-    own = [
-        replace(
-            grids.own_field(each.header, column[:_SAMPLE], each.holds_an_input, each.decimal_point), hidden=each.hidden
-        )
-        for each, column in zip(columns, rows.block.columns, strict=True)
-    ]
-    return own + [
-        SheetColumn(
-            each.name,
-            each.style,
-            each.help,
-            figures=each.style is not ResultStyle.TEXT,
-            widest=110 if each == MEANING else 80,
-        )
-        for each in results
-    ]
+    fields = []
+    for own, cells in zip(columns, rows.block.columns, strict=True):
+        found = grids.own_field(own.header, cells[:_SAMPLE_ROWS], own.holds_an_input, own.decimal_point)
+        fields.append(replace(found, hidden=own.hidden))
+    for result in results:
+        figures = result.style is not ResultStyle.TEXT
+        widest = 110 if result == MEANING else 80
+        fields.append(SheetColumn(result.name, result.style, result.help, figures=figures, widest=widest))
+    return fields
 
 
 def _at_fault(block: Block, problems: pa.Table) -> dict[int, Mask]:

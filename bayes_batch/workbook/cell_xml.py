@@ -24,7 +24,9 @@ _FORBIDDEN = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if chr(code) no
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 _HEIGHTS = ['">'] * 2 + [f'" ht="{LINE_HEIGHT * lines}" customHeight="1">' for lines in range(2, 28)]
 _ESCAPING = str.maketrans(_ENTITIES)
-_TEXT = ' t="inlineStr"><is><t xml:space="preserve">', "</t></is></c>"
+_TEXT_START = ' t="inlineStr"><is><t xml:space="preserve">'
+_TEXT_END = "</t></is></c>"
+_RIGHT_ALIGNED = format_id(Format(look="right"))
 
 Ids = Integers | int  # of formats: one for each row, or one for all
 
@@ -81,20 +83,18 @@ class CellRenderer:
         return [*self._start(ids, f"{kind}><v>"), texts, "</v></c>"]
 
     def texts(self, texts: pa.Array, ids: Ids) -> list[Piece]:
-        return [*self._start(ids, _TEXT[0]), escaped(storable(texts)), _TEXT[1]]
+        return [*self._start(ids, _TEXT_START), escaped(storable(texts)), _TEXT_END]
 
     def infinities(self, numbers: Floats) -> list[Piece]:
         signs = np.where(np.isinf(numbers), np.sign(numbers), 0).astype(int)
-        return self.texts(text.pick([f"-{INFINITY}", None, INFINITY], signs + 1), format_id(Format(look="right")))
+        return self.texts(text.pick([f"-{INFINITY}", None, INFINITY], signs + 1), _RIGHT_ALIGNED)
 
     def formulas(self, formulas: pa.Array, stored: Floats, ids: Ids) -> list[Piece]:
         """Render formulas, already escaped, with their values: a number, ∞, or the empty text."""
         finite = np.isfinite(stored)
-        start = text.where(
-            finite,
-            text.join(*self._start(ids, ">")),
-            text.join(*self._start(format_id(Format(look="right")), ' t="str">')),
-        )
+        as_number = text.join(*self._start(ids, ">"))
+        as_text = text.join(*self._start(_RIGHT_ALIGNED, ' t="str">'))
+        start = text.where(finite, as_number, as_text)
         value = text.where(finite, _finite(stored), text.pick(["<", f"{INFINITY}<"], np.isinf(stored)))
         return [start, "<f>", formulas, "</f><v>", value, "/v></c>"]
 
@@ -115,10 +115,11 @@ def first_of(*choices: list[Piece]) -> list[Piece]:
     """Return for each row the first choice that has a cell there, or nothing."""
     joined: list[pa.Array] = []
     for pieces in choices:
-        gaps = max(piece.null_count for piece in pieces if isinstance(piece, pa.Array))
+        columns = [piece for piece in pieces if isinstance(piece, pa.Array)]
+        gaps = max(column.null_count for column in columns)
         if not gaps and not joined:
             return pieces
-        if gaps < len(next(piece for piece in pieces if isinstance(piece, pa.Array))):
+        if gaps < len(columns[0]):
             joined.append(text.join(*pieces))
     return [pc.coalesce(*joined, text.literal(""))] if joined else []
 
@@ -141,7 +142,7 @@ def one_row(number: int, cells: Sequence[tuple[str | None, int]], height: float)
         if isinstance(value, str):
             if not value.isprintable() or len(value) > 1000 or "_x" in value:
                 value = storable(pa.array([value], text.TEXT))[0].as_py()
-            xml.append(f"{start}{_TEXT[0]}{value.translate(_ESCAPING)}{_TEXT[1]}")
+            xml.append(f"{start}{_TEXT_START}{value.translate(_ESCAPING)}{_TEXT_END}")
         elif format_:
             xml.append(f"{start}/>")
     return f'<row r="{number}" ht="{height}" customHeight="1">{"".join(xml)}</row>'

@@ -31,10 +31,10 @@ class FormatBySize:
         least, most = np.searchsorted(self.bounds, (np.fmin.reduce(sizes), np.fmax.reduce(sizes)), "right")
         if least == most:
             return int(ids[least])
-        rungs = np.full(len(sizes), least, np.int8)
+        places = np.full(len(sizes), least, np.int8)
         for bound in self.bounds[least:most]:
-            rungs += sizes >= bound
-        return ids[rungs]
+            places += sizes >= bound
+        return ids[places]
 
 
 _ABOVE_ZERO = 5e-324
@@ -100,5 +100,5 @@ def format_id(wanted: Format) -> int:
     return FORMATS.index(wanted) + 1  # 0 is the default
 
 
-# A literal would go on showing after an edit. Where a cell can change, these formats take its place, by their ids.
+# A format such as "<0.0000001%" would go on showing after an edit. This maps its id to one that shows digits.
 DIGITS_FOR = {format_id(Format(literal)): format_id(Format(digits)) for literal, digits in _WITHOUT_LITERALS.items()}

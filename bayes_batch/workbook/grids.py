@@ -54,7 +54,8 @@ def own_field(header: str, sample: pa.Array, is_input: bool, decimal_point: bool
     if sample.type != text.TEXT:
         return SheetColumn(header, figures=not np.isnan(cells.unpack(sample[:20])[1]).all())
     numeric = (_FINITE, 0) if is_input and decimal_point else cells.numeric_spelling(sample, decimal_point)
-    return SheetColumn(header, numeric=numeric, figures=bool(numeric and text.matches(sample[:20], numeric[0]).any()))
+    figures = bool(numeric and text.matches(sample[:20], numeric[0]).any())
+    return SheetColumn(header, numeric=numeric, figures=figures)
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class RowBatch:
 
     fields: Sequence[SheetColumn]
     columns: Sequence[Any]
-    first: int  # the sheet's number of the first
+    first: int  # the number of the first row on its sheet
     marked: Mapping[int, Mask] = field(default_factory=dict)  # by column, the cells at fault
     formulas: Mapping[int, pa.Array] = field(default_factory=dict)
 
@@ -83,22 +84,23 @@ class _Column:
 
 def render(rows: RowBatch) -> Rendered:
     numbers = cell_xml.row_numbers(rows.first, len(rows.columns[0]))
-    columns = [
-        _results(CellRenderer(index, numbers), each.style, column, rows.formulas.get(index), bool(rows.formulas))
-        if each.style and isinstance(column, np.ndarray)
-        else _written(CellRenderer(index, numbers), each, column, rows.marked.get(index))
-        for index, (each, column) in enumerate(zip(rows.fields, rows.columns, strict=True))
-    ]
+    columns = []
+    for index, (each, column) in enumerate(zip(rows.fields, rows.columns, strict=True)):
+        at = CellRenderer(index, numbers)
+        if each.style and isinstance(column, np.ndarray):
+            columns.append(_results(at, each.style, column, rows.formulas.get(index), editable=bool(rows.formulas)))
+        else:
+            columns.append(_written(at, each, column, rows.marked.get(index)))
     wrapped = [column.lines for column in columns if column.lines is not None]
     xml = cell_xml.rows_xml(numbers, [each.pieces for each in columns], np.max(wrapped, axis=0) if wrapped else None)
     return Rendered(DeflatedXml.of(xml), np.array([column.width for column in columns]))
 
 
 def _results(
-    at: CellRenderer, style: ResultStyle, numbers: Floats, formulas: pa.Array | None, changes: bool
+    at: CellRenderer, style: ResultStyle, numbers: Floats, formulas: pa.Array | None, editable: bool
 ) -> _Column:
     ids = FORMATS_BY_SIZE[style].ids(numbers)
-    if changes:
+    if editable:
         ids = np.broadcast_to(ids, len(numbers))
         ids = np.select([ids == literal for literal in DIGITS_FOR], list(DIGITS_FOR.values()), ids)
     choices = [at.numbers(numbers, ids)]
@@ -145,7 +147,7 @@ def _extent(texts: pa.Array, widest: int) -> tuple[int, Integers | None]:
     if texts.null_count == len(texts):
         return 0, None
     widths = np.diff(text.offsets(texts))
-    if text.codes(texts).max(initial=0) > 127:  # three bytes make a character of two places
+    if text.codes(texts).max(initial=0) > 127:  # a character of three bytes is about two digits wide
         widths = (widths + pc.utf8_length(texts).fill_null(0).to_numpy()) // 2
     longest = max(int(widths.max()), 1)
     broken = text.contains(texts, b"\n")

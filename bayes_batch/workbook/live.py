@@ -29,29 +29,24 @@ def formulas(
 
     A cell gets no formula where a spreadsheet would not reach the stored value: beside an ∞, for instance.
     """
-    values, count = rows.values or {}, len(rows.block)
+    values = rows.values or {}
     headers = [*table.headers, *(result.name for result in table.results), GROUP]
     letters = {name: column_letter(index) for index, name in enumerate(headers)}
     styles = {result.name: result.style for result in table.results}
     shown = {name: symbol for name, symbol in symbols.estimates(table.analysis).items() if name in styles}
     names = {symbol: name for name, symbol in shown.items()}
-    sheets, numbers = np.divmod(start + np.arange(count), capacity)
+    sheets, numbers = np.divmod(start + np.arange(len(rows.block)), capacity)
     fields = {"row": text.digits(numbers + 2)}
-    live = (rows.status.status < Status.ERROR) & np.isfinite([values[name] for name in table.analysis.operands]).all(
-        axis=0
-    )
+    operands = [values[name] for name in table.analysis.operands]
+    live = (rows.status.status < Status.ERROR) & np.isfinite(operands).all(axis=0)
     found = {}
     if values.keys() >= {"step_number", "posterior"} and table.keys:
         previous = _previous_steps(rows.groups(table.keys), values["step_number"])
         follows = (previous >= 0) & (sheets[previous] == sheets)
-        found["prior_used"] = text.where(
-            follows, text.join(letters["posterior"], fields["row"].take(previous.clip(0))), None
-        )
+        posterior_before = text.join(letters["posterior"], fields["row"].take(previous.clip(0)))
+        found["prior_used"] = text.where(follows, posterior_before, None)
     if groups:
-        first = groups.firsts[groups.codes]
-        last = np.zeros(groups.count, int)
-        last[groups.codes] = np.arange(count)
-        last = last[groups.codes]
+        first, last = _ends(groups)
         fields |= {"first": fields["row"].take(first), "last": fields["row"].take(last)}
         live &= (sheets[first] == sheets[last]) & (last - first < LONGEST_GROUP)
 
@@ -62,6 +57,13 @@ def formulas(
         formula = text.fill(_template(symbol, names, letters, may_be_infinite), **fields)
         found[name] = text.where(live & agrees, formula, None)
     return found
+
+
+def _ends(groups: Groups) -> tuple[Integers, Integers]:
+    """Return for each row the first and the last row of its group."""
+    lasts = np.zeros(groups.count, int)
+    lasts[groups.codes] = np.arange(len(groups.codes))
+    return groups.firsts[groups.codes], lasts[groups.codes]
 
 
 def _previous_steps(cases: Groups, steps: Floats) -> Integers:

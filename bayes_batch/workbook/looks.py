@@ -4,15 +4,14 @@ from typing import Any
 
 _NAVY, _GREY, _RED = "#1F4E79", "#595959", "#9C0006"
 TINTS = {"error": "#FADBD8", "warning": "#FFF2CC", "skipped": "#EDEDED"}
-_TOP, _WRAPPED = {"valign": "top"}, {"valign": "top", "text_wrap": True}
+_TOP = {"valign": "top"}
+_WRAPPED = _TOP | {"text_wrap": True}
 _TEXT = _TOP | {"align": "left", "indent": 1}
 _MARK = {"font_color": _RED, "bold": True, "border": 1, "border_color": _RED}
 _OWN = {"bold": True, "bg_color": "#E7E6E6", "valign": "vcenter", "text_wrap": True}
 _RESULT = _OWN | {"font_color": "#FFFFFF", "bg_color": _NAVY}
-_OVER_TEXT, _OVER_FIGURES = (
-    {"align": "left", "indent": 1},
-    {"align": "right", "indent": 2},
-)  # clear of the filter's button
+_OVER_TEXT = {"align": "left", "indent": 1}
+_OVER_FIGURES = {"align": "right", "indent": 2}  # clear of the filter's button
 _RULED = {"valign": "vcenter", "text_wrap": True, "bottom": 1, "bottom_color": "#D0D0D0"}
 _OF_TABLES = {"header": _OWN, "ruled": _RULED, "stressed": _RULED | {"bold": True}}
 LOOKS: dict[str, dict[str, Any]] = {

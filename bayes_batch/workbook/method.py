@@ -41,9 +41,8 @@ def _reading(page: TextSheet, summary: TableSummary, formulas: bool) -> None:
     page.line("Rows of results", ", ".join(f"{count:,} {status}" for status, count in summary.counts.items() if count))
     page.line("Input", "Read from", "Unit of bare numbers, and error", look="header")
     for each in table.inputs:
-        page.line(
-            each.name, each.header or "an option", "; ".join(filter(None, [each.unit, each.meanings, each.certainty]))
-        )
+        reading = "; ".join(filter(None, [each.unit, each.meanings, each.certainty]))
+        page.line(each.name, each.header or "an option", reading)
     for notice in summary.notices:
         page.line("Notice", notice)
 

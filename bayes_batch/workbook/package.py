@@ -21,6 +21,7 @@ from isal import isal_zlib
 from bayes_batch.errors import UnwritableOutput
 
 _LARGEST = 2**32 - 2  # past this a zip needs ZIP64, which LibreOffice 7.4 refuses
+_ENTRY_HEADER = 30  # bytes, before the entry's name
 _LAST_BLOCK = b"\x03\x00"
 _NEW_YEAR_1980 = 0x21  # zip's first date, so that the same workbook is the same bytes
 
@@ -65,19 +66,20 @@ def _enforce_size(size: int) -> None:
         raise UnwritableOutput("Past the limit of 4 GiB in a workbook or one of its sheets. Write CSV or Parquet.")
 
 
-def write(stream: BinaryIO, parts: Mapping[str, Sequence[DeflatedXml]], product: OutputKind) -> None:
+def write(stream: BinaryIO, parts: Mapping[str, Sequence[DeflatedXml]], kind: OutputKind) -> None:
     """Write a zip file in which each entry is its pieces end to end."""
     directory, crcs = [], []
     for name, pieces in parts.items():
         offset = stream.tell()
         _enforce_size(offset)
-        stream.seek(30 + len(name), io.SEEK_CUR)
+        header_size = _ENTRY_HEADER + len(name)
+        stream.seek(header_size, io.SEEK_CUR)  # the header is written once the sizes and the checksum are known
         entry = DeflatedXml(stream)
         for piece in pieces:
             entry.extend(piece)
         stream.write(_LAST_BLOCK)
         end = stream.tell()
-        packed = end - offset - 30 - len(name)
+        packed = end - offset - header_size
         fields = struct.pack(
             "<5H3I2H", 20, 0, ZIP_DEFLATED, 0, _NEW_YEAR_1980, entry.crc, packed, entry.size, len(name), 0
         )
@@ -88,16 +90,16 @@ def write(stream: BinaryIO, parts: Mapping[str, Sequence[DeflatedXml]], product:
         crcs.append(entry.crc)
     start = stream.tell()
     listing = b"".join(directory)
-    seal = _seal(product, crcs)
+    seal = _seal(kind, crcs)
     _enforce_size(start)
     ending = struct.pack("<4H2IH", 0, 0, len(parts), len(parts), len(listing), start, len(seal))
     stream.write(listing + b"PK\5\6" + ending + seal)
 
 
-def _seal(product: OutputKind, crcs: Iterable[int]) -> bytes:
+def _seal(kind: OutputKind, crcs: Iterable[int]) -> bytes:
     """Return the zip comment that vouches for the parts. A program that saves the file drops it or voids it."""
     digest = hashlib.sha256(" ".join(map(str, crcs)).encode()).hexdigest()
-    return f"bayes-batch {product.value} {digest[:16]}".encode()
+    return f"bayes-batch {kind.value} {digest[:16]}".encode()
 
 
 def sealed_as(path: Path | BinaryIO) -> OutputKind | None:
@@ -105,6 +107,6 @@ def sealed_as(path: Path | BinaryIO) -> OutputKind | None:
     try:
         with ZipFile(path) as archive:
             crcs = [entry.CRC for entry in archive.infolist()]
-            return next((product for product in OutputKind if archive.comment == _seal(product, crcs)), None)
+            return next((kind for kind in OutputKind if archive.comment == _seal(kind, crcs)), None)
     except (BadZipFile, OSError):
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -27,9 +27,12 @@ class SheetPage:
     rows: int = 0
     name: str = ""
 
-    def take(self, rendered: Rendered) -> None:
+    def append(self, rendered: Rendered) -> None:
         self.xml.extend(rendered.xml)
         self.widths = np.maximum(self.widths, rendered.widths)
+
+
+PlacedBatch: TypeAlias = tuple[SheetPage, RowBatch]
 
 
 @dataclass
@@ -50,29 +53,30 @@ class SheetStream:
     def rows(self) -> int:
         return sum(page.rows for page in self.pages)
 
-    def turn(self) -> SheetPage:
+    def add_page(self) -> SheetPage:
         self.pages.append(SheetPage(DeflatedXml.spool(self.folder), np.zeros(len(self.fields), int)))
         return self.pages[-1]
 
     def cut(
         self, columns: Sequence[Any], marked: Mapping[int, Mask] = {}, formulas: Mapping[int, pa.Array] = {}
-    ) -> Iterator[tuple[SheetPage, RowBatch]]:
-        """Give the next rows their places, in pieces of a size that renders well."""
-        start, step = 0, max(_CELLS_AT_ONCE // len(columns), 2000)
+    ) -> Iterator[PlacedBatch]:
+        """Give the next rows their places, in batches of a size that renders well."""
+        step = max(_CELLS_AT_ONCE // len(columns), 2000)
+        start = 0
         while start < len(columns[0]):
-            page = self.pages[-1] if self.pages and self.pages[-1].rows < self.capacity else self.turn()
-            part = slice(start, start := min(start + step, start + self.capacity - page.rows, len(columns[0])))
-            first, page.rows = page.rows + 2, page.rows + part.stop - part.start
-            yield (
-                page,
-                RowBatch(
-                    self.fields,
-                    [column[part] for column in columns],
-                    first,
-                    {index: mask[part] for index, mask in marked.items()},
-                    {index: texts[part] for index, texts in formulas.items()},
-                ),
+            page = self.pages[-1] if self.pages and self.pages[-1].rows < self.capacity else self.add_page()
+            count = min(step, self.capacity - page.rows, len(columns[0]) - start)
+            part = slice(start, start + count)
+            batch = RowBatch(
+                self.fields,
+                [column[part] for column in columns],
+                page.rows + 2,
+                {index: mask[part] for index, mask in marked.items()},
+                {index: texts[part] for index, texts in formulas.items()},
             )
+            page.rows += count
+            start += count
+            yield page, batch
 
     def close(self) -> None:
         for page in self.pages:

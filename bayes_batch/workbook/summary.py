@@ -1,8 +1,9 @@
 """The Summary sheet: a printed page for each table."""
 
 from collections.abc import Sequence
+from math import ceil
 
-from bayes_batch.report.figures import in_rows
+from bayes_batch.report.figures import Figure, in_rows
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.wording import short_labels
 from bayes_batch.workbook import text_sheet
@@ -14,35 +15,16 @@ _COLUMNS, _COLUMN_PIXELS = 50, 16
 WIDTHS = ((_COLUMN_PIXELS - 5) / 7,) * _COLUMNS
 _PAGE_PIXELS = _COLUMNS * _COLUMN_PIXELS
 _ROW_PIXELS = 20
-_PRINTED = 700, 960  # the pixels that both A4 and Letter have within their margins
+_PRINTED_WIDTH, _PRINTED_HEIGHT = 700, 960  # the pixels that both A4 and Letter have within their margins
 
 
 def write(sheet: TextSheet, drawer: ChartDrawer, pages: Sequence[tuple[str, Page]], formulas: bool) -> None:
     """Write each page, under the name of what it was made from."""
-    breaks, tallest = [], 1.0
+    breaks = []
+    tallest = 1.0  # pixels
     for made_from, page in pages:
         start = sheet.height
-        sheet.line(page.title, look="title")
-        if made_from:
-            sheet.line(made_from, look="aside")
-        sheet.skip(height=5)
-        sheet.line(" ".join(page.answer), look="answer")
-        for table in page.tables:
-            sheet.skip(height=8)
-            _table(sheet, table)
-        for row in in_rows(page.figures):
-            sheet.skip(height=6)
-            rows = -(-max(figure.height for figure in row) // _ROW_PIXELS)
-            for number, figure in enumerate(row):
-                width = _PAGE_PIXELS if figure.is_wide or (figure.rows and len(row) == 1) else _PAGE_PIXELS // 2
-                chart = drawer.chart(figure, width - 2, rows * _ROW_PIXELS - 2)
-                sheet.sheet.insert_chart(sheet.row - 1, number * _COLUMNS // 2, chart, {"description": figure.title})
-            sheet.skip(rows)
-        stale = ["This page does not follow changes that are made in the results."] if formulas else []
-        for heading, lines in (("Assumed", [*page.assumed, *stale]), ("Left out", page.left_out)):
-            if lines:
-                sheet.line(heading, look="small heading")
-                sheet.line(" ".join(lines), look="aside")
+        _page(sheet, drawer, page, made_from, formulas)
         breaks.append(sheet.row - 1)
         tallest = max(tallest, (sheet.height - start) * 4 / 3)
     sheet.sheet.print_area(0, 0, sheet.row - 2, _COLUMNS - 1)
@@ -50,7 +32,37 @@ def write(sheet: TextSheet, drawer: ChartDrawer, pages: Sequence[tuple[str, Page
         sheet.sheet.fit_to_pages(1, 1)
     else:  # Excel passes over page breaks where it fits a sheet to pages
         sheet.sheet.set_h_pagebreaks(breaks[:-1])
-        sheet.sheet.set_print_scale(max(int(100 * min(_PRINTED[0] / _PAGE_PIXELS, _PRINTED[1] / tallest)), 10))
+        scale = min(_PRINTED_WIDTH / _PAGE_PIXELS, _PRINTED_HEIGHT / tallest)
+        sheet.sheet.set_print_scale(max(int(100 * scale), 10))
+
+
+def _page(sheet: TextSheet, drawer: ChartDrawer, page: Page, made_from: str, formulas: bool) -> None:
+    sheet.line(page.title, look="title")
+    if made_from:
+        sheet.line(made_from, look="aside")
+    sheet.skip(height=5)
+    sheet.line(" ".join(page.answer), look="answer")
+    for table in page.tables:
+        sheet.skip(height=8)
+        _table(sheet, table)
+    for figures in in_rows(page.figures):
+        sheet.skip(height=6)
+        _side_by_side(sheet, drawer, figures)
+    stale = ["This page does not follow changes that are made in the results."] if formulas else []
+    for heading, lines in (("Assumed", [*page.assumed, *stale]), ("Left out", page.left_out)):
+        if lines:
+            sheet.line(heading, look="small heading")
+            sheet.line(" ".join(lines), look="aside")
+
+
+def _side_by_side(sheet: TextSheet, drawer: ChartDrawer, figures: Sequence[Figure]) -> None:
+    rows = ceil(max(figure.height for figure in figures) / _ROW_PIXELS)
+    for number, figure in enumerate(figures):
+        fills_the_page = figure.is_wide or (figure.rows and len(figures) == 1)
+        width = _PAGE_PIXELS if fills_the_page else _PAGE_PIXELS // 2
+        chart = drawer.chart(figure, width - 2, rows * _ROW_PIXELS - 2)
+        sheet.sheet.insert_chart(sheet.row - 1, number * _COLUMNS // 2, chart, {"description": figure.title})
+    sheet.skip(rows)
 
 
 def _table(sheet: TextSheet, table: PageTable) -> None:
@@ -79,13 +91,10 @@ def _spans(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
 
 
 def _needed(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
-    needs = [
-        max(
-            *(text_sheet.width(line) for cell in cells for line in cell.split("\n")),
-            *map(text_sheet.width, header.split() or [""]),
-            min(text_sheet.width(header) + 2, 14),
-            1,
-        )
-        for header, *cells in zip(headers, *rows, strict=True)
-    ]
-    return [int((need * 6.6 + 10) / _COLUMN_PIXELS) + 1 for need in needs]
+    """Return how many of the grid's columns each column of a table needs. A long header may wrap between words."""
+    spans = []
+    for header, *cells in zip(headers, *rows, strict=True):
+        unbroken = [*header.split(), *(line for cell in cells for line in cell.split("\n"))]
+        characters = max(*map(text_sheet.width, unbroken), min(text_sheet.width(header) + 2, 14), 1)
+        spans.append(int((characters * 6.6 + 10) / _COLUMN_PIXELS) + 1)
+    return spans

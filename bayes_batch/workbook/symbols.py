@@ -1,7 +1,7 @@
 """Spreadsheet formulas, got by passing symbols through the arithmetic that computes the numbers."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,20 +19,19 @@ class Symbol(NDArrayOperatorsMixin):
     """A column's name, or an operator with its operands."""
 
     head: str
-    operands: tuple["Symbol | float", ...] = field(default=())
+    operands: tuple["Symbol | float", ...] = ()
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any) -> "Symbol":
         if ufunc not in OPERATORS:
             raise TypeError(f"{ufunc.__name__} cannot be written as a spreadsheet formula.")
-        return Symbol(
-            OPERATORS[ufunc], tuple(each if isinstance(each, Symbol) else round(each, 15) for each in operands)
-        )
+        rounded = tuple(each if isinstance(each, Symbol) else round(each, 15) for each in operands)
+        return Symbol(OPERATORS[ufunc], rounded)
 
 
 @magnified.register
 @finite.register
 def _unchanged(symbol: Symbol) -> Symbol:
-    """What only keeps floats within their range has no place in a formula that people read."""
+    """Leave out the steps that only keep floats within their range, since people read these formulas."""
     return symbol
 
 
@@ -59,6 +58,8 @@ def written(
 ) -> str:
     """Write a formula out, using a result's column wherever a part of it is that result.
 
+    `binding` is how tightly the operator around it binds, or 0 for a whole formula.
+
     >>> written(Symbol("a") / (1 - Symbol("b")), {})
     'a/(1-b)'
     """
@@ -68,8 +69,11 @@ def written(
         return column(names.get(symbol, symbol.head))
     if over_group and symbol.head in ("SUM", "RANK"):
         return over_group(symbol)
-    if not (own := _BINDING.get(symbol.head, 0)):
-        return f"{symbol.head}({','.join(written(each, names, column, over_group, 1) for each in symbol.operands)})"
-    left, right = symbol.operands
-    inner = written(left, names, column, over_group, own), written(right, names, column, over_group, own + 1)
-    return ("({}{}{})" if own < binding else "{}{}{}").format(inner[0], symbol.head, inner[1])
+    if symbol.head not in _BINDING:
+        arguments = ",".join(written(each, names, column, over_group, 1) for each in symbol.operands)
+        return f"{symbol.head}({arguments})"
+    own = _BINDING[symbol.head]
+    left = written(symbol.operands[0], names, column, over_group, own)
+    right = written(symbol.operands[1], names, column, over_group, own + 1)
+    formula = f"{left}{symbol.head}{right}"
+    return f"({formula})" if own < binding else formula

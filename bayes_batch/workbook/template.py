@@ -19,7 +19,13 @@ _HELP_WIDTH = 110
 def write(stream: BinaryIO, kind: type[Analysis]) -> None:
     workbook = assembler.new_workbook()
     request = kind().requests(ReadingOptions())[0]
-    _data(workbook, request)
+    _data_sheet(workbook, request)
+    _help_sheet(workbook, kind, request)
+    parts = {name: [DeflatedXml.of(xml)] for name, xml in assembler.parts_of(workbook).items()}
+    package.write(stream, parts, OutputKind.TEMPLATE)
+
+
+def _help_sheet(workbook: Any, kind: type[Analysis], request: Request) -> None:
     lines = [
         (str(kind.__doc__), "heading"),
         ("Replace the invented rows on the Data sheet with your own, save, and run:", "wrapped"),
@@ -28,7 +34,8 @@ def write(stream: BinaryIO, kind: type[Analysis]) -> None:
     ]
     for wanted in request.inputs:
         lines.append((f"The {wanted.name.replace('_', ' ')}{' (optional)' if wanted.optional else ''}", "heading"))
-        lines += [(f"Give {wanted.choices}.", "aside")] if len(wanted.forms) > 1 else []
+        if len(wanted.forms) > 1:
+            lines.append((f"Give {wanted.choices}.", "aside"))
         columns = dict.fromkeys(column for form in wanted.forms for column in form.columns)
         lines += [(f"{column.name}: {column.help} {column.kind.advice}", "wrapped") for column in columns]
     sheet = workbook.add_worksheet("Help")
@@ -37,12 +44,9 @@ def write(stream: BinaryIO, kind: type[Analysis]) -> None:
     for row, (words, look) in enumerate(lines):
         sheet.write_string(row, 0, words, workbook.add_format(looks.properties("General", look)))
         sheet.set_row(row, 30 if look == "heading" else 15 * text_sheet.lines(words, _HELP_WIDTH) + 2)
-    package.write(
-        stream, {name: [DeflatedXml.of(xml)] for name, xml in assembler.parts_of(workbook).items()}, OutputKind.TEMPLATE
-    )
 
 
-def _data(workbook: Any, request: Request) -> None:
+def _data_sheet(workbook: Any, request: Request) -> None:
     sheet = workbook.add_worksheet("Data")
     rows = [line.split(";") for line in request.example.splitlines()]
     sheet.freeze_panes(1, 0)

@@ -14,8 +14,10 @@ from bayes_batch.workbook.cell_xml import LINE_HEIGHT
 from bayes_batch.workbook.formats import Format, format_id
 
 _HEIGHTS = {"title": 24, "heading": 20, "answer": 17.5, "small heading": 18, "aside": 13}  # of a line, in points
-_SIZES = {"title": 1.5, "heading": 1.2, "answer": 1.16, "aside": 0.84, "header": 1.03}  # of its letters, beside digits
-_NARROWER = 1.08  # than digits, which words are on the whole
+_SIZES = {"title": 1.5, "heading": 1.2, "answer": 1.16, "aside": 0.84, "header": 1.03}  # relative to plain text
+_LETTERS_PER_DIGIT = 1.08  # columns are measured in digits, which are wider than the average letter
+_PADDING = 5 / 7  # digits, which Excel adds to the width of each column
+_HIGHEST_ROW = 409  # points
 _LONGEST = 1500  # characters: no row can be high enough to show more
 
 
@@ -39,12 +41,13 @@ class TextSheet:
     widths: tuple[float, ...]
     rows: list[str] = field(default_factory=list)  # as XML
     merged: list[str] = field(default_factory=list)
-    height: float = 0  # of all those, in points
+    height: float = 0  # of all the rows, in points
 
     def __post_init__(self) -> None:
         self.sheet.hide_gridlines(2)
         for each, run in groupby(range(len(self.widths)), self.widths.__getitem__):
-            self.sheet.set_column(min(indexes := list(run)), max(indexes), each)
+            indexes = list(run)
+            self.sheet.set_column(indexes[0], indexes[-1], each)
 
     @property
     def row(self) -> int:
@@ -74,18 +77,17 @@ class TextSheet:
             words = shortened(entry or "", _LONGEST)
             start = len(cells)
             kind = look.removeprefix("figures ")
-            room = sum(each + 5 / 7 for each in self.widths[start : start + span]) - 5 / 7
-            height = max(
-                height, _HEIGHTS.get(kind, LINE_HEIGHT) * lines(words, room * _NARROWER / _SIZES.get(kind, 1) - 1)
-            )
-            is_boxed = kind in ("header", "ruled", "stressed")  # whose look must be on each of the merged cells
+            digits = sum(each + _PADDING for each in self.widths[start : start + span]) - _PADDING
+            room = digits * _LETTERS_PER_DIGIT / _SIZES.get(kind, 1) - 1
+            height = max(height, _HEIGHTS.get(kind, LINE_HEIGHT) * lines(words, room))
+            is_boxed = kind in ("header", "ruled", "stressed")  # a border or a fill must be on each merged cell
             own = format_id(Format(look=look))
             cells += [(words or None, own), *[(None, own if is_boxed else 0)] * (span - 1)]
             if span > 1:
                 self.merged.append(f"{column_letter(start)}{self.row}:{column_letter(start + span - 1)}{self.row}")
-        self._add(cells, min(height + 2, 409))
+        self._add(cells, min(height + 2, _HIGHEST_ROW))
 
     def _add(self, cells: Sequence[tuple[str | None, int]], height: float) -> None:
-        self.sheet.set_row(self.row - 1, height)  # by which the library places a chart
+        self.sheet.set_row(self.row - 1, height)  # XlsxWriter needs the heights to place a chart
         self.rows.append(cell_xml.one_row(self.row, cells, height))
         self.height += height
