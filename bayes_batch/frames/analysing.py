@@ -49,7 +49,7 @@ class FrameJob:
         explain: bool = False,
         **options: Any,
     ) -> "FrameJob":
-        """`options` are those of reading. They hold the analysis's own too where it is only named, or left open."""
+        """Return the job. `options` are for reading, and for the analysis too where that is a name or None."""
         if errors not in ("raise", "flag"):
             raise UsageError(f'errors cannot be "{errors}". Choose from: raise flag')
         if isinstance(analysis, Analysis):
@@ -58,12 +58,9 @@ class FrameJob:
             selector = AnalysisSelector((analysis,), ReadingOptions(**options))
         else:
             selector = AnalysisSelector.of(analysis, options)
-        return cls(
-            selector if with_ is None else selector.beside(to_table(with_, is_second=True)),
-            with_,
-            errors,
-            bool(explain),
-        )
+        if with_ is not None:
+            selector = selector.beside(to_table(with_, is_second=True))
+        return cls(selector, with_, errors, bool(explain))
 
     def analyse(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self._run(frame, partial(self.result, frame))
@@ -88,7 +85,8 @@ class FrameJob:
         return to_frame(table, done, numbers, frame, self.second)
 
     def _run(self, frame: pd.DataFrame, finish: Callable[[AnalysedTable], pd.DataFrame]) -> pd.DataFrame:
-        table, clues = to_table(frame), None
+        table = to_table(frame)
+        clues = None
         while True:
             try:
                 with in_keywords():
@@ -103,14 +101,12 @@ class FrameJob:
 
 def announce(notices: Iterable[str]) -> None:
     """Warn of each notice, at the line that called this package."""
-    callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-    depth = next(
-        (
-            depth
-            for depth, file in enumerate(callers, 1)
-            if not file.startswith(_PACKAGE) and file != contextlib.__file__
-        ),
-        1,
-    )
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    depth = next((depth for depth, file in enumerate(files, 1) if _is_outside(file)), 1)
     for notice in notices:
         warnings.warn(as_keywords(notice), Notice, stacklevel=depth)
+
+
+def _is_outside(file: str) -> bool:
+    """Tell whether code is neither this package's nor that of the decorators around its functions."""
+    return not file.startswith(_PACKAGE) and file != contextlib.__file__

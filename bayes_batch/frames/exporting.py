@@ -26,8 +26,9 @@ from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.spec.options import Texts, several
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import cells, text
+from bayes_batch.tables.arrays import Integers
 from bayes_batch.tables.block import concat, numbered
-from bayes_batch.tables.table import distinct_names
+from bayes_batch.tables.table import Table, distinct_names
 from bayes_batch.workbook.book import ResultWorkbook
 
 
@@ -35,16 +36,16 @@ from bayes_batch.workbook.book import ResultWorkbook
 def to_workbook(
     result: pd.DataFrame, path: str | os.PathLike[str], explain: bool, formulas: bool, label: Texts, force: bool
 ) -> None:
-    if located(os.fspath(path)).suffix.lower() != ".xlsx":
+    location = located(os.fspath(path))
+    if location.suffix.lower() != ".xlsx":
         raise UsageError("A workbook's name ends in .xlsx.")
     table = analysed_table(result, explain)
     if formulas and (lacking := set(table.analysis.operands) - {each.name for each in table.results}):
         raise UsageError(f"formulas=True needs the column {min(lacking)}.")
-    with outputs.writing(located(os.fspath(path)), force) as target, ResultWorkbook(target.folder, formulas) as book:
+    with outputs.writing(location, force) as target, ResultWorkbook(target.folder, formulas) as book:
         book.add(table)
-        book.save(
-            target.stream, [TableSummary.of_whole(table, labels=several(label))], {"Source": "A pandas DataFrame"}
-        )
+        summary = TableSummary.of_whole(table, labels=several(label))
+        book.save(target.stream, [summary], {"Source": "A pandas DataFrame"})
 
 
 @in_keywords()
@@ -65,22 +66,18 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
     results = [each for name in ours for each in analysis.catalogue if each.name == name]
     values = {each.name: _values(result[each.name], each) for each in results}
     if explain and (sentences := analysis.explained(values)) is not None:
-        values[MEANING.name], results = sentences, [*results, MEANING]
+        values[MEANING.name] = sentences
+        results.append(MEANING)
 
-    own = result.drop(columns=ours)
-    if own.index.dtype.kind != "i" or own.index.name is not None or not own.shape[1]:
-        own = own.reset_index(allow_duplicates=True).set_axis(own.index)
-    table = to_table(own.reset_index(drop=True))
-    table = fill_down(table, [index for index, header in enumerate(table.headers) if header in record["keys"]])
+    table = _own_table(result.drop(columns=ours), record["keys"])
     block = next(numbered([concat(table.blocks)]))
     headers = own_names(table.headers, {each.name for each in results})
     known = {column["header"]: OwnColumn(**column) for column in record["columns"]}
     columns = tuple(known.get(header, OwnColumn(header)) for header in headers)
-    keys, source = (
-        [headers.index(each) for each in names if each in headers] for names in (record["keys"], [record["source"]])
-    )
+    keys = [headers.index(header) for header in record["keys"] if header in headers]
+    source = [headers.index(record["source"])] if record["source"] in headers else []
     read = {each["header"] for each in record["inputs"]}
-    worded = [index for index, header in enumerate(headers) if header not in read]
+    labels = [index for index, header in enumerate(headers) if header not in read and not columns[index].hidden]
     details = record["details"] and pd.DataFrame(**json.loads(record["details"]))
     return AnalysedTable(
         analysis,
@@ -89,7 +86,7 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         tuple(InputUsed(**each) for each in record["inputs"]),
         tuple(keys),
         next(iter(source), None),
-        (*keys, *source, *[index for index in worded if not columns[index].hidden][:10]),
+        (*keys, *source, *labels[:10]),
         tuple(record["options"]),
         tuple(record["notices"]),
         shape=record["shape"],
@@ -97,12 +94,18 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
     )
 
 
+def _own_table(own: pd.DataFrame, keys: list[str]) -> Table:
+    """Return the user's columns as a table, with the index as columns too unless it only numbers the rows."""
+    if own.index.dtype.kind != "i" or own.index.name is not None or not own.shape[1]:
+        own = own.reset_index(allow_duplicates=True)
+    table = to_table(own.reset_index(drop=True))
+    return fill_down(table, [index for index, header in enumerate(table.headers) if header in keys])
+
+
 def _values(column: "pd.Series[Any]", result: Result) -> Any:
-    return (
-        cells.to_text(cells.from_series(column))
-        if result.style is ResultStyle.TEXT
-        else column.to_numpy(float, na_value=np.nan)
-    )
+    if result.style is ResultStyle.TEXT:
+        return cells.to_text(cells.from_series(column))
+    return column.to_numpy(float, na_value=np.nan)
 
 
 def _row_status(result: pd.DataFrame, headers: list[str]) -> RowStatus:
@@ -113,11 +116,7 @@ def _row_status(result: pd.DataFrame, headers: list[str]) -> RowStatus:
     lists = pc.split_pattern(pc.replace_substring(note.take(noted).fill_null(""), ". Row ", ".\0Row "), "\0")
     rows = noted[pc.list_parent_indices(lists).to_numpy()]
     messages = lists.flatten()
-    indexes = np.full(len(rows), WHOLE_ROW)
-    for index, header in enumerate(headers if len(rows) else ()):
-        indexes[
-            text.matches(messages, rf"^Row (\(.*?\)|[^(]*?)( of the second table)? \(\Q{' '.join(header.split())}\E\)")
-        ] = index
+    indexes = _columns_named(messages, headers)
     found = {
         "position": rows,
         "index": indexes,
@@ -129,3 +128,13 @@ def _row_status(result: pd.DataFrame, headers: list[str]) -> RowStatus:
     }
     problems = {field.name: found.get(field.name, pa.nulls(len(rows), field.type)) for field in PROBLEMS}
     return RowStatus(status, note, pa.table(problems, PROBLEMS))
+
+
+def _columns_named(messages: pa.Array, headers: list[str]) -> Integers:
+    """Return the column that each message names, as "Row 7 (Prevalence)" does, or else `WHOLE_ROW`."""
+    indexes = np.full(len(messages), WHOLE_ROW)
+    if len(messages):
+        for index, header in enumerate(headers):
+            pattern = rf"^Row (\(.*?\)|[^(]*?)( of the second table)? \(\Q{' '.join(header.split())}\E\)"
+            indexes[text.matches(messages, pattern)] = index
+    return indexes

@@ -58,25 +58,41 @@ def read(
     else:
         found, _ = readers.one_table(given.path, selector.header_test, files.of_text, sheet)
     rows = concat(found.blocks)
+    _refuse_misfit_rows(rows)
     names = distinct_names(found.headers)
-    origin = found.origin
+    decimal_point = _has_decimal_point(rows, found.origin.separator)
+    frame = pd.DataFrame({name: _series(rows.cells(index), decimal_point) for index, name in enumerate(names)})
+    record = _record(found, rows, names)
+    if stack and _files_differ(rows):
+        record["stack"] = _stack_record(found, rows, names)
+    frame.attrs[RECORD] = {"read": record}
     is_sideways = not any(found.headers)
+    return frame.set_axis([""] * len(names), axis=1) if is_sideways else frame
+
+
+def _refuse_misfit_rows(rows: Block) -> None:
+    """Refuse rows whose fields are out of place. A frame cannot flag them, and its numbers would be wrong."""
     for rule, index in rows.flags:
-        if rule in (rules.RAGGED, rules.SWALLOWED):  # a frame cannot carry these, and its numbers would be wrong
-            lines = [str(line) for line in rows.lines.labels[rows.flagged(rule, index)][:5]]
-            raise UnusableInput(
-                f"The fields of row {text.listed(lines)} do not fit the header. Check separators and quotes."
-            )
-    # Text becomes numbers only where the point is surely the decimal mark.
+        if rule in (rules.RAGGED, rules.SWALLOWED):
+            lines = text.listed([str(line) for line in rows.lines.labels[rows.flagged(rule, index)][:5]])
+            raise UnusableInput(f"The fields of row {lines} do not fit the header. Check separators and quotes.")
+
+
+def _has_decimal_point(rows: Block, separator: str | None) -> bool:
+    """Tell whether the point is surely the decimal mark."""
     shown = sum((clues.of_marks(column, rows.lines.labels) for column in rows.columns), Clues())
-    points = bool(shown[Clue.POINT] or origin.separator == ",") and not shown[Clue.COMMA]
-    frame = pd.DataFrame({name: _series(rows.cells(index), points) for index, name in enumerate(names)})
-    columns = dict(zip(names, found.columns, strict=True))
-    read: dict[str, Any] = {
+    return bool(shown[Clue.POINT] or separator == ",") and not shown[Clue.COMMA]
+
+
+def _record(table: Table, rows: Block, names: Sequence[str]) -> dict[str, Any]:
+    """Return what an analysis needs to know of the file, and a frame's cells cannot say."""
+    origin = table.origin
+    columns = dict(zip(names, table.columns, strict=True))
+    return {
         "separator": origin.separator,
         "formats": origin.formats.value,
         "titles": list(origin.titles),
-        "notices": list(found.notices),
+        "notices": list(table.notices),
         "hidden": [name for name, column in columns.items() if column.hidden],
         "format_units": {name: column.format_unit for name, column in columns.items() if column.format_unit},
         "merges": [
@@ -84,13 +100,12 @@ def read(
             for rule, index in rows.flags
         ],
     }
-    if (
-        len({(each.separator, *(header for header, _ in each.columns.values())) for each in rows.lines.origins}) > 1
-        and stack
-    ):
-        read["stack"] = _stack_record(found, rows, names)
-    frame.attrs[RECORD] = {"read": read}
-    return frame.set_axis([""] * len(names), axis=1) if is_sideways else frame
+
+
+def _files_differ(rows: Block) -> bool:
+    """Tell whether the files of a stack differ in their separators or their headers."""
+    layouts = {(each.separator, *(header for header, _ in each.columns.values())) for each in rows.lines.origins}
+    return len(layouts) > 1
 
 
 def _stack_record(table: Table, rows: Block, names: Sequence[str]) -> str:
@@ -110,8 +125,9 @@ def _stack_record(table: Table, rows: Block, names: Sequence[str]) -> str:
 
 def _series(column: pa.Array, decimal_point: bool) -> Any:
     if column.type == text.TEXT:
-        # Nor does a column whose only points are those of 1.234 say which they are.
-        grouped, decimals = (text.matches(column, each).any() for each in (r"^[1-9]\d{0,2}\.\d{3}$", r"^0\.|\.\d\d?$"))
+        # In a column whose only points are like that of 1.234, they may as well group thousands.
+        grouped = text.matches(column, r"^[1-9]\d{0,2}\.\d{3}$").any()
+        decimals = text.matches(column, r"^0\.|\.\d\d?$").any()
         if cells.numeric_spelling(column, decimal_point and bool(decimals or not grouped)):
             column = pa.array(to_floats(text.where(cells.is_empty(column), None, column)))
     if pa.types.is_float64(column.type):

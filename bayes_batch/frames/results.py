@@ -1,9 +1,8 @@
 """An analysed table as a pandas frame."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from bayes_batch.parallel import in_order
 from bayes_batch.problems.rules import STATUSES
 from bayes_batch.problems.table import PROBLEM_COLUMNS, in_row_order
 from bayes_batch.spec.options import chosen
-from bayes_batch.spec.results import STATUS, Result, ResultStyle
+from bayes_batch.spec.results import STATUS, Result, ResultStyle, Values
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats
 from bayes_batch.tables.block import Block, Index, concat
@@ -35,63 +34,72 @@ def problem_frame(problems: Sequence[pa.Table]) -> pd.DataFrame:
 def gathered(
     table: AnalysedTable, parts: Iterable[AnalysedRows], frame: pd.DataFrame
 ) -> tuple[list[AnalysedRows], dict[str, Any]]:
-    """Return the rows without their numbers, and those as whole columns.
+    """Return the rows without their numbers, and those numbers as whole columns."""
+    columns = _NumberColumns(table, frame)
+    texts = [each.name for each in table.results if each.style is ResultStyle.TEXT]
+    done = []
 
-    Each block's numbers are copied while they are still in the cache, into columns as long as the frame. A result
-    that is the very same as a column of the frame is shared with it, where pandas copies on write.
-    """
-    names = [each.name for each in table.results if each.style is not ResultStyle.TEXT]
-    own = {
-        at: frame.iloc[:, each.position]
-        for at, each in enumerate(table.columns)
-        if _COPIES_ON_WRITE and each.holds_an_input and each.position is not None and not each.in_second_table
-    }
-    floats = {at: each.to_numpy() for at, each in own.items() if each.dtype == np.float64}
-    whole = {name: np.empty(len(frame)) for name in names}
-    further = defaultdict(list)
-    shared: dict[str, list[tuple[slice, int]]] = defaultdict(list)
-    done, length = [], 0
-
-    def placed() -> Iterator[tuple[Floats, Floats]]:
-        nonlocal length
+    def copies() -> Iterator[tuple[Floats, Floats]]:
         for rows in parts:
-            values = dict(rows.values or {})
-            span = slice(length, length := length + len(rows.block))
-            for name in names:
-                numbers = values.pop(name)
-                if length > len(frame):
-                    further[name].append(numbers)
-                elif (
-                    same := next((at for at, each in floats.items() if _is_same(numbers, each[span])), None)
-                ) is not None:
-                    shared[name].append((span, same))
-                else:
-                    yield whole[name][span], numbers
-            done.append(
-                replace(rows, values={each.name: values[each.name] for each in table.results if each.name in values})
-            )
+            values = rows.values or {}
+            yield from columns.place(values, len(rows.block))
+            done.append(replace(rows, values={name: values[name] for name in texts if name in values}))
 
-    deque(
-        in_order(lambda pair: np.copyto(*pair), placed()) if len(frame) > _LONG else starmap(np.copyto, placed()),
-        maxlen=0,
-    )
+    each_of = in_order if len(frame) > _LONG else map
+    for _ in each_of(lambda pair: np.copyto(*pair), copies()):
+        pass
+    return done, {name: columns.whole(name) for name in columns.names}
 
-    def column(name: str) -> Any:
-        if (
-            length == len(frame)
-            and len(shared[name]) == len(done)
-            and len(sources := {at for _, at in shared[name]}) == 1
-        ):
-            return own[sources.pop()]
-        for span, at in shared[name]:
-            whole[name][span] = floats[at][span]
-        return (
-            whole[name]
-            if length == len(frame)
-            else np.concatenate([whole[name][: length - sum(map(len, further[name]))], *further[name]])
-        )
 
-    return done, {name: column(name) for name in names}
+class _NumberColumns:
+    """The numeric results, gathered block by block into columns as long as the frame.
+
+    Each block's numbers are copied while they are still in the cache. A result that is the very same as a column of
+    the frame is shared with it, where pandas copies on write.
+    """
+
+    def __init__(self, table: AnalysedTable, frame: pd.DataFrame) -> None:
+        self.names = [each.name for each in table.results if each.style is not ResultStyle.TEXT]
+        self._inputs = {
+            at: frame.iloc[:, each.position]
+            for at, each in enumerate(table.columns)
+            if _COPIES_ON_WRITE and each.holds_an_input and each.position is not None and not each.in_second_table
+        }
+        self._floats = {at: each.to_numpy() for at, each in self._inputs.items() if each.dtype == np.float64}
+        self._capacity = len(frame)
+        self._columns = {name: np.empty(len(frame)) for name in self.names}
+        self._overflow: dict[str, list[Floats]] = defaultdict(list)  # the blocks that end past the frame's length
+        self._shared: dict[str, list[tuple[slice, int]]] = defaultdict(list)  # rows, and the input that holds them
+        self._rows = self._blocks = 0
+
+    def place(self, values: Values, count: int) -> Iterator[tuple[Floats, Floats]]:
+        """Take the next block's results, and yield the target and the source of each copy that is to be made."""
+        span = slice(self._rows, self._rows + count)
+        self._rows += count
+        self._blocks += 1
+        for name in self.names:
+            numbers = values[name]
+            if self._rows > self._capacity:
+                self._overflow[name].append(numbers)
+                continue
+            same = next((at for at, each in self._floats.items() if _is_same(numbers, each[span])), None)
+            if same is None:
+                yield self._columns[name][span], numbers
+            else:
+                self._shared[name].append((span, same))
+
+    def whole(self, name: str) -> Any:
+        """Return a result's column, once all the copies are made."""
+        column, shared, overflow = self._columns[name], self._shared[name], self._overflow[name]
+        is_full = self._rows == self._capacity
+        sources = {at for _, at in shared}
+        if is_full and len(shared) == self._blocks and len(sources) == 1:
+            return self._inputs[sources.pop()]
+        for span, at in shared:
+            column[span] = self._floats[at][span]
+        if is_full:
+            return column
+        return np.concatenate([column[: self._rows - sum(map(len, overflow))], *overflow])
 
 
 def _is_same(first: Floats, second: Floats) -> bool:
@@ -139,9 +147,8 @@ def _record(table: AnalysedTable, details: pd.DataFrame | None) -> dict[str, Any
 
 def _result_column(parts: Sequence[AnalysedRows], numbers: Any, result: Result, index: Index) -> Any:
     if result == STATUS:
-        return pd.Categorical.from_codes(
-            np.concatenate([rows.status.status for rows in parts]), dtype=_STATUS_TYPE, validate=False
-        )
+        codes = np.concatenate([rows.status.status for rows in parts])
+        return pd.Categorical.from_codes(codes, dtype=_STATUS_TYPE, validate=False)
     if result.style is ResultStyle.TEXT:
         return pd.array(pa.chunked_array([rows.column(result) for rows in parts]), dtype=_TEXT_TYPE)
     if result.style is ResultStyle.WHOLE:
@@ -155,27 +162,38 @@ def _own_columns(
 ) -> pd.DataFrame:
     last = parts[-1]
     is_upright = all(column.position is None and not column.in_index for column in table.columns)
-    if last.pooled or is_upright or last.block.lines.in_second_table.any() or len(last.block) > 0 == len(frame):
-        return _rebuilt(table, concat(rows.block for rows in parts), frame, second, last.pooled or is_upright)
+    is_new = last.pooled or is_upright
+    is_from_elsewhere = last.block.lines.in_second_table.any() or (len(last.block) > 0 and len(frame) == 0)
+    if is_new or is_from_elsewhere:
+        return _rebuilt(table, concat(rows.block for rows in parts), frame, second, is_new)
     own = frame
-    shown = [column for column in table.columns if column.position is not None]
     if sum(len(rows.block) for rows in parts) != len(frame):
         own = frame.take(np.concatenate([rows.block.lines.rows for rows in parts]))
-    if second is not None and (
-        theirs := [at for at, column in enumerate(table.columns) if column.in_second_table and not column.in_index]
-    ):
-        added = second.take([table.columns[at].position or 0 for at in theirs], axis=1)
-        rows = np.concatenate([each.block.addresses(theirs[0]).rows for each in parts])
-        added = added.apply(_nullable) if (rows < 0).any() else added
-        own = pd.concat([own, added.reset_index(drop=True).reindex(rows).set_axis(own.index)], axis=1)
+    if second is not None:
+        own = _with_joined_columns(own, table, parts, second)
+    shown = [column for column in table.columns if column.position is not None]
     labels = [_relabelled(label, column.header) for label, column in zip(own.columns, shown, strict=True)]
-    own = own if labels == list(own.columns) else own.set_axis(pd.Index(labels), axis=1)
+    if labels != list(own.columns):
+        own = own.set_axis(pd.Index(labels), axis=1)
     for at, column in enumerate(table.columns):
         if column.in_index and column.in_second_table:
-            own = own.assign(
-                **{column.header: cells.to_series(cells.concat([rows.block.columns[at] for rows in parts])).array}
-            )
+            level = cells.to_series(cells.concat([rows.block.columns[at] for rows in parts]))
+            own = own.assign(**{column.header: level.array})
     return own
+
+
+def _with_joined_columns(
+    own: pd.DataFrame, table: AnalysedTable, parts: Sequence[AnalysedRows], second: pd.DataFrame
+) -> pd.DataFrame:
+    """Add the second frame's columns, from the rows that were joined to these."""
+    joined = [at for at, column in enumerate(table.columns) if column.in_second_table and not column.in_index]
+    if not joined:
+        return own
+    added = second.take([table.columns[at].position or 0 for at in joined], axis=1)
+    rows = np.concatenate([each.block.addresses(joined[0]).rows for each in parts])
+    if (rows < 0).any():
+        added = added.apply(_nullable)
+    return pd.concat([own, added.reset_index(drop=True).reindex(rows).set_axis(own.index)], axis=1)
 
 
 def _rebuilt(
@@ -202,9 +220,9 @@ def _relabelled(label: Any, header: str) -> Any:
     """Return a column's label, with another header where that one was taken."""
     if header == header_of(label):
         return label
-    return (
-        tuple(header if level == header_of(label) else level for level in label) if isinstance(label, tuple) else header
-    )
+    if isinstance(label, tuple):
+        return tuple(header if level == header_of(label) else level for level in label)
+    return header
 
 
 def _nullable(column: "pd.Series[Any]") -> "pd.Series[Any]":

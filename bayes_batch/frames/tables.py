@@ -18,16 +18,12 @@ from bayes_batch.tables.block import Addresses, Block, CellFormats, Index, Origi
 from bayes_batch.tables.table import Table, TableColumn
 
 RECORD = "bayes_batch"  # the key in a frame's `attrs` under which it says how it was read or made
-MERGES = {rule.code: rule for rule in (rules.MERGED, rules.MERGED_ACROSS)}
+_MERGE_RULES = {rule.code: rule for rule in (rules.MERGED, rules.MERGED_ACROSS)}
 
 
 def to_table(frame: pd.DataFrame, is_second: bool = False) -> Table:
     if not isinstance(frame, pd.DataFrame):
-        library = type(frame).__module__.partition(".")[0]
-        if library in ("polars", "pyarrow"):
-            collect = ".collect()" if type(frame).__name__ == "LazyFrame" else ""
-            raise UsageError(f"This is a {library} {type(frame).__name__}. Convert it with: frame{collect}.to_pandas()")
-        raise UsageError(f"Pass a DataFrame, not a {type(frame).__name__}. bayes_batch.read(path) reads a file.")
+        raise UsageError(_advice_on(type(frame)))
     read = frame.attrs.get(RECORD, {}).get("read", {})
     origin = Origin(
         is_second=is_second,
@@ -36,11 +32,12 @@ def to_table(frame: pd.DataFrame, is_second: bool = False) -> Table:
         formats=CellFormats(read.get("formats", CellFormats.UNKNOWN.value)),
         titles=(*read.get("titles", ()), *(str(name) for name in frame.columns.names if name is not None)),
     )
-    hidden, units = read.get("hidden", ()), read.get("format_units", {})
+    hidden = read.get("hidden", ())
+    units = read.get("format_units", {})
     levels = [] if is_second and not any(frame.index.names) else _index_columns(frame)
     columns = [TableColumn(str(level.name or ""), origin, in_index=True) for level in levels]
     columns += [
-        TableColumn(header, origin, None, header in hidden, units.get(header), position=index)
+        TableColumn(header, origin, hidden=header in hidden, format_unit=units.get(header), position=index)
         for index, header in enumerate(map(header_of, frame.columns))
     ]
     headers = [column.header for column in columns]
@@ -48,11 +45,20 @@ def to_table(frame: pd.DataFrame, is_second: bool = False) -> Table:
     whole = Block(tuple(map(cells.from_series, series)), Addresses.of(frame.index, origin))
     for code, header, labels in read.get("merges", ()):
         if header in headers:
-            whole = whole.flagging(MERGES[code], frame.index.isin(labels), headers.index(header))
+            whole = whole.flagging(_MERGE_RULES[code], frame.index.isin(labels), headers.index(header))
     if "stack" in read:
         whole = _by_file(whole, headers, json.loads(read["stack"]))
     blocks = list(whole.split(40 * table.BLOCK_ROWS))
     return Table(tuple(columns), blocks, blocks, notices=tuple(read.get("notices", ())))
+
+
+def _advice_on(kind: type) -> str:
+    """Return what to tell a caller who passed something other than a pandas frame."""
+    library = kind.__module__.partition(".")[0]
+    if library in ("polars", "pyarrow"):
+        collect = ".collect()" if kind.__name__ == "LazyFrame" else ""
+        return f"This is a {library} {kind.__name__}. Convert it with: frame{collect}.to_pandas()"
+    return f"Pass a DataFrame, not a {kind.__name__}. bayes_batch.read(path) reads a file."
 
 
 def _index_columns(frame: pd.DataFrame) -> list[Index]:
@@ -95,9 +101,8 @@ def header_of(label: Any) -> str:
     if not isinstance(label, tuple):
         return str(label)
     levels = [str(level) for level in label if level != "" and not str(level).startswith("Unnamed: ")] or [""]
-    qualifies = naming.is_estimate(levels[-1]) or naming.interval_part(anatomy.read(levels[-1]), None)
-    return (
-        f"{levels[-2]} ({levels[-1]})"
-        if qualifies and len(levels) > 1 and naming.is_known(anatomy.read(levels[-2]))
-        else levels[-1]
-    )
+    last = levels[-1]
+    qualifies = naming.is_estimate(last) or naming.interval_part(anatomy.read(last), None)
+    if qualifies and len(levels) > 1 and naming.is_known(anatomy.read(levels[-2])):
+        return f"{levels[-2]} ({last})"
+    return last
