@@ -24,12 +24,12 @@ def is_data_set(folder: Location) -> bool:
     seen = [path for path in inside if not path.name.startswith(("_", "."))]
     if any("=" in path.name and locations.is_folder(path) for path in seen):
         return True
-    numbers = [
-        found and int(found[1] or found[2])
-        for found in (_PART.fullmatch(path.name) for path in seen if ".results" not in path.name)
-    ]
-    # Files such as data_2025.csv are no parts, whose numbers start at 0.
-    return bool(numbers) and None not in numbers and (0 in numbers or seen[0].name.startswith("part"))
+    matches = [_PART.fullmatch(path.name) for path in seen if ".results" not in path.name]
+    if not matches or not all(matches):
+        return False
+    # Parts are numbered from 0, which tells them from files such as data_2025.csv.
+    numbers = [int(found[1] or found[2]) for found in matches if found]
+    return 0 in numbers or seen[0].name.startswith("part")
 
 
 def parts(folder: Location) -> Iterator[tuple[str, dict[str, str | None]]]:
@@ -41,12 +41,8 @@ def parts(folder: Location) -> Iterator[tuple[str, dict[str, str | None]]]:
             raise UnusableInput(
                 f"This is a {kind} table, whose folder also holds rows that were deleted. Export it as Parquet."
             )
-    with (
-        folder.reached() if isinstance(folder, Url) else nullcontext((None, folder.resolve().as_posix())) as (
-            system,
-            base,
-        )
-    ):
+    reached = folder.reached() if isinstance(folder, Url) else nullcontext((None, folder.resolve().as_posix()))
+    with reached as (system, base):
         files = ds.dataset(base, pa.schema([]), "parquet", system).files
     names = [name[len(base.rstrip("/")) :].lstrip("/") for name in files]
     for name in sorted(names, key=natural_sort_key):

@@ -27,6 +27,8 @@ from bayes_batch.tables.block import Addresses, Block, Index, Origin, concat
 SEPARATORS = "\t;,|"
 _CHUNK = 2**22  # bytes
 _SEARCHED = 131_072  # bytes, in which the header is looked for
+# Excel's way to name the separator, in a first line such as sep=;
+_SEPARATOR_HINT = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE | re.ASCII)
 _STILL_OPEN = re.compile(rb'"(?:[^"]++|"")*+\Z')
 
 
@@ -34,7 +36,8 @@ class _Lines:
     """A stream of UTF-8, read in whole lines."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        self._stream, self._begun = stream, b""
+        self._stream = stream
+        self._begun = b""  # the start of a line whose end is not yet read
 
     def read(self, size: int) -> bytes:
         """Return about `size` bytes, up to the end of a line."""
@@ -51,37 +54,55 @@ class _Lines:
         return lines
 
 
+@dataclass(frozen=True)
+class _Trial:
+    """The first rows of a text and their header, as one separator gives them."""
+
+    separator: str
+    header: HeaderRow
+    rows: list[list[str]]
+    lines_before: list[int]  # for each row, since a quoted field may hold line breaks
+
+    @classmethod
+    def of(cls, start: str, separator: str, test: HeaderTest) -> "_Trial":
+        mended = _mended(start.encode(), separator).decode()
+        reader = csv.reader(io.StringIO(mended, newline=""), delimiter=separator)
+        rows, lines_before = [], [0]
+        for row in islice(reader, SEARCHED_ROWS + 1):
+            rows.append(row)
+            lines_before.append(reader.line_num)
+        return cls(separator, header_row.find(rows, test), rows, lines_before)
+
+
 def read(data: BinaryIO, origin: Origin, test: HeaderTest, given: str | None = None) -> FoundTable:
     """Find the table in a stream of UTF-8, under the separator that is `given`, or that gives it the best header."""
     stream = _Lines(data)
+    start = _first_lines(stream)
+    csv.field_size_limit(max(csv.field_size_limit(), len(start)))
+    if hint := _SEPARATOR_HINT.match(start):
+        if not given and hint[1].isascii():
+            given = hint[1]
+        start = start[hint.end() :]
+    separators = given or [each for each in SEPARATORS if each in start] or ["\t"]
+    trials = [_Trial.of(start, separator, test) for separator in separators]
+    best = max(trials, key=lambda trial: (trial.header.fit, len(trial.header.names)))
+    header, separator = best.header, best.separator
+    if len(header.names) == 1 and not given:  # a lone column's commas are decimal commas
+        separator = "\t"
+    below = "".join(islice(io.StringIO(start, newline=""), best.lines_before[header.end], None))
+    parser = _Parser(separator, len(header.names), _fewest_fields(header, best.rows[header.end :]))
+    blocks = parser.blocks(below.encode(), stream, header.end + 1) if header.names else []
+    return header_row.table_under(header, replace(origin, separator=separator), blocks)
+
+
+def _first_lines(stream: _Lines) -> str:
+    """Read the text in which the header is looked for, and more of it where the lines are long."""
     start = stream.read(_SEARCHED).decode().removeprefix("\ufeff")
     if start[:100].count("\0") > 10:
         raise UnicodeError("UTF-16 without a byte-order mark")
     while start.count("\n") <= SEARCHED_ROWS and len(start) < _CHUNK // 2 and (further := stream.read(len(start) + 1)):
-        start += further.decode()  # the lines are long
-    csv.field_size_limit(max(csv.field_size_limit(), len(start)))
-    if hint := re.match(
-        r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', start, re.IGNORECASE | re.ASCII
-    ):  # Excel's way to name it
-        given = given or (hint[1] if hint[1].isascii() else None)
-        start = start[hint.end() :]
-    tried = []
-    for separator in given or [each for each in SEPARATORS if each in start] or ["\t"]:
-        reader = csv.reader(io.StringIO(_mended(start.encode(), separator).decode(), newline=""), delimiter=separator)
-        rows, lines = [], [0]
-        for row in islice(reader, SEARCHED_ROWS + 1):
-            rows.append(row)
-            lines.append(reader.line_num)
-        tried.append((header_row.find(rows, test), separator, rows, lines))
-    found, separator, rows, lines = max(tried, key=lambda each: (each[0].fit, len(each[0].names)))
-    if len(found.names) == 1 and not given:  # a lone column's commas are decimal commas
-        separator = "\t"
-    below = "".join(islice(io.StringIO(start, newline=""), lines[found.end], None))
-    parser = _Parser(separator, len(found.names), _fewest_fields(found, rows[found.end :]))
-    origin = replace(origin, separator=separator)
-    return header_row.table_under(
-        found, origin, parser.blocks(below.encode(), stream, found.end + 1) if found.names else []
-    )
+        start += further.decode()
+    return start
 
 
 @cache
@@ -90,9 +111,8 @@ def _quoting(separator: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
     inside = rf"[^{re.escape(separator)}\r\n]"
     closed = rf'"(?:[^"]++|"")*+"(?!{inside})'
     closed_early = rf'"(?:[^"\r\n]++|"")*+"(?= *(?!{inside}))'
-    return re.compile(rf'(?:[^"]++|(?<={inside})"|{closed}|{closed_early})*+'.encode()), re.compile(
-        f"{inside}*".encode()
-    )
+    sound = rf'(?:[^"]++|(?<={inside})"|{closed}|{closed_early})*+'
+    return re.compile(sound.encode()), re.compile(f"{inside}*".encode())
 
 
 def _mended(chunk: bytes, separator: str, stream: _Lines | None = None) -> bytes:
@@ -156,7 +176,7 @@ class _Parser:
 
     def _block(self, chunk: bytes) -> Block:
         if not chunk.isascii():
-            chunk.decode()  # which raises where it is not UTF-8
+            chunk.decode()  # only to raise an error where it is not UTF-8
         block = self._rows(chunk)
         return self._with_swallowed(block) if b'"' in chunk else block
 

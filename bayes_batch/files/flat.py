@@ -19,7 +19,7 @@ from bayes_batch.tables.arrays import Floats, to_floats
 Columns: TypeAlias = Sequence[pa.Array | Floats]
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
 _CELLS_AT_ONCE = 100_000  # few enough for the rendered text to fit the CPU's cache
-_RUNS = np.isin(np.arange(256), list(b"=+-@\t\r"))
+_STARTS_A_FORMULA = np.isin(np.arange(256), list(b"=+-@\t\r"))  # by a text's first byte, to a spreadsheet
 _HARMLESS = r"^[+-]$|^[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)? ?%?$"
 
 
@@ -32,7 +32,8 @@ def write(
     render: Callable[[Columns], pa.Array] = partial(_json_lines, names)
     if kind != "jsonl":
         render = partial(_delimited, "\t" if kind == "tsv" else ",", raw_text)
-        stream.write(codecs.BOM_UTF8 if bom else b"")  # without which Excel garbles what is not ASCII
+        if bom:  # without it, Excel garbles what is not ASCII
+            stream.write(codecs.BOM_UTF8)
         stream.write(text.utf8(render([pa.array([name], text.TEXT) for name in names])))
     behind(stream.writelines, in_order(partial(_in_pieces, render), batches))
 
@@ -58,9 +59,9 @@ def _field(column: pa.Array, separator: str, raw_text: bool) -> pa.Array:
     texts = cells.to_text(column)
     if texts.null_count == len(texts):
         return texts
-    if not raw_text and (runs := _RUNS[text.first_bytes(texts)]).any():
-        runs[runs] = ~text.matches(texts.filter(runs), _HARMLESS)
-        texts = text.where(runs, text.join("'", texts), texts)
+    if not raw_text and (risky := _STARTS_A_FORMULA[text.first_bytes(texts)]).any():
+        risky[risky] = ~text.matches(texts.filter(risky), _HARMLESS)
+        texts = text.where(risky, text.join("'", texts), texts)
     # A semicolon is quoted too: it is the separator to a spreadsheet in many countries.
     if text.contains(texts, separator.encode(), b'"', b"\n", b"\r", b";"):
         escaped = pc.replace_substring(texts, '"', '""') if text.contains(texts, b'"') else texts

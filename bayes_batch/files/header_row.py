@@ -50,6 +50,18 @@ class FoundTable:
 
 
 def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
+    """Return a table's header, with the titles above it and any row of units below it."""
+    best = _likeliest(rows, test)
+    if not best.fit.complete and (sideways := _sideways(rows, test, best.fit)):
+        return sideways
+    titles = _filled_cells(rows[: max(best.end - 1, 0)])
+    units = rows[best.end] if best.end < len(rows) else ()
+    if best.fit.named and test.is_units_row(best.names, units):
+        return HeaderRow(_with_units(best.names, units), best.fit, best.end + 1, titles)
+    return replace(best, titles=titles)
+
+
+def _likeliest(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
     """Return the first row that names all the inputs, else the one that names most, else the widest."""
     best = HeaderRow((), HeaderFit(), 0)
     best_rank = (HeaderFit(), 0)
@@ -57,22 +69,22 @@ def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
         limits.COLUMNS.enforce(len(row))
         filled = sum(bool(cell.strip()) for cell in row)
         fit = test.fit(row) if filled else HeaderFit()
-        if (best.fit.complete or best.fit.of_records or not fit.complete) and any(map(_NUMBER.fullmatch, row)):
+        may_be_data = best.fit.complete or best.fit.of_records or not fit.complete
+        if may_be_data and any(map(_NUMBER.fullmatch, row)):
             fit = HeaderFit()  # a row of data, one of whose labels happens to be an input's name
-        grouping = fit > best.fit or not all(cell.strip() for cell in best.names)
-        if best.fit.complete and not (fit.complete and grouping):
+        # A complete row right under another is the header, if the other may be its row of group names.
+        is_under_groups = fit > best.fit or not all(cell.strip() for cell in best.names)
+        if best.fit.complete and not (fit.complete and is_under_groups):
             break
-        # A complete row right under another is the header, and the other its row of group names.
-        if fit.complete or (fit, min(filled, 2)) > best_rank:
+        rank = (fit, min(filled, 2))
+        if fit.complete or rank > best_rank:
             best = HeaderRow(tuple(row), fit, number + 1)
-            best_rank = (fit, min(filled, 2))
-    if not best.fit.complete and (sideways := _sideways(rows, test, best.fit)):
-        return sideways
-    titles = tuple(cell for row in rows[: max(best.end - 1, 0)] for cell in row if cell.strip())
-    units = rows[best.end] if best.end < len(rows) else ()
-    if best.fit.named and test.is_units_row(best.names, units):
-        return HeaderRow(_with_units(best.names, units), best.fit, best.end + 1, titles)
-    return replace(best, titles=titles)
+            best_rank = rank
+    return best
+
+
+def _filled_cells(rows: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(cell for row in rows for cell in row if cell.strip())
 
 
 def _sideways(rows: Sequence[Sequence[str]], test: HeaderTest, header: HeaderFit) -> HeaderRow | None:
@@ -84,8 +96,7 @@ def _sideways(rows: Sequence[Sequence[str]], test: HeaderTest, header: HeaderFit
     start = next(number for number, indexes in enumerate(filled) if indexes and indexes[-1] > first)
     if not test.is_sideways([row[first:] for row in rows[start:]], header):
         return None
-    titles = tuple(cell for row in rows[:start] for cell in row if cell.strip())
-    return HeaderRow(("",) * len(rows[start]), HeaderFit(named=2), start, titles)
+    return HeaderRow(("",) * len(rows[start]), HeaderFit(named=2), start, _filled_cells(rows[:start]))
 
 
 def _with_units(names: Sequence[str], units: Sequence[str]) -> tuple[str, ...]:
@@ -106,29 +117,28 @@ def table_under(
     `columns` has those of which more is known than their header. It is None where columns have no letters.
     """
     origin = replace(origin, titles=header.titles)
-    described = [
-        replace(
-            (columns or {}).get(index, TableColumn("", origin)),
-            header=name,
-            origin=origin,
-            letter=None if columns is None else column_letter(index),
-        )
-        for index, name in enumerate(header.names)
-    ]
+    described = []
+    for index, name in enumerate(header.names):
+        known = (columns or {}).get(index, TableColumn("", origin))
+        letter = None if columns is None else column_letter(index)
+        described.append(replace(known, header=name, origin=origin, letter=letter))
     table = Table.of(described, _addressed(filter(len, map(_without_empty_rows, blocks)), origin))
-    if (
-        table and not all(name.strip() for name in header.names) and table.head_is_all
-    ):  # else a column may yet turn out to hold something
-        kept = [
-            index
-            for index, name in enumerate(header.names)
-            if name.strip() or not cells.is_empty(table.head.columns[index]).all()
-        ]
-        if len(kept) < len(described):
-            table = table.mapped(
-                lambda blocks: (block.rearranged(kept) for block in blocks), [described[index] for index in kept]
-            )
-    return FoundTable(origin, header, table)
+    return FoundTable(origin, header, table and _without_empty_columns(table))
+
+
+def _without_empty_columns(table: Table) -> Table:
+    """Drop the columns that have no header and no cell. In a long table they stay, as a cell may yet turn up."""
+    if all(header.strip() for header in table.headers) or not table.head_is_all:
+        return table
+    kept = [
+        index
+        for index, header in enumerate(table.headers)
+        if header.strip() or not cells.is_empty(table.head.columns[index]).all()
+    ]
+    if len(kept) == len(table.columns):
+        return table
+    columns = [table.columns[index] for index in kept]
+    return table.mapped(lambda blocks: (block.rearranged(kept) for block in blocks), columns)
 
 
 def _addressed(blocks: Iterable[Block], origin: Origin) -> Iterator[Block]:

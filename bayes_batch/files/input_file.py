@@ -54,7 +54,7 @@ class _Hashed(io.RawIOBase):
 class InputFile:
     path: Location
     stream: io.BufferedReader
-    version: object  # which changes when the file does. It is None for a pipe
+    version: object  # changes when the file does, and is None for a pipe
     size: int
 
     def sha256(self) -> str:
@@ -92,8 +92,9 @@ def opened(path: Location) -> Iterator[InputFile]:
         if path == STANDARD or not stream.seekable():
             with atomic.explained("A temporary copy of the input"):
                 held = stack.enter_context(tempfile.TemporaryFile(buffering=0))
-                shutil.copyfileobj(stream, whole := io.BufferedWriter(held))
-                stream = whole.detach()
+                writer = io.BufferedWriter(held)
+                shutil.copyfileobj(stream, writer)
+                stream = writer.detach()
         size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
         yield InputFile(path, io.BufferedReader(_Hashed(stream), 2**14), version, size)

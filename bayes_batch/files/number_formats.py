@@ -62,31 +62,33 @@ class NumberFormat:
         chosen = np.full(len(numbers), len(self.sections) - 1)
         for number, section in reversed(list(enumerate(self.sections))):
             if section.condition:
-                chosen[_COMPARISONS[section.condition[0]](numbers, section.condition[1])] = number
+                sign, bound = section.condition
+                chosen[_COMPARISONS[sign](numbers, bound)] = number
         return chosen
 
 
 def _section(tokens: list[str]) -> _Section:
     found = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
     condition = (found[1], float(found[2])) if found else None
-    digits = [
-        at
-        for at, token in enumerate(tokens)
-        if token.lower() in ("0", "#", "?", "general") or token[:2].lower() in ("e+", "e-")
-    ]
+    digits = [at for at, token in enumerate(tokens) if _shows_digits(token)]
     if not digits:
         return _Section(condition, None)
     if "%" in tokens:
         return _Section(condition, NumberLook(percent=True))
-    before, after = _literal(tokens[: digits[0]]), _literal(tokens[digits[-1] + 1 :])
+    start, end = digits[0], digits[-1] + 1
+    before, after = _literal(tokens[:start]), _literal(tokens[end:])
     if before in ("1 in ", "1:") or _KNOWN_UNIT.fullmatch(after):
         return _Section(condition, NumberLook(before if before.startswith("1") else "", after))
-    if tokens[digits[-1] + 1 :][:1] == [","]:  # which shows the number in thousands
+    if tokens[end : end + 1] == [","]:  # a comma after the digits shows the number in thousands
         return _Section(condition, NumberLook(unit=after.strip(", ") or ","))
     if unit := (before + after).strip(" +-()*<>~."):
         return _Section(condition, NumberLook(unit=unit))
-    code = "".join(tokens[digits[0] : digits[-1] + 1])
+    code = "".join(tokens[start:end])
     return _Section(condition, NumberLook(digits=len(code) if re.fullmatch("00+", code) else 0))
+
+
+def _shows_digits(token: str) -> bool:
+    return token.lower() in ("0", "#", "?", "general") or token.lower().startswith(("e+", "e-"))
 
 
 def _literal(tokens: list[str]) -> str:

@@ -66,14 +66,11 @@ def _explained(encoding: str | None = None) -> Iterator[None]:
     except BayesBatchError:
         raise
     except UnicodeError as error:
+        guesses = ("utf-16", "cp1252") if _is_utf16(error) else ("cp1252", "utf-16")
         raise Question(
             f"The text is not {encoding or 'UTF-8'}. If Excel on Windows saved it, pass --encoding cp1252 "
             "(or --encoding utf-16 for Unicode text).",
-            *(
-                {"encoding": each}
-                for each in (("utf-16", "cp1252") if _is_utf16(error) else ("cp1252", "utf-16"))
-                if each != encoding
-            ),
+            *({"encoding": each} for each in guesses if each != encoding),
         ) from None
     except (EOFError, gzip.BadGzipFile, zlib.error, BadZipFile, pa.ArrowException) as error:
         raise UnusableInput(f"The file is truncated or damaged ({error}).") from None
@@ -105,32 +102,34 @@ def read(
         if suffix == ".parquet":
             found = _parquet(stream, origin, test)
         else:
-            data: Any = gzip.GzipFile(fileobj=stream) if suffix.endswith(".gz") else stream
-            origin = replace(origin, has_bom=data.read(3).startswith(_BYTE_ORDER_MARKS))
-            data.seek(0)
-            found = delimited.read(
-                codecs.EncodedFile(data, "utf-8", encoding) if encoding else data, origin, test, options.separator
-            )
+            found = _text(gzip.GzipFile(fileobj=stream) if suffix in GZIPPED else stream, origin, test, options)
     if found.table:
         found = replace(found, table=found.table.mapped(partial(_guarded, encoding=encoding)))
     return Contents([found], [])
 
 
+def _text(data: Any, origin: Origin, test: HeaderTest, options: TextOptions) -> FoundTable:
+    origin = replace(origin, has_bom=data.read(3).startswith(_BYTE_ORDER_MARKS))
+    data.seek(0)
+    if options.encoding:
+        data = codecs.EncodedFile(data, "utf-8", options.encoding)
+    return delimited.read(data, origin, test, options.separator)
+
+
 def _parquet(stream: BinaryIO, origin: Origin, test: HeaderTest) -> FoundTable:
     import pyarrow.parquet
 
-    pa.array(pd.PeriodIndex([], freq="D").array)  # which has pandas teach Arrow its periods and intervals
+    pa.array(pd.PeriodIndex([], freq="D").array)  # makes pandas register its period and interval types with Arrow
     source = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
     found = header_row.find([source.schema_arrow.names], test)
 
     def blocks() -> Iterator[Block]:
         line = 1
-        some = next(source.iter_batches(100, use_threads=False), None)
-        for batch in source.iter_batches(rows_at_once(some.nbytes / len(some) if some else 1), use_threads=False):
-            yield Block(
-                tuple(map(cells.normalized, batch.columns)),
-                Addresses.of(pd.RangeIndex(line, line + len(batch)), origin),
-            )
+        sample = next(source.iter_batches(100, use_threads=False), None)
+        row_bytes = sample.nbytes / len(sample) if sample else 1
+        for batch in source.iter_batches(rows_at_once(row_bytes), use_threads=False):
+            lines = Addresses.of(pd.RangeIndex(line, line + len(batch)), origin)
+            yield Block(tuple(map(cells.normalized, batch.columns)), lines)
             line += len(batch)
 
     return header_row.table_under(found, replace(origin, formats=CellFormats.UNKNOWN), blocks(), columns=None)
@@ -141,19 +140,20 @@ def one_table(
 ) -> tuple[Table, str]:
     """Read into memory the one table of a file that the test likes best. Return it with the file's digest."""
     with opened(path) as file:
-        tables = [
-            (each.header.fit, each.table)
-            for each in read(file.stream, path, test, options, sheet, is_second).found
-            if each.table
-        ]
-        if not tables:
-            raise UnusableInput("The file has no rows of data.")
-        best = [each for fit, each in tables if fit.complete or fit.of_records] or [
-            each for fit, each in tables if fit.named
-        ]
-        if len(best := best or [each for _, each in tables]) > 1:
-            raise UnusableInput(
-                f"Several sheets hold a table: {', '.join(str(each.origin.sheet) for each in best)}. Name one."
-            )
-        rows = concat(limits.SECOND_ROWS.counting(best[0].blocks) if is_second else best[0].blocks)
-        return replace(best[0], blocks=[rows]), file.sha256()
+        table = _best_table(read(file.stream, path, test, options, sheet, is_second).found)
+        rows = concat(limits.SECOND_ROWS.counting(table.blocks) if is_second else table.blocks)
+        return replace(table, blocks=[rows]), file.sha256()
+
+
+def _best_table(found: Iterable[FoundTable]) -> Table:
+    """Return the one table that can be analysed, else the one that names an input, else the only one."""
+    tables = [(each.header.fit, each.table) for each in found if each.table]
+    if not tables:
+        raise UnusableInput("The file has no rows of data.")
+    usable = [table for fit, table in tables if fit.complete or fit.of_records]
+    naming_inputs = [table for fit, table in tables if fit.named]
+    best = usable or naming_inputs or [table for _, table in tables]
+    if len(best) > 1:
+        sheets = ", ".join(str(table.origin.sheet) for table in best)
+        raise UnusableInput(f"Several sheets hold a table: {sheets}. Name one.")
+    return best[0]

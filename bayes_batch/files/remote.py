@@ -90,7 +90,7 @@ class Url:
         return {}
 
     def is_dir(self) -> bool:
-        with suppress(OSError):  # which is told of when the file is opened
+        with suppress(OSError):  # the error is reported when the file is opened
             return self.protocol not in _WEB and self.info().get("type") == "directory"
         return False
 
@@ -99,27 +99,21 @@ class Url:
 
     def iterdir(self) -> list["Url"]:
         with self.reached() as (system, path):
-            return [
-                self / PurePosixPath(each).name
-                for each in system.ls(path, detail=False)
-                if each.strip("/") != path.strip("/")
-            ]
+            entries = system.ls(path, detail=False)
+            return [self / PurePosixPath(each).name for each in entries if each.strip("/") != path.strip("/")]
 
     def matching(self) -> list["Url"]:
         if self.protocol in _WEB or "*" not in str(self):
             return []
         start = Url(self.text.partition("*")[0] + "*").parent
         with self.reached() as (system, path):
-            return [
-                start / each.removeprefix(path.partition("*")[0].rpartition("/")[0]).lstrip("/")
-                for each in system.glob(path)
-            ]
+            folder = path.partition("*")[0].rpartition("/")[0]
+            return [start / each.removeprefix(folder).lstrip("/") for each in system.glob(path)]
 
     def open(self, mode: str = "rb", buffering: int = 0) -> io.RawIOBase:
         with self.reached() as (system, path):
-            return _Download(
-                system.open(path, mode, block_size=0 if self.protocol in _WEB else 2**22), self.protocol not in _WEB
-            )
+            is_web = self.protocol in _WEB
+            return _Download(system.open(path, mode, block_size=0 if is_web else 2**22), seekable=not is_web)
 
     def upload(self, local: Path) -> None:
         with self.reached() as (system, path):
@@ -162,7 +156,7 @@ class _Download(io.RawIOBase):
 
 
 def _plain(error: Exception) -> OSError:
-    """Return an error without the words of the driver's, which may quote a URL or a key."""
+    """Return an error without the driver's own words, which may quote a URL or a key."""
     if isinstance(error, FileNotFoundError):
         return FileNotFoundError("there is no such object or bucket")
     if isinstance(error, PermissionError) or "Credential" in type(error).__name__:

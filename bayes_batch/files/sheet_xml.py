@@ -24,7 +24,7 @@ _ADDRESS = rb"""[^>]*?\sr=["']([A-Z]{1,3}\d+)["']"""
 
 @dataclass
 class Extras:
-    shown: dict[NumberFormat, list[bytes]] = field(default_factory=dict)  # addresses
+    shown: dict[NumberFormat, list[bytes]] = field(default_factory=dict)  # the addresses in each format
     formulas: list[tuple[bytes, str]] = field(default_factory=list)  # address and text, where no value is stored
     merges: list[Span] = field(default_factory=list)
     arrays: list[tuple[Span, str]] = field(default_factory=list)  # likewise, the cells and text of array formulas
@@ -37,12 +37,14 @@ def positions(addresses: list[bytes]) -> tuple[Integers, Integers]:
     """Return the rows and the columns of addresses such as C7, from 0."""
     written = pa.array(addresses, pa.string())
     letters = pc.dictionary_encode(pc.ascii_rtrim(written, "0123456789"))
-    columns = [
-        sum((ord(letter) - ord("@")) * 26**power for power, letter in enumerate(reversed(name)))
-        for name in letters.dictionary.to_pylist()
-    ]
+    columns = [_column_number(name) for name in letters.dictionary.to_pylist()]
     rows = pc.ascii_ltrim(written, "ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pa.int64()).to_numpy()
     return rows - 1, np.array(columns, int)[letters.indices.to_numpy()] - 1
+
+
+def _column_number(letters: str) -> int:
+    """Return 1 for A, and 27 for AA."""
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
 def _spans(attribute: bytes, xml: bytes) -> list[Span]:
@@ -52,7 +54,31 @@ def _spans(attribute: bytes, xml: bytes) -> list[Span]:
     return list(zip(cells[::2], cells[1::2], strict=True))
 
 
+def _styled_cells(prefix: bytes, xml: bytes, styles: list[int]) -> list[bytes]:
+    """Return the addresses of the cells in those styles, with an empty one for a cell that has none."""
+    numbers = "|".join(map(str, styles)).encode()
+    if 0 in styles:  # a cell that names no style has this one, so match all that name no other
+        style = rb"""(?![^>]*?\ss=["'](?!(?:%b)["']))""" % numbers
+    else:
+        style = rb"""(?=[^>]*?\ss=["'](?:%b)["'])""" % numbers
+    return re.findall(rb"<%bc\b%b(?:%b)?" % (prefix, style, _ADDRESS), xml)
+
+
+def _hidden_rows(prefix: bytes, xml: bytes) -> list[int]:
+    rows = re.findall(rb"""<%brow\b(?=[^>]*\shidden=["'](?:1|true))[^>]*?\sr=["'](\d+)""" % prefix, xml)
+    return list(map(int, rows))
+
+
+def _hidden_columns(prefix: bytes, xml: bytes) -> Iterator[int]:
+    for attributes in re.findall(rb"<%bcol\s([^>]*)>" % prefix, xml[: 2**21]):
+        column = {name: value for name, _, value in re.findall(rb"""(\w+)=(["'])(.*?)\2""", attributes)}
+        if column.get(b"hidden") in (b"1", b"true") or column.get(b"width") == b"0":
+            yield from range(int(column[b"min"]) - 1, min(int(column[b"max"]), 16_384))
+
+
 class Package:
+    """The parts of an xlsx workbook."""
+
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
         book = ElementTree.fromstring(archive.read(WORKBOOK))
@@ -103,13 +129,7 @@ class Package:
         extras = Extras()
         for prefix, xml in self._chunks(sheet):
             for showing, styles in self._telling_styles.items():
-                numbers = "|".join(map(str, styles)).encode()
-                style = (
-                    rb"""(?=[^>]*?\ss=["'](?:%b)["'])""" % numbers
-                    if styles[0]
-                    else rb"""(?![^>]*?\ss=["'](?!(?:%b)["']))""" % numbers
-                )
-                found = re.findall(rb"<%bc\b%b(?:%b)?" % (prefix, style, _ADDRESS), xml)
+                found = _styled_cells(prefix, xml, styles)
                 extras.addressed &= all(found)
                 extras.shown.setdefault(showing, []).extend(filter(None, found))
             if b"<%bf" % prefix in xml:
@@ -118,19 +138,17 @@ class Package:
                     if b"array" in attributes:
                         extras.arrays += [(span, formula) for span in _spans(rb"ref", attributes)]
             if b"hidden" in xml:
-                rows = re.findall(rb"""<%brow\b(?=[^>]*\shidden=["'](?:1|true))[^>]*?\sr=["'](\d+)""" % prefix, xml)
-                extras.hidden_rows += map(int, rows)
-            for attributes in re.findall(rb"<%bcol\s([^>]*)>" % prefix, xml[: 2**21]):
-                column = {name: value for name, _, value in re.findall(rb"""(\w+)=(["'])(.*?)\2""", attributes)}
-                if column.get(b"hidden") in (b"1", b"true") or column.get(b"width") == b"0":
-                    extras.hidden_columns.update(range(int(column[b"min"]) - 1, min(int(column[b"max"]), 16_384)))
+                extras.hidden_rows += _hidden_rows(prefix, xml)
+            extras.hidden_columns.update(_hidden_columns(prefix, xml))
             if b"mergeCell" in xml:
                 extras.merges += _spans(rb"mergeCell ref", xml)
         return extras
 
     def _unvalued(self, prefix: bytes, xml: bytes) -> list[tuple[bytes, bytes, str]]:
+        """Return the address, the attributes and the text of each formula that is stored without a value."""
         value = rb"<:v ?/>|<:v>0?</:v>" if self._placeholders else rb"<:v ?/>|<:v></:v>"
-        start, formula = rb'<:c\b(?![^>]*\st="str")%b[^>]*>' % _ADDRESS, rb"<:f\b([^>]*?)(?:/>|>([^<]*)</:f>)"
+        start = rb'<:c\b(?![^>]*\st="str")%b[^>]*>' % _ADDRESS
+        formula = rb"<:f\b([^>]*?)(?:/>|>([^<]*)</:f>)"
         cell = rb"\s*".join([start, formula, b"(?:%b)?" % value, b"</:c>"])
         pattern = cell.replace(b"<:", b"<" + prefix).replace(b"</:", b"</" + prefix)
         return [(address, tag, "=" + unescape(text.decode())) for address, tag, text in re.findall(pattern, xml)]

@@ -40,10 +40,7 @@ def format_of(stream: BinaryIO, suffix: str | None) -> str:
         if re.match(pattern, start):
             raise UnusableInput(f"The file is {what}")
     what, suffixes = next((kind for mark, kind in _READ.items() if start.startswith(mark)), ("text", TEXT))
-    names = (
-        ZipFile(stream).namelist() if start.startswith(b"PK") and suffix not in WORKBOOKS and is_zipfile(stream) else ()
-    )
-    if names and not any(name.startswith(("xl", "mimetype")) for name in names):
+    if start.startswith(b"PK") and suffix not in WORKBOOKS and _is_plain_archive(stream):
         raise UnusableInput("The file is a zip archive. Unpack it with: python -m zipfile -e FILE FOLDER")
     stream.seek(0)
     if suffix is None and suffixes != WORKBOOKS:
@@ -53,3 +50,9 @@ def format_of(stream: BinaryIO, suffix: str | None) -> str:
             f"The file is named {suffix or 'as text'}, but seems to be {what}. Rename it to {suffixes[0]}."
         )
     return suffix
+
+
+def _is_plain_archive(stream: BinaryIO) -> bool:
+    """Tell whether it is a zip file that holds something other than a workbook's parts."""
+    names = ZipFile(stream).namelist() if is_zipfile(stream) else []
+    return bool(names) and not any(name.startswith(("xl", "mimetype")) for name in names)

@@ -18,12 +18,13 @@ from bayes_batch import limits
 from bayes_batch.errors import UnusableInput
 from bayes_batch.files import extent, header_row
 from bayes_batch.files.header_row import SEARCHED_ROWS, FoundTable, HeaderTest
+from bayes_batch.files.number_formats import NumberFormat
 from bayes_batch.files.sheet_xml import WORKBOOK, Extras, Package, Span, positions
 from bayes_batch.parallel import meanwhile
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.tables import cells
-from bayes_batch.tables.arrays import Mask, latest
+from bayes_batch.tables.arrays import Integers, Mask, latest
 from bayes_batch.tables.block import Addresses, Block, CellFormats, Origin
 from bayes_batch.tables.table import BLOCK_ROWS, TableColumn
 from bayes_batch.tables.text import listed
@@ -91,28 +92,32 @@ def _sheet(book: calamine.CalamineWorkbook, package: Package | None, origin: Ori
     _put_formulas(rows, extras)
     found = header_row.find(_first_rows(rows, extras.merges), test)
     origin = replace(origin, formats=CellFormats.KNOWN if extras.addressed else CellFormats.UNKNOWN)
-    notices = []
-    if hidden := [line for line in extras.hidden_rows if found.end < line <= len(rows) and any(rows[line - 1])]:
-        some = listed([*map(str, hidden[:5]), *(["more"] if len(hidden) > 5 else [])])
-        notice = (
-            f"Rows that are hidden or filtered out count like the others: row {some}. Delete them to leave them out."
-        )
-        notices.append(notice)
+    notices = _hidden_row_notices(rows, found.end, extras)
     block, units = _block(rows, found.end, extras)
     columns = {
-        index: TableColumn("", origin, None, index in extras.hidden_columns, units.get(index))
+        index: TableColumn("", origin, hidden=index in extras.hidden_columns, format_unit=units.get(index))
         for index in range(len(found.names))
     }
     under = header_row.table_under(found, origin, block.split(BLOCK_ROWS), columns)
-    return replace(under, table=under.table and replace(under.table, notices=tuple(notices)))
+    return replace(under, table=under.table and replace(under.table, notices=notices))
+
+
+def _hidden_row_notices(rows: list[list[Any]], start: int, extras: Extras) -> tuple[str, ...]:
+    hidden = [line for line in extras.hidden_rows if start < line <= len(rows) and any(rows[line - 1])]
+    if not hidden:
+        return ()
+    named = [str(line) for line in hidden[:5]]
+    some = listed([*named, "more"] if len(hidden) > 5 else named)
+    return (f"Rows that are hidden or filtered out count like the others: row {some}. Delete them to leave them out.",)
 
 
 def _put_formulas(rows: list[list[Any]], extras: Extras) -> None:
     """Write each formula that has no value into its cells, which calamine gives as empty or not at all."""
     if not extras.formulas:
         return
-    cells_at = zip(*(each.tolist() for each in positions([address for address, _ in extras.formulas])), strict=True)
-    spans = [((cell, cell), formula) for cell, (_, formula) in zip(cells_at, extras.formulas, strict=True)]
+    at, indexes = positions([address for address, _ in extras.formulas])
+    corners = zip(at.tolist(), indexes.tolist(), strict=True)
+    spans = [((corner, corner), formula) for corner, (_, formula) in zip(corners, extras.formulas, strict=True)]
     spans += extras.arrays
     height = max(len(rows), *(bottom + 1 for (_, (bottom, _)), _ in spans))
     width = max(len(rows[0]) if rows else 0, *(right + 1 for (_, (_, right)), _ in spans))
@@ -136,42 +141,57 @@ def _first_rows(rows: list[list[Any]], merges: list[Span]) -> list[list[str]]:
 
 
 def _written(cell: Any) -> str:
-    return "" if cell is None else str(cell).removesuffix(".0" if isinstance(cell, float) else "")
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return "" if cell is None else str(cell)
 
 
 def _block(rows: list[list[Any]], start: int, extras: Extras) -> tuple[Block, dict[int, str]]:
     """Return the rows under the header, and by column any text in their formats that is not understood."""
     columns = [_column(values) for values in zip(*rows[start:], strict=True)]
-    lines, units = pd.RangeIndex(start + 1, len(rows) + 1), {}
-    rows.clear()
+    lines = pd.RangeIndex(start + 1, len(rows) + 1)
+    rows.clear()  # to free the memory of the Python objects
+    units = {}
     for number_format, addresses in extras.shown.items():
         at, indexes = positions(addresses)
         inside = (at >= start) & (at - start < len(lines)) & (indexes < len(columns))
         for index in np.unique(indexes[inside]).tolist():
             own = at[inside & (indexes == index)] - start
-            numbers = cells.unpack(columns[index].take(own))[1]
-            sections = number_format.sections_of(numbers)
-            for section, showing in enumerate(number_format.showings):
-                if not (applies := (sections == section) & ~np.isnan(numbers)).any():
-                    continue
-                if showing.unit:
-                    units[index] = showing.unit
-                else:
-                    columns[index] = cells.as_shown(columns[index], own[applies], showing)
+            columns[index], unit = _formatted(columns[index], own, number_format)
+            if unit:
+                units[index] = unit
     merges = [((top - start, left), (bottom - start, right)) for (top, left), (bottom, right) in extras.merges]
     return _with_merges(Block(tuple(columns), Addresses.of(lines, Origin())), merges), units
+
+
+def _formatted(column: pa.Array, rows: Integers, number_format: NumberFormat) -> tuple[pa.Array, str]:
+    """Return a column with those rows as the format shows them, and any text of the format that is not understood."""
+    numbers = cells.unpack(column.take(rows))[1]
+    sections = number_format.sections_of(numbers)
+    unit = ""
+    for section, showing in enumerate(number_format.showings):
+        applies = (sections == section) & ~np.isnan(numbers)
+        if not applies.any():
+            continue
+        if showing.unit:
+            unit = showing.unit
+        else:
+            column = cells.as_shown(column, rows[applies], showing)
+    return column, unit
 
 
 def _with_merges(block: Block, merges: list[Span]) -> Block:
     """Flag the cells that are merged with a filled one above or beside them, and read those below as the first."""
     flags: dict[tuple[Rule, int], Mask] = defaultdict(lambda: np.zeros(len(block), bool))
-    columns, filled = list(block.columns), {}
+    columns = list(block.columns)
+    filled = {}
     is_empty = cache(lambda index: cells.is_empty(columns[index]))
     for (top, left), (bottom, right) in merges:
         if 0 <= top < len(block) and left < len(columns) and not is_empty(left)[top]:
             flags[rules.MERGED, left][top + 1 : bottom + 1] = True
-            for index in range(left, min(right + 1, len(columns))) if right > left else ():
-                flags[rules.MERGED_ACROSS, index][top : bottom + 1] = True
+            if right > left:
+                for index in range(left, min(right + 1, len(columns))):
+                    flags[rules.MERGED_ACROSS, index][top : bottom + 1] = True
     for (rule, index), rows in flags.items():
         block = block.flagging(rule, rows, index)
         if rule is rules.MERGED:  # some programs keep a value in the cells that a merge hides
