@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from math import ceil
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -72,21 +73,20 @@ class Addresses:
 
     @property
     def in_second_table(self) -> Mask:
-        found = np.array([origin.is_second for origin in self.origins])
-        return found.repeat(len(self.labels)) if self.which is None else found[self.which]
+        return self._spread([origin.is_second for origin in self.origins])
+
+    def _spread(self, values: Sequence[Any]) -> Any:
+        """Return for each row the value of its origin, given one for each origin."""
+        array = np.array(values)
+        return array.repeat(len(self.labels)) if self.which is None else array[self.which]
 
     @classmethod
     def concat(cls, parts: Sequence["Addresses"]) -> "Addresses":
-        origins = {origin: number for number, origin in enumerate({each: 0 for part in parts for each in part.origins})}
+        origins = tuple(dict.fromkeys(origin for part in parts for origin in part.origins))
         which = letters = None
         if len(origins) > 1:
-            numbers = [np.array([origins[origin] for origin in part.origins]) for part in parts]
-            which = np.concatenate(
-                [
-                    own.repeat(len(part.labels)) if part.which is None else own[part.which]
-                    for own, part in zip(numbers, parts, strict=True)
-                ]
-            )
+            numbers = {origin: number for number, origin in enumerate(origins)}
+            which = np.concatenate([part._spread([numbers[origin] for origin in part.origins]) for part in parts])
         if any(part.letters is not None for part in parts):
             letters = pa.concat_arrays(
                 [text.nulls(len(part.labels)) if part.letters is None else part.letters for part in parts]
@@ -94,7 +94,7 @@ class Addresses:
         first, *rest = parts
         labels = first.labels.append([part.labels for part in rest])
         rows = first.rows.append([part.rows for part in rest])
-        return cls(labels, rows, tuple(origins), which, letters)
+        return cls(labels, rows, origins, which, letters)
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,8 @@ class Block:
         return len(self.lines.labels)
 
     def __getitem__(self, rows: slice | Integers) -> "Block":
-        taken = {id(each): each[rows] for each in {id(each): each for each in self.moved.values()}.values()}
+        distinct = {id(each): each for each in self.moved.values()}  # many columns share their addresses
+        taken = {key: each[rows] for key, each in distinct.items()}
         return Block(
             tuple(select(column, rows) for column in self.columns),
             self.lines[rows],
@@ -134,9 +135,9 @@ class Block:
         return np.zeros(len(self), bool) if details is None else to_mask(details.is_valid())
 
     def flagging(self, rule: Rule, rows: Mask, index: int | None = None, detail: text.Piece = "") -> "Block":
-        return (
-            replace(self, flags={**self.flags, (rule, index): text.where(rows, detail, None)}) if rows.any() else self
-        )
+        if not rows.any():
+            return self
+        return replace(self, flags={**self.flags, (rule, index): text.where(rows, detail, None)})
 
     def rearranged(self, indexes: Sequence[int | None]) -> "Block":
         """Return the block with those columns in that order. None is an empty column."""
@@ -167,7 +168,8 @@ class Block:
         """Cut it into blocks of about the same length."""
         if len(self) <= most_rows:
             return iter([self])
-        rows = -(-len(self) // -(-len(self) // most_rows))
+        count = ceil(len(self) / most_rows)
+        rows = ceil(len(self) / count)
         return (self[start : start + rows] for start in range(0, len(self), rows))
 
     @property
@@ -182,12 +184,13 @@ class Block:
 
 
 def concat(blocks: Iterable[Block]) -> Block:
-    first, *rest = blocks = list(blocks)
+    blocks = list(blocks)
+    first, *rest = blocks
     if not rest:
         return first
-    moved, filled, flags = (
-        {key: 0 for each in blocks for key in getattr(each, name)} for name in ("moved", "filled", "flags")
-    )
+    moved = dict.fromkeys(index for each in blocks for index in each.moved)
+    filled = dict.fromkeys(index for each in blocks for index in each.filled)
+    flags = dict.fromkeys(key for each in blocks for key in each.flags)
     return Block(
         tuple(cells.concat(parts) for parts in zip(*(each.columns for each in blocks), strict=True)),
         Addresses.concat([each.lines for each in blocks]),

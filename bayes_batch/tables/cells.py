@@ -42,7 +42,7 @@ def mixed(texts: pa.Array, numbers: Floats, shown: Integers | CellType) -> pa.Ar
 
 
 def unpack(column: pa.Array) -> tuple[pa.Array, Floats, Integers]:
-    """Return any column's texts, numbers (NaN for text) and how each is `Shown`."""
+    """Return any column's texts, numbers (NaN for text) and the `CellType` of each cell."""
     texts, numbers, shown = to_mixed(column).flatten()
     return texts, to_floats(numbers), pc.fill_null(shown, 0).to_numpy()
 
@@ -219,9 +219,8 @@ def whole_if_possible(numbers: pa.Array) -> pa.Array:
 
 def to_series(column: pa.Array) -> "pd.Series[Any]":
     if column.type != MIXED:
-        exact = (
-            {column.type: pd.ArrowDtype(column.type)} if pa.types.is_integer(column.type) and column.null_count else {}
-        )
+        has_gaps = pa.types.is_integer(column.type) and column.null_count  # NumPy would make floats of these
+        exact = {column.type: pd.ArrowDtype(column.type)} if has_gaps else {}
         return column.to_pandas(date_as_object=False, types_mapper=exact.get)
     texts, numbers, shown = unpack(column)
     if ((shown == CellType.DATE) | (shown == CellType.DATETIME) | is_empty(column)).all():

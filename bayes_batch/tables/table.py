@@ -56,8 +56,10 @@ class Table:
     @cached_property
     def _head(self) -> tuple[Block, bool]:
         seen, is_all = _first(iter(self.first_blocks))
-        head = concat([*seen[:-1], seen[-1] if is_all else seen[-1][: HEAD_ROWS - sum(map(len, seen[:-1]))]])
-        return head, is_all and not self.is_sampled
+        *earlier, last = seen
+        if not is_all:
+            last = last[: HEAD_ROWS - sum(map(len, earlier))]
+        return concat([*earlier, last]), is_all and not self.is_sampled
 
     @property
     def head(self) -> Block:
@@ -71,8 +73,9 @@ class Table:
         self, change: Callable[[Iterable[Block]], Iterable[Block]], columns: Sequence[TableColumn] = ()
     ) -> "Table":
         """Return the table that a lazy change to its blocks makes, perhaps with other columns."""
-        changed = change(self.blocks), _Again(change, self.first_blocks)
-        return replace(self, columns=tuple(columns) or self.columns, blocks=changed[0], first_blocks=changed[1])
+        first_blocks = _Again(change, self.first_blocks)
+        columns = tuple(columns) or self.columns
+        return replace(self, columns=columns, blocks=change(self.blocks), first_blocks=first_blocks)
 
     def looking_back(self, change: Callable[[Block, Sequence[Block]], Block], rows: int = 1) -> "Table":
         """Return the table with each block changed, given up to so many changed rows above it in the same file."""
@@ -81,7 +84,9 @@ class Table:
             above = self.above
             for block in blocks:
                 above = [each for each in last_rows(above, rows) if each.lines.origins == block.lines.origins]
-                yield (block := change(block, above) if len(block) else block)
+                if len(block):
+                    block = change(block, above)
+                yield block
                 above = [*above, block]
 
         return self.mapped(changed)
@@ -121,18 +126,23 @@ def _first(blocks: Iterator[Block]) -> tuple[list[Block], bool]:
     seen, rows, size = [], 0, 0
     for block in blocks:
         seen.append(block)
-        rows, size = rows + len(block), size + block.size
+        rows += len(block)
+        size += block.size
         if rows >= HEAD_ROWS or size > 2 * BLOCK_BYTES:
             return seen, False
     return seen, True
 
 
 def last_rows(blocks: Sequence[Block], most: int) -> list[Block]:
+    """Return at most so many rows from the end of the blocks, and fewer where they are wide."""
     kept, rows, size = [], 0, 0
-    for block in reversed(blocks):
-        if len(block) and rows < most and size < 2 * BLOCK_BYTES:
-            kept.append(block[max(rows + len(block) - most, 0) :] if rows + len(block) > most else block)
-            rows, size = rows + len(block), size + (block.size if rows + len(block) < most else 0)
+    for block in filter(len, reversed(blocks)):
+        if rows >= most or size >= 2 * BLOCK_BYTES:
+            break
+        rows += len(block)
+        kept.append(block[rows - most :] if rows > most else block)
+        if rows < most:
+            size += block.size
     return kept[::-1]
 
 
