@@ -75,7 +75,7 @@ def _among_its_total(given: NamedNumbers, name: str, total: Column, flipped: boo
     return figures
 
 
-def _need(rate: Column, opposite: Column, hit: Column, miss: Column, total: Column) -> Input:
+def _rate_input(rate: Column, opposite: Column, hit: Column, miss: Column, total: Column) -> Input:
     totals = (DISEASED, HEALTHY)
     forms = (
         Form((hit, miss), lambda n: counted(n[hit.name], n[hit.name] + n[miss.name])),
@@ -87,7 +87,7 @@ def _need(rate: Column, opposite: Column, hit: Column, miss: Column, total: Colu
     return Input(rate.name, forms, Kind.PROBABILITY)
 
 
-ACCURACY = (_need(SENSITIVITY, FNR, TP, FN, DISEASED), _need(SPECIFICITY, FPR, TN, FP, HEALTHY))
+ACCURACY = (_rate_input(SENSITIVITY, FNR, TP, FN, DISEASED), _rate_input(SPECIFICITY, FPR, TN, FP, HEALTHY))
 
 
 def read(rows: CheckedRows, need: Input) -> tuple[Proportion, Floats]:
@@ -100,6 +100,8 @@ def read(rows: CheckedRows, need: Input) -> tuple[Proportion, Floats]:
 
 
 METHODS = (None, "limits", "score", "logit", "mover", "delta")
+_FORMULAS = {"score": intervals.koopman, "logit": intervals.log_ratio}
+_FORMULAS_TRIED = {"score": ("score",), "logit": ("score", "logit")}  # the last one that is defined in a row serves
 
 
 @dataclass(frozen=True)
@@ -125,12 +127,12 @@ class Ratio:
         low, high = above.low / below.high, above.high / below.low
         used = np.where(np.isnan(low + high) | (above.is_exact & below.is_exact), 0, METHODS.index("limits"))
         both = above.is_counted & below.is_counted
-        for name in {"score": ["score"], "logit": ["score", "logit"]}.get(method, []) if both.any() else []:
-            formula = intervals.koopman if name == "score" else intervals.log_ratio
-            limits = formula(above.hits, above.total, below.hits, below.total, level)
-            found = both & ~np.isnan(limits[0])
-            low, high = np.where(found, limits, (low, high))
-            used[found] = METHODS.index(name)
+        if both.any():
+            for name in _FORMULAS_TRIED.get(method, ()):
+                limits = _FORMULAS[name](above.hits, above.total, below.hits, below.total, level)
+                found = both & ~np.isnan(limits[0])
+                low, high = np.where(found, limits, (low, high))
+                used[found] = METHODS.index(name)
         return cls(Term.of_log(low, above.centre / below.centre, high), used)
 
 
@@ -149,21 +151,22 @@ class Accuracy:
 
 
 def of_rows(rows: CheckedRows) -> Accuracy:
-    (sensitivity, ill), (specificity, well) = (read(rows, each) for each in ACCURACY)
+    sensitivity, ill = read(rows, ACCURACY[0])
+    specificity, well = read(rows, ACCURACY[1])
     return Accuracy(sensitivity, specificity, ill, well)
 
 
 def of_counts(tp: Floats, fn: Floats, fp: Floats, tn: Floats) -> Accuracy:
-    sensitivity, specificity = (
-        Proportion.of(RowNumbers(counted(hits, hits + misses), len(tp))) for hits, misses in ((tp, fn), (tn, fp))
-    )
+    sensitivity = Proportion.of(RowNumbers(counted(tp, tp + fn), len(tp)))
+    specificity = Proportion.of(RowNumbers(counted(tn, tn + fp), len(tn)))
     return Accuracy(sensitivity, specificity, tp + fn, tn + fp)
 
 
 def of_ratios(rows: CheckedRows, level: float) -> Accuracy:
     """Return the one accuracy that has both likelihood ratios. Their intervals give it none of its own."""
     given = resolve_input(rows, RATIOS)
-    positive, negative, unknown = given["lr_positive"], given["lr_negative"], given[""]
+    positive, negative = given["lr_positive"], given["lr_negative"]
+    unknown = np.broadcast_to(np.nan, len(rows))
     rows.add(NO_SUCH_TEST, rows.sound & ~((positive - 1) * (negative - 1) < 0))
     fpr = (1 - negative) / (positive - negative)
     fnr = negative * (1 - fpr)
@@ -189,12 +192,11 @@ def stated_ratio(rows: CheckedRows, name: str, level: float) -> Term:
         reading = rows.parsed[piece]
         ratio = np.nan_to_num(reading.numbers, nan=1, posinf=np.inf)
         published = reading.detail("level")
-        low, high = (
-            np.where(np.isnan(published), ratio, np.where(np.isclose(published, level), reading.detail(end), np.nan))
-            for end in ("low", "high")
-        )
+        is_bare, is_usable = np.isnan(published), np.isclose(published, level)
+        low = np.where(is_bare, ratio, np.where(is_usable, reading.detail("low"), np.nan))
+        high = np.where(is_bare, ratio, np.where(is_usable, reading.detail("high"), np.nan))
         term = Term.of_log(low, ratio, high)
         repeats = sum((each.centre == term.centre) & (each.below == term.below) for each in earlier)
-        total += Term(term.centre, term.below * (2 * repeats + 1), term.above * (2 * repeats + 1))
+        total += term.repeated(repeats)
         earlier.append(term)
     return total

@@ -106,15 +106,20 @@ class Measurement(Analysis):
         reading, prior = resolve_input(rows, READING), resolve_input(rows, PRIOR)
         lower, upper = (resolve_input(rows, need)[need.name] for need in LIMITS)
         if (crossed := lower > upper).any():
-            told = {"value": rows.shown("lower_limit"), "other_value": rows.shown("upper_limit")}
-            other = rows.cell(rows.column_of("upper_limit"))
-            rows.add(rules.EXCEEDS, crossed, rows.column_of("lower_limit"), None, other=other, **told)
+            rows.add(
+                rules.EXCEEDS,
+                crossed,
+                rows.column_of("lower_limit"),
+                value=rows.shown("lower_limit"),
+                other=rows.cell(rows.column_of("upper_limit")),
+                other_value=rows.shown("upper_limit"),
+            )
 
         mean, sd = reading["value"], reading["uncertainty"]
         if prior:
             distance = np.abs(mean - prior["prior_mean"]) / np.hypot(sd, prior["prior_sd"])
-            told = {"value": rows.shown("value"), "distance": figure(distance)}
-            rows.add(SURPRISING, rows.sound & (distance > 3), rows.column_of("value"), None, **told)
+            far = rows.sound & (distance > 3)
+            rows.add(SURPRISING, far, rows.column_of("value"), value=rows.shown("value"), distance=figure(distance))
             combined = normal.combine(prior["prior_mean"], prior["prior_sd"], mean, sd)
             mean, sd = np.where(np.isnan(prior["prior_sd"]), (mean, sd), combined)
         within = np.fmin(lower, upper)

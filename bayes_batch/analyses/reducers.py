@@ -60,17 +60,18 @@ class AnalysedRows:
 
     @classmethod
     def concat(cls, parts: Sequence["AnalysedRows"]) -> "AnalysedRows":
-        def joined(columns: list[Any]) -> Any:
-            return (np.concatenate if isinstance(columns[0], np.ndarray) else pa.concat_arrays)(columns)
-
         if len(parts) == 1:
             return parts[0]
-        status, note = joined([each.status.status for each in parts]), joined([each.status.note for each in parts])
-        values = parts[0].values and {
-            name: joined([(each.values or {})[name] for each in parts]) for name in parts[0].values
-        }
+        status = np.concatenate([each.status.status for each in parts])
+        note = pa.concat_arrays([each.status.note for each in parts])
+        results = [each.values or {} for each in parts]
+        values = parts[0].values and {name: _joined([each[name] for each in results]) for name in results[0]}
         problems = in_row_order(each.status.all_problems for each in parts)
         return cls(concat(each.block for each in parts), RowStatus(status, note, problems), values)
+
+
+def _joined(columns: list[Any]) -> Any:
+    return np.concatenate(columns) if isinstance(columns[0], np.ndarray) else pa.concat_arrays(columns)
 
 
 class Reducer(Protocol):

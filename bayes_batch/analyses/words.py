@@ -47,7 +47,9 @@ def ratio(values: Floats) -> pa.Array:
 
 
 def _ratio(key: float, _: bool) -> str:
-    return "infinity" if key == np.inf else "more than a trillion" if key > 1e12 else f"{key:,.13g}"
+    if key == np.inf:
+        return "infinity"
+    return "more than a trillion" if key > 1e12 else f"{key:,.13g}"
 
 
 def _two_digits(values: Floats) -> Floats:

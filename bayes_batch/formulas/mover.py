@@ -44,6 +44,14 @@ class Term:
     def __sub__(self, other: "Term") -> "Term":
         return self + -other
 
+    def repeated(self, earlier: np.ndarray | int) -> "Term":
+        """Return the term as it adds to a sum that has it `earlier` times already.
+
+        Repeats share one error, so m of them have m² times its square, of which the last adds 2m - 1.
+        """
+        weight = 2 * earlier + 1
+        return Term(self.centre, self.below * weight, self.above * weight)
+
     def where(self, rows: np.ndarray, otherwise: "Term") -> "Term":
         return Term(*(np.where(rows, getattr(self, name), getattr(otherwise, name)) for name in vars(self)))
 

@@ -1,6 +1,7 @@
 """How well scores tell those with a condition from those without, for many groups at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,16 @@ class Roc:
         )
 
     def total(self, values: Floats) -> Floats:
+        """Return one sum for each group."""
         return np.bincount(self.group, values, self.groups).astype(float)
+
+    @cached_property
+    def ill_total(self) -> Floats:
+        return self.total(self.ill)
+
+    @cached_property
+    def well_total(self) -> Floats:
+        return self.total(self.well)
 
     def at_least(self, counts: Floats) -> Floats:
         """Return for each score how many of its group had that or a higher one."""
@@ -53,7 +63,7 @@ class Roc:
         >>> roc.area(0.95)[0].item()
         0.75
         """
-        ill, well = self.total(self.ill), self.total(self.well)
+        ill, well = self.ill_total, self.well_total
         of_ill = 1 - (self.at_least(self.well) - self.well / 2) / well[self.group]
         of_well = (self.at_least(self.ill) - self.ill / 2) / ill[self.group]
         auc = self.total(self.ill * of_ill) / ill

@@ -177,11 +177,11 @@ class Update(Analysis):
         if "evidence" in finding:
             self._check_total(rows, finding, prior, later)
         log_lr = np.where(np.isnan(finding["log_lr"]), np.log(lr), finding["log_lr"])
-        ties: Values = {}
+        numbering: Values = {}
         if chains:
             chains.check_priors(prior)
             log_before, log_after = chains.accumulate(np.log(odds), log_lr)
-            ties = {STEP_NUMBER.name: chains.step_numbers()}
+            numbering = {STEP_NUMBER.name: chains.step_numbers()}
         else:
             log_before = np.log(odds)
             log_after = log_before + log_lr
@@ -201,10 +201,7 @@ class Update(Analysis):
             values["posterior_low"], values["posterior_high"] = around(values["posterior"], limits)
             proportions.warn_of_other_levels(rows, self.confidence)
         if (certain := np.isinf(log_after) & np.isfinite(log_before) & finding.taken_from("sensitivity")).any():
-            for name, result, claim in (("specificity", 1, "100%"), ("sensitivity", 0, "0%")):
-                test = proportions.in_column(rows, name)
-                bare = certain & (rows.numbers["result"] == result) & (test.value == 1) & test.is_exact
-                rows.add(accuracy.OVERCONFIDENT, bare, rows.column_of(name), name=name, claim=f"a posterior of {claim}")
+            _warn_if_overconfident(rows, certain)
 
         impossible = np.isnan(log_after) & ~np.isnan(log_before) & rows.sound
         if impossible.any():
@@ -213,7 +210,7 @@ class Update(Analysis):
             chains.void()
         if self.thresholds:
             values[DECISION.name] = self._decisions(rows, values)
-        return {"prior_used": prior, "prior_odds_used": odds, "lr_used": lr, **values, **ties}
+        return {"prior_used": prior, "prior_odds_used": odds, "lr_used": lr, **values, **numbering}
 
     def _decisions(self, rows: CheckedRows, values: Values) -> pa.Array:
         def reaches(name: str, threshold: float) -> Mask:
@@ -222,10 +219,9 @@ class Update(Analysis):
         for name, threshold in self.thresholds.items():
             crosses = rows.sound & reaches("posterior_high", threshold) & ~reaches("posterior_low", threshold)
             rows.add(UNSETTLED, crosses, name=name, threshold=f"{threshold * 100:g}%")
-        passed = reaches("posterior", self.thresholds.get("test", 0)).astype(int) + reaches(
-            "posterior", self.thresholds.get("treat", 2)
-        )
-        return text.pick(["rule out", "test", "treat"], passed)
+        not_ruled_out = reaches("posterior", self.thresholds.get("test", 0))
+        treated = reaches("posterior", self.thresholds.get("treat", np.inf))
+        return text.pick(["rule out", "test", "treat"], not_ruled_out.astype(int) + treated)
 
     def _check_total(self, rows: CheckedRows, finding: NamedNumbers, prior: Floats, later: Mask) -> None:
         evidence, least = finding["evidence"], finding["joint"]
@@ -254,6 +250,14 @@ class Update(Analysis):
             prior=words.chance(values["prior_used"], to_probability(1 / values["prior_odds_used"])),
             posterior=words.chance(values["posterior"], to_probability(1 / values["posterior_odds"])),
         )
+
+
+def _warn_if_overconfident(rows: CheckedRows, certain: Mask) -> None:
+    """Warn where a bare accuracy of 100% is what made a posterior certain."""
+    for name, result, claim in (("specificity", 1, "100%"), ("sensitivity", 0, "0%")):
+        test = proportions.in_column(rows, name)
+        bare = certain & (rows.numbers["result"] == result) & (test.value == 1) & test.is_exact
+        rows.add(accuracy.OVERCONFIDENT, bare, rows.column_of(name), name=name, claim=f"a posterior of {claim}")
 
 
 def _step(prior_odds: Floats, likelihood_ratio: Floats) -> Values:

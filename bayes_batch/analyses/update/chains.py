@@ -44,6 +44,21 @@ def would_chain(layout: Layout, head: Block) -> bool:
     return len(key.dictionary) < len(key) - key.null_count
 
 
+def _ask_if_unclear(layout: Layout, has_later_priors: bool) -> None:
+    """Ask the user if rows that share a name may be no chain, or if several columns could name the chain."""
+    written = [layout.columns[index].header for index in layout.rival_keys]
+    headers = [f'"{header}"' for header in written]
+    answers: list[dict[str, Any]] = [*({"by": [header]} for header in written), {"ungrouped": True}]
+    if has_later_priors:
+        raise Question(
+            f"{headers[0]} repeats, and its later rows have priors too. Pass --by {headers[0]} to chain "
+            "the rows of each, or --ungrouped to compute each row alone.",
+            *answers,
+        )
+    if len(headers) > 1:
+        raise Question(f"{text.listed(headers)} could each name a case. Pass --by HEADER or --ungrouped.", *answers)
+
+
 @dataclass(frozen=True)
 class Chains:
     rows: CheckedRows
@@ -90,19 +105,7 @@ class Chains:
             rows.add(STEP_REPEATED, repeated, rows.column_of("step"))
 
         if layout.rival_keys and later.any():
-            headers = [f'"{layout.columns[index].header}"' for index in layout.rival_keys]
-            answers: list[dict[str, Any]] = [{"by": [layout.columns[index].header]} for index in layout.rival_keys]
-            answers.append({"ungrouped": True})
-            if not stepped and (later & has_prior).any():
-                raise Question(
-                    f"{headers[0]} repeats, and its later rows have priors too. Pass --by {headers[0]} to chain "
-                    "the rows of each, or --ungrouped to compute each row alone.",
-                    *answers,
-                )
-            if len(headers) > 1:
-                raise Question(
-                    f"{text.listed(headers)} could each name a case. Pass --by HEADER or --ungrouped.", *answers
-                )
+            _ask_if_unclear(layout, has_later_priors=not stepped and bool((later & has_prior).any()))
         return cls(rows, groups, order, starts, later, previous, unordered)
 
     def step_numbers(self) -> Floats:

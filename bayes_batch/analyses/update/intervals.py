@@ -17,34 +17,28 @@ from bayes_batch.tables.groups import Groups
 def posterior_limits(
     rows: CheckedRows, belief: RowNumbers, finding: RowNumbers, log_lr: Floats, chains: Chains | None, level: float
 ) -> Limits:
-    prior = (
-        in_column(rows, "prior")
-        .at(level)
-        .logit.where(belief.taken_from("prior"), stated_ratio(rows, "prior_odds", level))
-    )
+    from_probability = in_column(rows, "prior").at(level).logit
+    prior = from_probability.where(belief.taken_from("prior"), stated_ratio(rows, "prior_odds", level))
     evidence = _evidence(rows, finding, log_lr, level)
-    if chains:
-        # Steps that repeat one test's figures share its error: m of them have m times the error, so m² its square.
-        figures = [pa.array(each).dictionary_encode() for each in (chains.groups.codes, *vars(evidence).values())]
-        times = np.empty(len(rows))
-        times[chains.order] = Groups.of([each.take(chains.order) for each in figures], len(rows)).running_sum(
-            np.ones(len(rows))
-        )
-        centre, below, above = (
-            chains.accumulate(start, steps)[1]
-            for start, steps in (
-                (prior.centre, evidence.centre),
-                (prior.below, evidence.below * (2 * times - 1)),
-                (prior.above, evidence.above * (2 * times - 1)),
-            )
-        )
-        total = Term(centre, below, above)
-    else:
-        total = prior + evidence
+    total = _along_chains(chains, prior, evidence) if chains else prior + evidence
     # P(B) depends on the prior and the likelihood, so their errors cannot be told apart.
     unknown = finding.taken_from("evidence")
     low, high = np.where(total.is_exact | unknown, np.nan, total.as_probability)
     return low, high
+
+
+def _along_chains(chains: Chains, prior: Term, evidence: Term) -> Term:
+    """Return the log odds after each step. Steps that repeat one test's figures share its error."""
+    length = len(chains.order)
+    figures = (chains.groups.codes, evidence.centre, evidence.below, evidence.above)
+    alike = Groups.of([pa.array(each).dictionary_encode().take(chains.order) for each in figures], length)
+    times = np.empty(length)
+    times[chains.order] = alike.running_sum(np.ones(length))
+    steps = evidence.repeated(times - 1)
+    _, centre = chains.accumulate(prior.centre, steps.centre)
+    _, below = chains.accumulate(prior.below, steps.below)
+    _, above = chains.accumulate(prior.above, steps.above)
+    return Term(centre, below, above)
 
 
 def _evidence(rows: CheckedRows, finding: RowNumbers, log_lr: Floats, level: float) -> Term:
