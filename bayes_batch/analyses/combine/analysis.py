@@ -11,10 +11,10 @@ from bayes_batch.analyses import accuracy, proportions
 from bayes_batch.analyses.accuracy import ACCURACY
 from bayes_batch.analyses.analysis import Calculation
 from bayes_batch.analyses.combine.strategies import Strategies
-from bayes_batch.analyses.diagnostic.prediction import LATER, Prediction
+from bayes_batch.analyses.diagnostic.prediction import DEFAULT_METHODS, LATER, Prediction
 from bayes_batch.analyses.diagnostic.results import FURTHER, INTERVALS, TARGETS, TESTED, USUAL
 from bayes_batch.analyses.pooling.entries import EntryReader, Figures
-from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder, named_rows
+from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder, named_rows, own_labels
 from bayes_batch.analyses.pooling.reducers import Gathering
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.proportions import Proportion
@@ -35,7 +35,7 @@ from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle
 from bayes_batch.tables import keys
-from bayes_batch.tables.arrays import Floats
+from bayes_batch.tables.arrays import Floats, Integers
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table
 
@@ -111,13 +111,13 @@ class Combine(Prediction):
 
     @property
     def together(self) -> float:
-        return option_number(
-            "--dependence", self.dependence, Kind.PROBABILITY if "%" in str(self.dependence) else Kind.NUMBER
-        )
+        """Return --dependence as a number."""
+        kind = Kind.PROBABILITY if "%" in str(self.dependence) else Kind.NUMBER
+        return option_number("--dependence", self.dependence, kind)
 
     def requests(self, reading: ReadingOptions) -> list[Request]:
-        options = {"rule": several(self.rule)}
-        request = self._request(reading, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False, options=options)
+        request = self._request(reading, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False)
+        request = replace(request, options={**request.options, "rule": several(self.rule)})
         return [replace(request, grouping=STRATEGY, by=several(self.by) or None, by_adds=True, pools_first=True)]
 
     def claims(self, inputs: Collection[str]) -> bool:
@@ -125,74 +125,81 @@ class Combine(Prediction):
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         has_limits = layout.has_intervals or any(each.column.kind is Kind.COUNT for each in layout.bindings.values())
-        results = self._results(has_limits, last=(*EFFORT, *(COSTS if "cost" in layout.bindings else ())))
+        has_costs = "cost" in layout.bindings
+        results = self._results(has_limits, last=EFFORT + COSTS if has_costs else EFFORT)
+        methods = DEFAULT_METHODS if has_limits or any(each in INTERVALS for each in results) else None
         later = LaterInputs(layout, LATER)
 
         def conclude(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
             problems = group_recorder(pool, layout)
-            strategies, costs = _strategies(problems, groups, figures)
-            pool, rows, which = later.read(pool.noting(problems))
-            test = strategies.accuracy(self.together, self.confidence)[which]
-            values = self.predict(
-                rows,
-                test,
-                results,
-                ("score", "wilson") if has_limits or any(each in INTERVALS for each in results) else None,
-            )
+            strategies = _strategies(problems, groups, figures)
+            combined = later.read(pool.with_problems(problems))
+            rows, origin = combined.rows, combined.origin
+            test = strategies.accuracy(self.together, self.confidence)[origin]
+            values = self.predict(rows, test, results, methods)
             prevalence = values["prevalence_used"]
-            ill, well = strategies.effort(costs, self.together)
-            values |= {name: prevalence * ill[name][which] + (1 - prevalence) * well[name][which] for name in ill}
+            ill, well = strategies.effort(self.together)
+            values |= {name: prevalence * ill[name][origin] + (1 - prevalence) * well[name][origin] for name in ill}
             values["cost_per_case"] = values["cost_per_person"] / (prevalence * test.sensitivity.value)
-            worse = strategies.accuracy(max(self.together, SOME_DEPENDENCE), self.confidence)[which]
-            values["ppv_if_dependent"] = posterior(prevalence, worse.sensitivity.value, worse.specificity.opposite)
-            if "cost" in layout.bindings:
-                rows.add(
-                    rules.UNDEFINED,
-                    rows.sound & np.isnan(ill["cost_per_person"][which]),
-                    result="cost",
-                    reason="one of its tests has none",
-                )
-            return replace(pool.noting(rows).analysed(layout, values), clues=rows.clues)
+            values["ppv_if_dependent"] = self._ppv_if_dependent(strategies, origin, prevalence)
+            if has_costs:
+                uncosted = np.isnan(ill["cost_per_person"][origin])
+                rows.add(rules.UNDEFINED, rows.sound & uncosted, result="cost", reason="one of its tests has none")
+            return combined.analysed(values)
 
-        return Calculation(
-            results, Gathering(EntryReader(later.earlier, self._of_tests, later.shared), conclude), (), later.shown
-        )
+        entries = EntryReader(later.earlier, self._read_tests, later.shared)
+        return Calculation(results, Gathering(entries, conclude), shown=later.shown)
 
-    def _of_tests(self, rows: CheckedRows) -> tuple[Figures, Keys]:
+    def _ppv_if_dependent(self, strategies: Strategies, origin: Integers, prevalence: Floats) -> Floats:
+        test = strategies.accuracy(max(self.together, SOME_DEPENDENCE), self.confidence)[origin]
+        return posterior(prevalence, test.sensitivity.value, test.specificity.opposite)
+
+    def _read_tests(self, rows: CheckedRows) -> tuple[Figures, Keys]:
+        """Return each test's rule, step, cost, accuracy and name, and the keys of its strategy."""
         skipped_rows.skip_totals(rows)
         names = named_rows(rows)
         test = accuracy.of_rows(rows)
-        anyway = np.ones(len(rows), bool)
         accuracy.warn_if_overconfident(rows, test)
         proportions.warn_of_other_levels(rows, self.confidence)
         rows.add(NO_STUDY, rows.sound & np.isnan(test.sensitivity.value + test.specificity.value))
-        figures = {each.name: resolve_input(rows, each, anyway)[each.name] for each in (RULE, STEP, COST)}
-        for side in ("sensitivity", "specificity"):
-            figures |= {f"{side} {name}": getattr(getattr(test, side).at(self.confidence), name) for name in _FIELDS}
-        own = [
-            index
-            for index in rows.layout.labels
-            if index not in rows.layout.keys and not rows.layout.in_second_table(index)
-        ]
-        return figures | {"name": keys.names(rows.block, own[:1]).to_numpy(zero_copy_only=False)}, {"name": names}
+        every_row = np.ones(len(rows), bool)
+        figures = {each.name: resolve_input(rows, each, excused=every_row)[each.name] for each in (RULE, STEP, COST)}
+        figures |= _flattened("sensitivity", test.sensitivity.at(self.confidence))
+        figures |= _flattened("specificity", test.specificity.at(self.confidence))
+        figures["name"] = keys.names(rows.block, own_labels(rows.layout)[:1]).to_numpy(zero_copy_only=False)
+        return figures, {"name": names}
 
 
-def _strategies(problems: ProblemRecorder, groups: Groups, figures: Figures) -> tuple[Strategies, Floats]:
-    """Return the tests in their order, and the cost of each."""
+def _flattened(side: str, proportion: Proportion) -> Figures:
+    return {f"{side} {name}": getattr(proportion, name) for name in _FIELDS}
+
+
+def _unflattened(side: str, tests: pd.DataFrame) -> Proportion:
+    return Proportion(*(tests[f"{side} {name}"].to_numpy() for name in _FIELDS))
+
+
+def _strategies(problems: ProblemRecorder, groups: Groups, figures: Figures) -> Strategies:
+    """Put the tests in their order, and check that each strategy has one order and one rule."""
     order = np.lexsort((figures["step"], groups.codes))
     tests = pd.DataFrame(figures).iloc[order]
     groups = Groups(groups.codes[order], groups.count)
-    serial, parallel = (groups.sums(tests["rule"].to_numpy() == each) > 0 for each in (1, 0))
-    problems.add(NO_ONE_RULE, (serial == parallel) & (groups.sums(np.ones(len(order))) > 1))
-    problems.add(
-        NO_ORDER,
-        groups.sums((np.diff(tests["step"], prepend=np.nan) == 0) & (np.diff(groups.codes, prepend=-1) == 0)) > 0,
-    )
-    sensitivity, specificity = (
-        Proportion(*(tests[f"{side} {name}"].to_numpy() for name in _FIELDS)) for side in ("sensitivity", "specificity")
-    )
-    alike = [groups.codes, *(tests[name].to_numpy() for name in ("name", "sensitivity low", "specificity low"))]
-    repeats = tests.groupby(alike, dropna=False).cumcount().to_numpy() * (tests["name"] != "").to_numpy()
+    rule = tests["rule"].to_numpy()
+    serial, parallel = groups.sums(rule == 1) > 0, groups.sums(rule == 0) > 0
+    has_several = groups.sums(np.ones(len(order))) > 1
+    problems.add(NO_ONE_RULE, (serial == parallel) & has_several)
+    same_step = np.diff(tests["step"], prepend=np.nan) == 0
+    same_strategy = np.diff(groups.codes, prepend=-1) == 0
+    problems.add(NO_ORDER, groups.sums(same_step & same_strategy) > 0)
+
+    sensitivity, specificity = _unflattened("sensitivity", tests), _unflattened("specificity", tests)
+    alike = [groups.codes, tests["name"].to_numpy(), sensitivity.low, specificity.low]
+    is_named = (tests["name"] != "").to_numpy()
     in_series = serial[groups.codes]
-    chances = sensitivity.where(in_series, sensitivity.flipped()), specificity.flipped().where(in_series, specificity)
-    return Strategies(groups, serial, *chances, repeats), tests["cost"].to_numpy()
+    return Strategies(
+        groups=groups,
+        is_serial=serial,
+        open_if_ill=sensitivity.where(in_series, sensitivity.flipped()),
+        open_if_well=specificity.flipped().where(in_series, specificity),
+        repeats=np.where(is_named, tests.groupby(alike, dropna=False).cumcount(), 0),
+        costs=tests["cost"].to_numpy(),
+    )

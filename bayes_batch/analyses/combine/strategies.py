@@ -10,6 +10,7 @@ from bayes_batch.analyses.proportions import Proportion
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.intervals import around
 from bayes_batch.formulas.mover import Term
+from bayes_batch.spec.results import Values
 from bayes_batch.tables.arrays import Floats, Integers, Mask
 from bayes_batch.tables.groups import Groups
 
@@ -25,71 +26,69 @@ class Strategies:
     open_if_ill: Proportion
     open_if_well: Proportion
     repeats: Integers  # how many times the same test, with the same figures, has come before in its strategy
+    costs: Floats
 
     def _running(self, chances: Floats, dependence: float) -> Floats:
         """Return the chance that the verdict is still open after each test: (1 - d) Πp + d min p."""
         by_strategy = pd.Series(chances).groupby(self.groups.codes)
-        return (1 - dependence) * by_strategy.cumprod(
-            skipna=False
-        ).to_numpy() + dependence * by_strategy.cummin().to_numpy()
+        product = by_strategy.cumprod(skipna=False).to_numpy()
+        least = by_strategy.cummin().to_numpy()
+        return (1 - dependence) * product + dependence * least
 
-    def _at(self, values: Floats, last: bool) -> Floats:
+    def _at_first_test(self, values: Floats) -> Floats:
         found = np.full(self.groups.count, np.nan)
-        order = slice(None, None, 1 if last else -1)
-        found[self.groups.codes[order]] = values[order]
+        found[self.groups.codes[::-1]] = values[::-1]
+        return found
+
+    def _at_last_test(self, values: Floats) -> Floats:
+        found = np.full(self.groups.count, np.nan)
+        found[self.groups.codes] = values  # of several values for one place, the last one stays
         return found
 
     def accuracy(self, dependence: float, level: float) -> Accuracy:
-        (ill, ill_centre), (well, well_centre) = (
-            self._all_open(each, dependence, level) for each in (self.open_if_ill, self.open_if_well)
-        )
-        ratios = [
-            Ratio.by(Term.of_log(above.low, top, above.high) - Term.of_log(below.low, bottom, below.high), "mover")
-            for above, top, below, bottom in (
-                (ill, ill_centre, well, well_centre),
-                (ill.flipped(), 1 - ill_centre, well.flipped(), 1 - well_centre),
-            )
-        ]
+        """Return the accuracy of each strategy as a whole."""
+        ill, ill_centre = self._all_open(self.open_if_ill, dependence, level)
+        well, well_centre = self._all_open(self.open_if_well, dependence, level)
+        if_open = _ratio(ill, ill_centre, well, well_centre)
+        if_settled = _ratio(ill.flipped(), 1 - ill_centre, well.flipped(), 1 - well_centre)
         serial = self.is_serial
+        sensitivity = ill.where(serial, ill.flipped())
+        specificity = well.flipped().where(serial, well)
+        ratios = if_open.where(serial, if_settled), if_settled.where(serial, if_open)
         unknown = np.full(self.groups.count, np.nan)
-        sensitivity, specificity = ill.where(serial, ill.flipped()), well.flipped().where(serial, well)
-        return Accuracy(
-            sensitivity,
-            specificity,
-            unknown,
-            unknown,
-            (ratios[0].where(serial, ratios[1]), ratios[1].where(serial, ratios[0])),
-        )
+        return Accuracy(sensitivity, specificity, unknown, unknown, ratios)
 
     def _all_open(self, chance: Proportion, dependence: float, level: float) -> tuple[Proportion, Floats]:
         """Return the chance that every test leaves the verdict open, and its centre for the limits of a ratio."""
-        log, weight, sums = chance.log, 2 * self.repeats + 1, self.groups.sums  # a test's error is the same each time
-        product = Term(sums(log.centre), sums(log.below * weight), sums(log.above * weight)).as_ratio
-        low, high = (
-            (1 - dependence) * own + dependence * self._at(self._running(each, 1), last=True)
-            for own, each in zip(product, (chance.low, chance.high), strict=True)
-        )
-        value, centre = (self._at(self._running(each, dependence), last=True) for each in (chance.value, chance.centre))
+        sums = self.groups.sums
+        log = chance.log.repeated(self.repeats)
+        product_low, product_high = Term(sums(log.centre), sums(log.below), sums(log.above)).as_ratio
+        low = (1 - dependence) * product_low + dependence * self._at_last_test(self._running(chance.low, 1))
+        high = (1 - dependence) * product_high + dependence * self._at_last_test(self._running(chance.high, 1))
+        value = self._at_last_test(self._running(chance.value, dependence))
+        centre = self._at_last_test(self._running(chance.centre, dependence))
         is_exact = sums(~chance.is_exact) == 0
+        low, high = np.where(is_exact, value, around(value, (low, high.clip(max=1))))
         unknown = np.full(len(value), np.nan)
-        low, high = (np.where(is_exact, value, each) for each in around(value, (low, high.clip(max=1))))
-        return Proportion(
-            value, complement(value), unknown, unknown, low, high, np.where(is_exact, np.nan, level)
-        ), centre
+        levels = np.where(is_exact, np.nan, level)
+        return Proportion(value, complement(value), unknown, unknown, low, high, levels), centre
 
-    def effort(self, costs: Floats, dependence: float) -> list[dict[str, Floats]]:
+    def effort(self, dependence: float) -> tuple[Values, Values]:
         """Return the tests, the cost and the chance of discordant results, for the ill and then for the well."""
-        found = []
         is_first = np.diff(self.groups.codes, prepend=-1) != 0
-        for chance in (self.open_if_ill, self.open_if_well):
+
+        def among(chance: Proportion) -> Values:
             still_open = self._running(chance.value, dependence)
-            done = np.where(is_first, 1, np.roll(still_open, 1))
-            discordant = self._at(still_open, last=False) - self._at(still_open, last=True)
-            found.append(
-                {
-                    "tests_per_person": self.groups.sums(done),
-                    "cost_per_person": self.groups.sums(done * costs),
-                    "p_discordant": discordant,
-                }
-            )
-        return found
+            p_done = np.where(is_first, 1, np.roll(still_open, 1))
+            return {
+                "tests_per_person": self.groups.sums(p_done),
+                "cost_per_person": self.groups.sums(p_done * self.costs),
+                "p_discordant": self._at_first_test(still_open) - self._at_last_test(still_open),
+            }
+
+        return among(self.open_if_ill), among(self.open_if_well)
+
+
+def _ratio(ill: Proportion, ill_centre: Floats, well: Proportion, well_centre: Floats) -> Ratio:
+    log = Term.of_log(ill.low, ill_centre, ill.high) - Term.of_log(well.low, well_centre, well.high)
+    return Ratio.by(log, "mover")

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -10,12 +9,12 @@ import numpy as np
 from bayes_batch.analyses import accuracy
 from bayes_batch.analyses.accuracy import ACCURACY, Accuracy
 from bayes_batch.analyses.analysis import Calculation, Period, dated
-from bayes_batch.analyses.diagnostic import specimens
+from bayes_batch.analyses.diagnostic import scores, specimens
 from bayes_batch.analyses.diagnostic.prediction import LATER, Prediction
 from bayes_batch.analyses.diagnostic.results import AREA, CELLS, CUTOFF, FURTHER, INTERVALS, TARGETS, TESTED, USUAL
 from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import EntryReader, Figures
-from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder
+from bayes_batch.analyses.pooling.groups import LaterInputs, ResultRows, group_recorder
 from bayes_batch.analyses.pooling.reducers import Gathering, Pooling
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows, EachRow
@@ -32,7 +31,6 @@ from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.request import FOUR_CELLS, Request
 from bayes_batch.spec.results import Result, Values
 from bayes_batch.tables import keys
-from bayes_batch.tables.arrays import Floats, Integers
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import quoted
@@ -49,6 +47,9 @@ test;sensitivity;specificity;prevalence
 Drug test;90%;80%;5%
 Antibody test;96.7% (29/30);98.8% (79/80);2%
 Screening test;99%;99.9%;1 in 10000"""
+_RATIOS_EXAMPLE = "test;lr_positive;lr_negative;prevalence\nA;11;0.88;30%"
+_SPECIMENS_EXAMPLE = "specimen;result;reference\nS1;positive;positive"
+_SCORES_EXAMPLE = "specimen;score;reference\nS1;0.93;positive"
 _OWN_PREVALENCE = (
     "No prevalence is given, so each study's own is used. A case-control study's is not the "
     "population's. Pass --prevalence VALUE, or --prevalence study."
@@ -87,114 +88,127 @@ class Diagnostic(Prediction):
         super().__post_init__()
         self._cutoffs()
 
-    def _cutoffs(self) -> specimens.Cutoffs:
+    def _cutoffs(self) -> scores.Cutoffs:
         given = several(self.cutoff)
-        values = {option_number("--cutoff", each, Kind.NUMBER): 0 for each in given if each != specimens.EVERY_CUTOFF}
-        return specimens.Cutoffs(
-            () if specimens.EVERY_CUTOFF in given else tuple(values), self.low_is_positive, self.confidence
-        )
+        numbers = [option_number("--cutoff", each, Kind.NUMBER) for each in given if each != scores.EVERY_CUTOFF]
+        distinct = () if scores.EVERY_CUTOFF in given else tuple(dict.fromkeys(numbers))
+        return scores.Cutoffs(distinct, self.low_is_positive, self.confidence)
 
     def requests(self, reading: ReadingOptions) -> list[Request]:
-        def of_records(shape: str, said: Column, example: str) -> Request:
-            inputs = (
-                Input.of(said),
-                Input.of(specimens.REFERENCE),
-                replace(records.COUNTED, optional=True),
-                Input.of(specimens.VALIDITY, optional=True),
-                *dated(self.period),
-            )
-            pooling = {
-                "by": several(self.by),
-                "period": self.period,
-                "of_records": True,
-                "is_summed": True,
-                "pools_first": True,
-            }
-            return self._request(reading, inputs, example, lambda _: True, shape=shape, **pooling)
-
-        scores = of_records("scores", specimens.SCORE, "specimen;score;reference\nS1;0.93;positive")
+        of_scores = self._request_for_records(reading, "scores", scores.SCORE, _SCORES_EXAMPLE)
         if several(self.cutoff):
-            return [scores]
+            return [of_scores]
         return [
             self._request(reading, ACCURACY, EXAMPLE, _has_counts),
-            self._request(
-                reading,
-                [accuracy.RATIOS],
-                "test;lr_positive;lr_negative;prevalence\nA;11;0.88;30%",
-                lambda _: False,
-                shape="ratios",
-            ),
-            of_records("specimens", specimens.RESULT, "specimen;result;reference\nS1;positive;positive"),
-            scores,
+            replace(self._request(reading, [accuracy.RATIOS], _RATIOS_EXAMPLE, lambda _: False), shape="ratios"),
+            self._request_for_records(reading, "specimens", specimens.RESULT, _SPECIMENS_EXAMPLE),
+            of_scores,
         ]
+
+    def _request_for_records(self, reading: ReadingOptions, shape: str, result: Column, example: str) -> Request:
+        inputs = (
+            Input.of(result),
+            Input.of(specimens.REFERENCE),
+            replace(records.COUNTED, optional=True),
+            Input.of(specimens.VALIDITY, optional=True),
+            *dated(self.period),
+        )
+        return replace(
+            self._request(reading, inputs, example, lambda _: True),
+            shape=shape,
+            by=several(self.by),
+            period=self.period,
+            of_records=True,
+            is_summed=True,
+            pools_first=True,
+        )
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         notices: tuple[str, ...] = ()
         if "prevalence" not in layout.bindings and self.needs_a_prevalence:
             notices = (_PANEL_PREVALENCE if layout.request.of_records else _OWN_PREVALENCE,)
-        if layout.request.of_records:
-            return self._of_records(layout, explain, notices)
+        if layout.request.shape == "specimens":
+            return self._of_specimens(layout, explain, notices)
+        if layout.request.shape == "scores":
+            return self._of_scores(layout, explain, notices)
+        return self._of_tests(layout, explain, notices)
+
+    def _of_tests(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
+        """Return the calculation for a table with a test's accuracy in each row."""
         counted = any(each.column.kind is Kind.COUNT or not each.counted for each in layout.bindings.values())
         has_limits = counted or layout.has_intervals
         results = self._results(has_limits and self.interval != "none")
         if several(self.by) or self.period:
             notices += ("--by and --period group specimens. Each row of this table is a test by itself.",)
-        return Calculation(
-            results, EachRow(layout, partial(self._of_figures, results, explain and has_limits)), notices
-        )
 
-    def _of_figures(self, wanted: Sequence[Result], for_sentence: bool, rows: CheckedRows) -> Values:
-        test = accuracy.of_ratios(rows, self.confidence) if rows.layout.request.shape else accuracy.of_rows(rows)
-        values = self._predicted(rows, test, wanted, for_sentence)
-        accuracy.warn_if_overconfident(rows, test)
-        if (counts := rows.sound & test.sensitivity.is_counted & test.specificity.is_counted).any():
-            rows.add(SUMMED, counts & totals.by_label(rows.block, rows.layout.labels) & (rows.block.lines.rows > 0))
-        return values
+        def compute(rows: CheckedRows) -> Values:
+            is_ratios = layout.request.shape == "ratios"
+            test = accuracy.of_ratios(rows, self.confidence) if is_ratios else accuracy.of_rows(rows)
+            values = self._predicted(rows, test, results, explain and has_limits)
+            accuracy.warn_if_overconfident(rows, test)
+            _warn_of_totals(rows, test)
+            return values
+
+        return Calculation(results, EachRow(layout, compute), notices)
+
+    def _of_specimens(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
+        """Return the calculation that sums specimens into a 2x2 table for each group."""
+        later = LaterInputs(layout, LATER)
+        results = self._results(self.interval != "none", CELLS)
+
+        def conclude(pool: PooledRows) -> AnalysedRows:
+            pool = pool.with_problems(group_recorder(pool, layout))
+            tables = later.read(pool)
+            values = self._from_counts(tables, pool.sums, results, explain)
+            return tables.analysed(values, specimens.left_out(pool, layout, pool.sums))
+
+        entries = EntryReader(later.earlier, specimens.read_rows, later.shared)
+        return Calculation(results, Pooling(entries, conclude), notices, later.shown)
+
+    def _of_scores(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
+        """Return the calculation that gathers each group's scores, and counts a 2x2 table at each cut-off."""
+        if not several(self.cutoff):
+            message = f"{quoted(layout.header_of('score'))} holds scores. Pass --cutoff VALUE, or --cutoff all."
+            raise Question(message, {"cutoff": [scores.EVERY_CUTOFF]}, {"cutoff": BLANK})
+        cutoffs = self._cutoffs()
+        later = LaterInputs(layout, LATER)
+        results = self._results(self.interval != "none", (CUTOFF, *CELLS), AREA)
+
+        def conclude(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
+            problems = group_recorder(pool, layout)
+            group, counts, curves = cutoffs.count(problems, groups, figures)
+            pool = pool.with_problems(problems)
+            tables = later.read(pool, among=group)
+            values = self._from_counts(tables, counts, results, explain, is_chosen=bool(cutoffs.values))
+            analysed = tables.analysed(values, specimens.left_out(pool, layout, figures))
+            names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
+            return replace(analysed, details=curves.assign(group=names[curves["group"]]))
+
+        entries = EntryReader(later.earlier, cutoffs.read_rows, later.shared)
+        return Calculation(results, Gathering(entries, conclude), notices, later.shown)
+
+    def _from_counts(
+        self, tables: ResultRows, counts: Values, wanted: Sequence[Result], for_sentence: bool, is_chosen: bool = True
+    ) -> Values:
+        """Return each row's 2x2 table, with the results that follow from it."""
+        counts = {name: values[tables.origin] for name, values in counts.items()}
+        test = replace(accuracy.of_counts(*(counts[name] for name in FOUR_CELLS)), is_chosen=is_chosen)
+        return counts | self._predicted(tables.rows, test, wanted, for_sentence)
 
     def _predicted(self, rows: CheckedRows, test: Accuracy, wanted: Sequence[Result], for_sentence: bool) -> Values:
-        asked = any(each in INTERVALS for each in wanted)
+        wants_limits = any(each in INTERVALS for each in wanted)
         methods = ("score" if self.interval == "none" else self.interval, self.proportion_interval)
-        values = self.predict(rows, test, wanted, methods if asked or for_sentence else None)
-        if for_sentence and self.interval == "none" and not asked:  # the sentence still needs them for a PPV of 0 or 1
+        values = self.predict(rows, test, wanted, methods if wants_limits or for_sentence else None)
+        if for_sentence and self.interval == "none" and not wants_limits:
+            # A PPV of 0 or 1 keeps its limits even so, or the sentence would claim certainty.
             values["ppv_low"] = np.where(values["ppv"] % 1 == 0, values["ppv_low"], np.nan)
         return values
 
-    def _of_records(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
-        later = LaterInputs(layout, LATER)
-        has_scores = layout.request.shape == "scores"
-        cutoffs = self._cutoffs()
-        if has_scores and not several(self.cutoff):
-            message = f"{quoted(layout.header_of('score'))} holds scores. Pass --cutoff VALUE, or --cutoff all."
-            raise Question(message, {"cutoff": [specimens.EVERY_CUTOFF]}, {"cutoff": BLANK})
-        results = self._results(
-            self.interval != "none", (CUTOFF, *CELLS) if has_scores else CELLS, AREA if has_scores else ()
-        )
 
-        def predicted(pool: PooledRows, among: Integers | None, counts: Values, invalid: Floats) -> AnalysedRows:
-            told = records.left_out(pool, layout, invalid, "specimen", "counted as invalid, outside the 2x2 table")
-            pool, rows, which = later.read(pool, among)
-            counts = {name: values[which] for name, values in counts.items()}
-            test = replace(
-                accuracy.of_counts(*(counts[name] for name in FOUR_CELLS)),
-                is_chosen=not has_scores or bool(cutoffs.values),
-            )
-            values = counts | self._predicted(rows, test, results, explain)
-            return replace(pool.noting(rows).analysed(layout, values, told), clues=rows.clues)
-
-        def of_results(pool: PooledRows) -> AnalysedRows:
-            return predicted(pool.noting(group_recorder(pool, layout)), None, pool.sums, pool.sums["n_invalid"])
-
-        def of_scores(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
-            problems = group_recorder(pool, layout)
-            among, counts, curves = cutoffs.counted(problems, groups, figures)
-            rows = predicted(pool.noting(problems), among, counts, figures["n_invalid"])
-            names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
-            return replace(rows, details=curves.assign(group=names[curves["group"]]))
-
-        entries = EntryReader(later.earlier, cutoffs.of_scores if has_scores else specimens.of_results, later.shared)
-        return Calculation(
-            results, Gathering(entries, of_scores) if has_scores else Pooling(entries, of_results), notices, later.shown
-        )
+def _warn_of_totals(rows: CheckedRows, test: Accuracy) -> None:
+    counted = rows.sound & test.sensitivity.is_counted & test.specificity.is_counted
+    if counted.any():
+        rows.add(SUMMED, counted & totals.by_label(rows.block, rows.layout.labels) & (rows.block.lines.rows > 0))
 
 
 def _has_counts(columns: Collection[str]) -> bool:

@@ -1,6 +1,9 @@
 """The limits of a test's results, from those of its accuracy and of the prevalence."""
 
+from itertools import product
+
 import numpy as np
+import pyarrow as pa
 
 from bayes_batch.analyses import accuracy
 from bayes_batch.analyses.accuracy import Accuracy, Ratio
@@ -9,7 +12,7 @@ from bayes_batch.formulas.intervals import Limits, around
 from bayes_batch.formulas.mover import Term
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import text
-from bayes_batch.tables.arrays import Floats, Mask
+from bayes_batch.tables.arrays import Floats, Integers, Mask
 
 
 def diagnostic_intervals(
@@ -34,17 +37,17 @@ def diagnostic_intervals(
     odds, ill, well = prevalence.logit, prevalence.log, healthy.log
     exact = sensitivity.is_exact & specificity.is_exact
 
-    def expected(product: Term, side: Proportion) -> Limits:
-        low, high = _unless(side.is_exact & prevalence.is_exact, product.as_ratio)
+    def expected(share: Term, side: Proportion) -> Limits:
+        low, high = _empty_where(side.is_exact & prevalence.is_exact, share.as_ratio)
         return per * low, per * high
 
     found = {
         "sensitivity": sensitivity.limits,
         "specificity": specificity.limits,
-        "ppv": _unless(exact & prevalence.is_exact, (odds + positive.log).as_probability),
-        "npv": _unless(exact & prevalence.is_exact, (-odds - negative.log).as_probability),
-        "lr_positive": _unless(exact, positive.log.as_ratio),
-        "lr_negative": _unless(exact, negative.log.as_ratio),
+        "ppv": _empty_where(exact & prevalence.is_exact, (odds + positive.log).as_probability),
+        "npv": _empty_where(exact & prevalence.is_exact, (-odds - negative.log).as_probability),
+        "lr_positive": _empty_where(exact, positive.log.as_ratio),
+        "lr_negative": _empty_where(exact, negative.log.as_ratio),
         "expected_tp": expected(ill + sensitivity.log, sensitivity),
         "expected_fp": expected(well + false_alarm.log, specificity),
         "expected_fn": expected(ill + missed.log, sensitivity),
@@ -54,17 +57,20 @@ def diagnostic_intervals(
         for name, (low, high) in _as_proportions(sensitivity, specificity, per, proportion_method, level).items():
             found[name] = np.where(own, low, found[name][0]), np.where(own, high, found[name][1])
 
-    added = np.where(own, 2, ~prevalence.is_exact & ~np.isnan(found["ppv"][0]))
-    names = [
-        " + ".join(filter(None, [ratios, further])) or None
-        for ratios in accuracy.METHODS
-        for further in (None, "mover", proportion_method)
-    ]
-    limits: Values = {"interval_method": text.pick(names, 3 * np.minimum(positive.method, negative.method) + added)}
+    by_mover = ~prevalence.is_exact & ~np.isnan(found["ppv"][0])
+    ratio_method = np.minimum(positive.method, negative.method)
+    limits: Values = {"interval_method": _method_names(ratio_method, by_mover, own, proportion_method)}
     for stem, pair in found.items():
         estimate = values[stem if stem in values else f"{stem}_used"]
         limits[f"{stem}_low"], limits[f"{stem}_high"] = np.where(np.isnan(estimate), pair, around(estimate, pair))
     return limits
+
+
+def _method_names(ratio_method: Integers, by_mover: Mask, own: Mask, proportion_method: str) -> pa.Array:
+    """Name the method of each row's ratios, and then that of its PPV and NPV if it is another: "score + mover"."""
+    further = (None, "mover", proportion_method)
+    names = [" + ".join(filter(None, pair)) or None for pair in product(accuracy.METHODS, further)]
+    return text.pick(names, len(further) * ratio_method + np.where(own, 2, by_mover))
 
 
 def _as_proportions(
@@ -79,5 +85,5 @@ def _as_proportions(
     return limits
 
 
-def _unless(exact: Mask, limits: Limits) -> Limits:
+def _empty_where(exact: Mask, limits: Limits) -> Limits:
     return (np.where(exact, np.nan, limits[0]), np.where(exact, np.nan, limits[1])) if exact.any() else limits

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from bayes_batch.analyses.accuracy import SWAPPED, Accuracy
 from bayes_batch.analyses.analysis import Analysis, By, Grouping
 from bayes_batch.analyses.diagnostic.intervals import diagnostic_intervals
 from bayes_batch.analyses.diagnostic.results import (
+    CUTOFF,
     FURTHER,
     INTERVALS,
     OF_THE_TEST,
@@ -53,7 +54,8 @@ PREVALENCE = Input.of(
 PEOPLE = Input.of(
     Column("per", Kind.PEOPLE, "How many are tested. Only --per HEADER names this column."), optional=True
 )
-LATER = ("prevalence", "per")
+LATER = ("prevalence", "per")  # the inputs that a group of pooled rows has once
+DEFAULT_METHODS = ("score", "wilson")  # of the limits of ratios, and of proportions
 NO_COUNTS = Rule(
     "no-counts",
     "The study's own prevalence is asked for, and the row has no counts.",
@@ -110,54 +112,41 @@ class Prediction(Analysis):
 
     @property
     def needs_a_prevalence(self) -> bool:
-        free = {*OF_THE_TEST, "sensitivity", "specificity", "prevalence_needed"} - {"specificity_needed"}
-        ours = {each.name for each in (*USUAL, *FURTHER, *TARGETS, *INTERVALS)} | {"all"}
-        return not self.picked or any(
-            name in ours and re.sub("_(used|low|high)$", "", name) not in free for name in self.picked
-        )
+        """Tell whether any result that is wanted depends on the prevalence."""
+        independent = {*OF_THE_TEST, "sensitivity", "specificity"} - {"specificity_needed"}
+        predicted = {each.name for each in (*USUAL, *FURTHER, *TARGETS, *INTERVALS)} | {"all"}
+        stems = {re.sub("_(used|low|high)$", "", name) for name in self.picked if name in predicted}
+        return not self.picked or not stems <= independent
 
     def _request(
-        self,
-        reading: ReadingOptions,
-        inputs: Sequence[Input],
-        example: str,
-        has_own: Callable[[Collection[str]], bool],
-        **more: Any,
+        self, reading: ReadingOptions, inputs: Sequence[Input], example: str, has_own: Callable[[Collection[str]], bool]
     ) -> Request:
         """Return a request with the prevalence added. `has_own` tells whether a table with some columns has its own."""
         prevalence = replace(PREVALENCE, needless=lambda columns: has_own(columns) or not self.needs_a_prevalence)
-        options = {"prevalence": several(self.prevalence), **more.pop("options", {})}
-        chosen = {} if self.population else {"per": str(self.per)}
-        return Request(
-            self.name,
-            (*inputs, prevalence, *([PEOPLE] if chosen else [])),
-            example,
-            reading,
-            options=options,
-            chosen_columns=chosen,
-            **more,
-        )
+        options = {"prevalence": several(self.prevalence)}
+        request = Request(self.name, (*inputs, prevalence), example, reading, options=options)
+        if self.population:
+            return request
+        return replace(request, inputs=(*request.inputs, PEOPLE), chosen_columns={"per": str(self.per)})
 
     def _results(
         self, has_limits: bool, first: Sequence[Result] = (), last: Sequence[Result] = ()
     ) -> tuple[Result, ...]:
-        results = (
-            *first,
-            *USUAL,
-            *(FURTHER if "all" in self.picked else ()),
-            *(INTERVALS if has_limits else ()),
-            *last,
-        )
+        """Return the results that --results names, or else the usual ones between `first` and `last`."""
         if self.picked and "all" not in self.picked:
             by_name = {result.name: result for result in self.catalogue}
-            results = tuple(
-                by_name[name]
-                for name in ("cutoff", *self.picked)
-                if name in self.picked or any(each.name == name for each in first)
-            )
-        return tuple(
-            dict.fromkeys((*results, *(TARGETS if self.target else ()), *([] if self.population else [TESTED])))
-        )
+            results = [by_name[name] for name in self.picked]
+            if CUTOFF in (*first, *results):  # it tells the rows of a group apart, so it always leads
+                results.insert(0, CUTOFF)
+        else:
+            further = FURTHER if "all" in self.picked else ()
+            limits = INTERVALS if has_limits else ()
+            results = [*first, *USUAL, *further, *limits, *last]
+        if self.target:
+            results += TARGETS
+        if not self.population:
+            results.append(TESTED)
+        return tuple(dict.fromkeys(results))
 
     def predict(
         self, rows: CheckedRows, test: Accuracy, wanted: Collection[Result], methods: tuple[str, str] | None
@@ -171,7 +160,8 @@ class Prediction(Analysis):
             "specificity_used": specificity.value,
             "prevalence_used": prevalence.value,
         }
-        values |= {} if self.population else {TESTED.name: per}
+        if not self.population:
+            values[TESTED.name] = per
         chances = Chances(
             sensitivity.value,
             sensitivity.opposite,
@@ -255,8 +245,6 @@ class Prediction(Analysis):
         nobody = values["p_positive"] == 0
         if not nobody.any():
             return sentence
-        uncertain = (
-            np.nan_to_num(values.get("expected_fp_high", 0)) + np.nan_to_num(values.get("expected_tp_high", 0)) > 0
-        )
+        most_positives = sum(np.nan_to_num(values.get(name, 0)) for name in ("expected_fp_high", "expected_tp_high"))
         options = ["Nobody is expected to test positive.", "The counts hold no positive result, so the PPV is unknown."]
-        return text.where(nobody, text.pick(options, nobody & uncertain), sentence)
+        return text.where(nobody, text.pick(options, nobody & (most_positives > 0)), sentence)

@@ -31,20 +31,19 @@ TARGETS = (
     Result("prevalence_needed", ResultStyle.PROBABILITY, "The least prevalence at which the PPV reaches the target."),
     Result("specificity_needed", ResultStyle.PROBABILITY, "The least specificity at which the PPV reaches the target."),
 )
+
+
+def _limits(method: str, *stems: str) -> list[Result]:
+    by_stem = {result.name.removesuffix("_used"): result for result in USUAL}
+    return [limit for stem in stems for limit in by_stem[stem].limits(stem, method)]
+
+
 INTERVALS = (
-    *(
-        limit
-        for result in USUAL[:2]
-        for limit in result.limits(
-            result.name.removesuffix("_used"), "Wilson or Clopper-Pearson on its counts, or as published"
-        )
+    *_limits("Wilson or Clopper-Pearson on its counts, or as published", "sensitivity", "specificity"),
+    *_limits(
+        "By interval_method: Koopman, the log method, or the test's limits", "ppv", "npv", "lr_positive", "lr_negative"
     ),
-    *(
-        limit
-        for result in USUAL[3:7]
-        for limit in result.limits(result.name, "By interval_method: Koopman, the log method, or the test's limits")
-    ),
-    *(limit for result in USUAL[9:] for limit in result.limits(result.name, "MOVER, on the logs of its two factors")),
+    *_limits("MOVER, on the logs of its two factors", "expected_tp", "expected_fp", "expected_fn", "expected_tn"),
     Result(
         "interval_method",
         ResultStyle.TEXT,

@@ -38,47 +38,50 @@ class Log:
     @property
     def added_keys(self) -> tuple[str, ...]:
         """Return the header of the column that names each row's defect type."""
-        word = self.layout.by_type
-        if word is None:
+        layout = self.layout
+        if layout.by_type is None:
             return ()
-        return (word if word == "defect_type" else self.layout.columns[self.layout.named["defect_type"][0]].header,)
+        if layout.by_type == "defect_type":
+            return (layout.by_type,)
+        return (layout.columns[layout.named["defect_type"][0]].header,)
 
     def shown(self, indexes: Iterable[int]) -> tuple[int, ...]:
         """Return those columns, with the one of the defect type in the place of the table's own."""
-        layout, indexes = self.layout, list(indexes)
+        layout = self.layout
         if not layout.by_type:
             return tuple(indexes)
         return (len(layout.columns), *(index for index in indexes if index not in layout.named.get("defect_type", ())))
 
-    def entries(self, rows: CheckedRows) -> tuple[Figures, Keys]:
+    def read_rows(self, rows: CheckedRows) -> tuple[Figures, Keys]:
+        """Return what each row adds, and the keys of its source, its run and its defect type."""
         names = named_rows(rows)
         if "date" in rows.numbers:
             resolve_input(rows, Input.of(rows.bindings["date"].column), excused=rows.block.lines.in_second_table)
         types = [rows.key(index) for index in self.layout.named.get("defect_type", ())]
         figures = _of_parts(rows, types) if isinstance(self.runs, Parts) else self.of_rows(rows)
         keeps_types = self.layout.by_type or isinstance(self.runs, Runs)
-        return figures, {
-            "name": names,
-            **(self.runs.keys(rows) if self.runs else {}),
-            "type": types if keeps_types else [],
-        }
+        of_run = self.runs.keys(rows) if self.runs else {}
+        return figures, {"name": names, **of_run, "type": types if keeps_types else []}
 
     def sources(self, entries: PooledRows) -> tuple[PooledRows, list[str]]:
         """Return an entry for each source, or for each of its defect types, in time order. Notices come with it."""
-        layout, notices, runs = self.layout, [], self.runs
+        layout, runs = self.layout, self.runs
+        notices = []
         if layout.request.of_records:
             notices = records.left_out(entries, layout, entries.sums["invalid"], "part")
-            entries = replace(entries, alone=entries.keys["apart"][0].dictionary_decode().to_numpy() > 0)
+            entries = replace(entries, alone=records.status_apart(entries) > 0)
             entries = entries[np.flatnonzero(entries.status != Status.SKIPPED)]
-        closed = runs.closed(entries, layout) if runs else entries
-        groups = closed.groups("name")
-        pool = closed.merged_as(groups)
+        merged = runs.merge_runs(entries, layout) if runs else entries
+        groups = merged.groups("name")
+        pool = merged.merged_as(groups)
         if layout.by_type:
             run = entries.groups(*runs.by).codes if runs else np.arange(len(entries))
-            sizes = closed.sums["size"][run] if runs else None
+            sizes = merged.sums["size"][run] if runs else None
             pool, told = defect_types.split(entries, pool, groups.codes[run], sizes, layout)
             notices += told
-        return pool if layout.period is None else pool[pool.in_time_order(layout)], notices
+        if layout.period is not None:
+            pool = pool[pool.in_time_order(layout)]
+        return pool, notices
 
 
 def _of_parts(rows: CheckedRows, types: Sequence[pa.DictionaryArray]) -> Figures:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.analyses.logs.sums import counted, summands
+from bayes_batch.analyses.logs.sums import counted, known_sum, summands
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.errors import Question, UnusableInput
 from bayes_batch.inputs.cells import dates
@@ -23,7 +23,8 @@ from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.text import quoted
 
 EACH_ROW = "row"
-_WHEN, _SHIFT = Column("date", Kind.KEY, "", also=("lot",)), Column("shift", Kind.KEY, "")
+_WHEN = Column("date", Kind.KEY, "", also=("lot",))
+_SHIFT = Column("shift", Kind.KEY, "")
 
 TOO_MANY = Rule(
     "too-many-defects",
@@ -53,20 +54,16 @@ def runs_of(layout: Layout, output_per: Sequence[str]) -> "Runs | SecondTable | 
         return None
     written = [column.header for column in layout.columns]
     if output_per:
-        return Runs(tuple(amounts), tuple(require("--output-per", header, written) for header in output_per), (), True)
+        named = tuple(require("--output-per", header, written) for header in output_per)
+        return Runs(tuple(amounts), named, shifts=(), stated=True)
     if "defect_type" not in layout.named or layout.bindings.keys().isdisjoint(("defects", "defect_rate", "events")):
         return None
     taken = {*layout.ignored, *layout.named["defect_type"], layout.period}
     taken |= {each.index for each in layout.bindings.values() if each.column.kind is not Kind.DATE}
-    when, shifts = (
-        tuple(
-            index
-            for index, header in enumerate(written)
-            if index not in taken and naming.naming(anatomy.read(header), column)
-        )
-        for column in (_WHEN, _SHIFT)
-    )
-    return Runs(tuple(amounts), when, shifts, False)
+    free = {index: anatomy.read(header) for index, header in enumerate(written) if index not in taken}
+    when = tuple(index for index, header in free.items() if naming.naming(header, _WHEN))
+    shifts = tuple(index for index, header in free.items() if naming.naming(header, _SHIFT))
+    return Runs(tuple(amounts), when, shifts, stated=False)
 
 
 @dataclass(frozen=True)
@@ -81,12 +78,10 @@ class Runs:
     def keys(self, rows: CheckedRows) -> Keys:
         lines = rows.block.lines
         files = lines.per_row([f"{origin.file} {origin.sheet}" for origin in lines.origins])
+        file = keys.encode(text.join(text.nulls(len(rows)), files, skip_nulls=True))
         return {
             "when": [rows.key(index) for index in self.when],
-            "shift": [
-                *map(rows.key, self.shifts),
-                keys.encode(text.join(text.nulls(len(rows)), files, skip_nulls=True)),
-            ],
+            "shift": [*map(rows.key, self.shifts), file],
             "amount": [pa.array(np.nan_to_num(rows.numbers[name])).dictionary_encode() for name in self.amounts],
         }
 
@@ -94,43 +89,50 @@ class Runs:
     def by(self) -> tuple[str, ...]:
         return ("name", "when", "shift") if self.stated else ("name", "when", "shift", "amount")
 
-    def closed(self, pool: PooledRows, layout: Layout) -> PooledRows:
+    def merge_runs(self, pool: PooledRows, layout: Layout) -> PooledRows:
         """Return one entry for each run, with its output once and its defects summed."""
-        typed = pool.has("type")
+        runs = pool.groups(*self.by)
         if self.stated:
-            problems = pool.recorder(layout)
-            runs = pool.groups("name", "when", "shift")
-            amounts = pool.groups("name", "when", "shift", "amount").codes
-            differs = runs.any(amounts != amounts[runs.firsts][runs.codes]) & problems.sound
-            problems.add(OUTPUT_DIFFERS, differs, layout.bindings[self.amounts[0]].index)
-            pool = pool.noting(problems).merged(*self.by)
+            pool = self._with_outputs_checked(pool, layout, runs).merged_as(runs)
             shared = pool.sums["active"] > 1
         else:
-            runs = pool.groups(*self.by)
-            self._require_clear(pool, layout, runs, typed)
+            self._ask_if_unclear(pool, layout, runs)
             shared = runs.sums(pool.sums["active"] > 0) > 1
-            pool = pool.merged(*self.by)
-        sums, rows = pool.sums, pool.sums["active"]
-        defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
+            pool = pool.merged_as(runs)
+        sums = pool.sums
+        rows = sums["active"]
+        defects = known_sum(sums, "defects")
+        # Where the output is good + defects, only the good parts are repeated in each row.
         output = (sums["output"] - defects) / rows + defects if self.amounts == ("good",) else sums["output"] / rows
         size = sums["size"] / rows if "inspected" in self.amounts else output
-        seen = {"output": output} | (
-            {"share": np.where(sums["no share"] > 0, np.nan, sums["share"] / rows)} if "share" in sums else {}
-        )
+        seen = {"output": output}
+        if "share" in sums:
+            seen["share"] = known_sum(sums, "share") / rows
         return _with_figures(pool, layout, seen, defects, size, sums["rate"], shared)
 
-    def _require_clear(self, pool: PooledRows, layout: Layout, runs: Groups, typed: Mask) -> None:
+    def _with_outputs_checked(self, pool: PooledRows, layout: Layout, runs: Groups) -> PooledRows:
+        """Fail the runs whose rows give different outputs."""
+        problems = pool.recorder(layout)
+        amounts = pool.groups(*self.by, "amount").codes
+        differs = runs.any(amounts != amounts[runs.firsts][runs.codes]) & problems.sound
+        problems.add(OUTPUT_DIFFERS, differs, layout.bindings[self.amounts[0]].index)
+        return pool.with_problems(problems)
+
+    def _ask_if_unclear(self, pool: PooledRows, layout: Layout, runs: Groups) -> None:
+        """Ask the user where rows with equal outputs may be one run or several."""
         active = pool.sums["active"] > 0
-        recurs = (pool.sums["active"] > 1) & (typed | (runs.total(active) > 1))
-        alike, kinds = pool.groups("name", "shift", "amount"), pool.groups("name", "shift", "amount", "type")
-        undated = active & ~pool.has("when") & (alike.sums(active & _is_first(kinds))[alike.codes] > 1)
+        recurs = (pool.sums["active"] > 1) & (pool.has("type") | (runs.total(active) > 1))
+        alike = pool.groups("name", "shift", "amount")
+        is_new_type = _is_first(pool.groups("name", "shift", "amount", "type"))
+        undated = active & ~pool.has("when") & (alike.total(active & is_new_type) > 1)
         undated &= layout.by_type is None  # for one type at a time, the output is plainly not to be summed over types
-        if not (doubtful := (recurs | undated) & (pool.status < Status.ERROR)).any():
+        doubtful = (recurs | undated) & (pool.status < Status.ERROR)
+        if not doubtful.any():
             return
         row = int(doubtful.argmax())
-        why = (
-            "no date or lot tells whether they are of one run" if undated[row] else "a defect type comes twice in them"
-        )
+        why = "a defect type comes twice in them"
+        if undated[row]:
+            why = "no date or lot tells whether they are of one run"
         per = [layout.columns[index].header for index in (*self.when, *self.shifts) or layout.names[-1:]]
         options = " ".join(f"--output-per {quoted(header)}" for header in per)
         raise Question(
@@ -154,8 +156,29 @@ class SecondTable:
     def keys(self, rows: CheckedRows) -> Keys:
         return {"key": [rows.key(index) for index in rows.layout.joined_on]}
 
-    def closed(self, pool: PooledRows, layout: Layout) -> PooledRows:
+    def merge_runs(self, pool: PooledRows, layout: Layout) -> PooledRows:
+        """Return one entry for each key, with the second table's output and the first table's defects."""
         runs = pool.groups("key")
+        self._require_one_source(pool, layout, runs)
+        pool = pool.merged_as(runs)
+        sums = pool.sums
+        problems = pool.recorder(layout)
+        made = (sums["output"] > 0) & problems.sound
+        index = layout.bindings["output"].index
+        for own, key in zip(layout.names, pool.keys["name"], strict=True):
+            problems.add(NOT_LOGGED, made & ~to_mask(key.is_valid()), index, what=quoted(layout.columns[own].header))
+        size = sums["size"] if "inspected" in layout.bindings else sums["output"]
+        defects = known_sum(sums, "defects")
+        if "defects" not in layout.bindings:
+            problems.add(NOT_LOGGED, made & (sums["logged"] == 0), index, what="defect rate")
+            if "good" in layout.bindings and "inspected" not in layout.bindings:
+                defects = size - sums["good"]
+        rate = sums["rate"] if "defect_type" in layout.named else sums["rate"] / sums["logged"]
+        everywhere = np.ones(len(pool), bool)
+        pool = pool.with_problems(problems)
+        return _with_figures(pool, layout, {"output": sums["output"]}, defects, size, rate, everywhere)
+
+    def _require_one_source(self, pool: PooledRows, layout: Layout, runs: Groups) -> None:
         for own, key in zip(layout.names, pool.keys["name"], strict=True):
             codes = key.indices.fill_null(-1).to_numpy()
             named = to_mask(key.is_valid())
@@ -165,20 +188,6 @@ class SecondTable:
                     f"One output of the second table is for rows that differ in {header}, and cannot be divided "
                     f"among them. Give the second table that column too, and pass --on {header}."
                 )
-        pool = pool.merged("key")
-        sums, problems = pool.sums, pool.recorder(layout)
-        made, index = (sums["output"] > 0) & problems.sound, layout.bindings["output"].index
-        for own, key in zip(layout.names, pool.keys["name"], strict=True):
-            problems.add(NOT_LOGGED, made & ~to_mask(key.is_valid()), index, what=quoted(layout.columns[own].header))
-        size = sums["size"] if "inspected" in layout.bindings else sums["output"]
-        defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
-        if "defects" not in layout.bindings:
-            problems.add(NOT_LOGGED, made & (sums["logged"] == 0), index, what="defect rate")
-            if "good" in layout.bindings and "inspected" not in layout.bindings:
-                defects = size - sums["good"]
-        rate = sums["rate"] if "defect_type" in layout.named else sums["rate"] / sums["logged"]
-        everywhere = np.ones(len(pool), bool)
-        return _with_figures(pool.noting(problems), layout, {"output": sums["output"]}, defects, size, rate, everywhere)
 
 
 @dataclass(frozen=True)
@@ -190,13 +199,13 @@ class Parts:
     def keys(self, rows: CheckedRows) -> Keys:
         layout = rows.layout
         indexes = [layout.input_columns["date"]] if "date" in layout.bindings else layout.named.get("date", ())[:1]
-        return {
-            "when": [keys.encode(dates.distinct_days(rows.block.cells(index)).dictionary_decode()) for index in indexes]
-        }
+        days = [dates.distinct_days(rows.block.cells(index)).dictionary_decode() for index in indexes]
+        return {"when": [keys.encode(each) for each in days]}
 
-    def closed(self, pool: PooledRows, layout: Layout) -> PooledRows:
+    def merge_runs(self, pool: PooledRows, layout: Layout) -> PooledRows:
         pool = pool.merged(*self.by)
-        made, sums = pool.sums["output"], pool.sums
+        sums = pool.sums
+        made = sums["output"]
         return replace(pool, sums=sums | summands({"output": made, **counted(sums["defects"], made)}, made > 0))
 
 
@@ -205,13 +214,12 @@ def _with_figures(
 ) -> PooledRows:
     """Give the entries that are runs the figures of a single row, from its counts or else its rate."""
     problems = pool.recorder(layout)
+    uncounted = np.isnan(defects)
     figures = dict(counted(defects, size))
-    figures |= {"rate": np.where(np.isnan(defects), rate, figures["rate"])}
-    figures |= {"good rate": np.where(np.isnan(defects), 1 - rate, figures["good rate"])}
+    figures["rate"] = np.where(uncounted, rate, figures["rate"])
+    figures["good rate"] = np.where(uncounted, 1 - rate, figures["good rate"])
     excess = runs & problems.sound & ((figures["rate"] > 1 + 1e-9) | (defects < 0))
-    problems.add(
-        TOO_MANY, excess, defects=figure(np.where(np.isnan(defects), rate * size, defects)), output=figure(size)
-    )
+    problems.add(TOO_MANY, excess, defects=figure(np.where(uncounted, rate * size, defects)), output=figure(size))
     once = summands(seen | figures, (pool.sums["active"] > 0) & problems.sound)
     sums = pool.sums | {name: np.where(runs, once[name], pool.sums[name]) for name in once}
-    return replace(pool.noting(problems), sums=sums)
+    return replace(pool.with_problems(problems), sums=sums)

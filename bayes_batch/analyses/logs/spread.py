@@ -31,9 +31,8 @@ def spread_of(
 ) -> tuple[Floats, Floats]:
     """Return the dispersion of each source's group, and what to divide its counts by."""
     freedom = groups.total(np.where(counted, sums["samples"] - 1, 0))
-    spread = (
-        groups.total(np.where(counted, dispersion.pearson(sums["defects"], sums["size"], sums["squares"]), 0)) / freedom
-    )
+    pearson = dispersion.pearson(sums["defects"], sums["size"], sums["squares"])
+    spread = groups.total(np.where(counted, pearson, 0)) / freedom
     divisor = dispersion.divisor(spread, freedom, level)
     problems.add(FEW_ROWS, (freedom < FEWEST_DEGREES) & (divisor > 1), freedom=figure(freedom))
     return spread, divisor

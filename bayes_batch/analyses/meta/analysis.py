@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from bayes_batch.analyses import accuracy
 from bayes_batch.analyses.accuracy import ACCURACY
 from bayes_batch.analyses.analysis import Calculation
-from bayes_batch.analyses.diagnostic.prediction import LATER, PREVALENCE, Prediction
+from bayes_batch.analyses.diagnostic.prediction import DEFAULT_METHODS, LATER, PREVALENCE, Prediction
 from bayes_batch.analyses.diagnostic.results import FURTHER, INTERVALS, TARGETS, TESTED, USUAL
 from bayes_batch.analyses.meta import studies
 from bayes_batch.analyses.pooling.entries import EntryReader, Figures
-from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder, named_rows
+from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder, named_rows, own_labels
 from bayes_batch.analyses.pooling.reducers import Gathering
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
@@ -58,6 +58,10 @@ REPEATED = Rule(
     "{cell} has one study twice, with the same counts, and it is pooled twice. Delete one of its rows.",
     Status.WARNING,
 )
+_MEDIAN_PREVALENCE = (
+    "The median of the studies' own prevalences is used. Pass --prevalence VALUE, or --prevalence study."
+)
+_MOST_NAMED = 5
 EXAMPLE = """\
 study;tp;fn;fp;tn
 Study A;47;9;21;238
@@ -88,7 +92,8 @@ class Meta(Prediction):
     ] = "t"
 
     def requests(self, reading: ReadingOptions) -> list[Request]:
-        return [self._request(reading, ACCURACY, EXAMPLE, lambda _: True, by=several(self.by), pools_first=True)]
+        request = self._request(reading, ACCURACY, EXAMPLE, lambda _: True)
+        return [replace(request, by=several(self.by), pools_first=True)]
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         given = layout.bindings.get("prevalence")
@@ -98,31 +103,26 @@ class Meta(Prediction):
 
         def conclude(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
             problems = group_recorder(pool, layout)
-            names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
-            test, fitted = studies.pooled(problems, groups, figures, self.confidence, self.interval == "t")
-            counts = {"tp": figures["tp"], "fn": figures["ill"] - figures["tp"]}
-            counts |= {"fp": figures["well"] - figures["tn"], "tn": figures["tn"]}
-            details = pd.DataFrame({"group": names[groups.codes], "study": figures["study"], **counts})
+            test, fitted = studies.pooled(problems, groups, figures, self.confidence, by_t=self.interval == "t")
+            details = _counts_of_studies(pool, layout, groups, figures)
             problems.add(REPEATED, groups.sums(details.duplicated().to_numpy()) > 0)
-            told = _about_skipped(pool, layout)
-            pool, rows, which = later.read(pool.noting(problems))
-            values = {name: each[which] for name, each in fitted.items()} | self.predict(
-                rows, test[which], results, ("score", "wilson")
-            )
-            return replace(pool.noting(rows).analysed(layout, values, told), clues=rows.clues, details=details)
+            pooled = later.read(pool.with_problems(problems))
+            values = {name: each[pooled.origin] for name, each in fitted.items()}
+            values |= self.predict(pooled.rows, test[pooled.origin], results, DEFAULT_METHODS)
+            return replace(pooled.analysed(values, _about_skipped(pool, layout)), details=details)
 
-        notice = "The median of the studies' own prevalences is used. Pass --prevalence VALUE, or --prevalence study."
-        reducer = Gathering(EntryReader(later.earlier, _of_studies, later.shared), conclude)
-        return Calculation(
-            results, reducer, (notice,) if is_of_studies and self.needs_a_prevalence else (), later.shown
-        )
+        notices = (_MEDIAN_PREVALENCE,) if is_of_studies and self.needs_a_prevalence else ()
+        entries = EntryReader(later.earlier, _read_studies, later.shared)
+        return Calculation(results, Gathering(entries, conclude), notices, later.shown)
 
 
-def _of_studies(rows: CheckedRows) -> tuple[Figures, Keys]:
+def _read_studies(rows: CheckedRows) -> tuple[Figures, Keys]:
+    """Return each study's counts, prevalence and name, and the keys of its group."""
     skipped_rows.skip_totals(rows)
     of_the_test = [name for name in rows.absent if name not in LATER]
     rows.close(rules.NO_INPUT, np.logical_and.reduce([rows.absent[name] for name in of_the_test]) & rows.sound)
-    names, test = named_rows(rows), accuracy.of_rows(rows)
+    names = named_rows(rows)
+    test = accuracy.of_rows(rows)
     sensitivity, specificity = test.sensitivity, test.specificity
     rows.add(UNCOUNTED, rows.sound & ~(sensitivity.total + specificity.total > 0))
     stated = resolve_input(rows, PREVALENCE, excused=np.ones(len(rows), bool))["prevalence"]
@@ -131,15 +131,21 @@ def _of_studies(rows: CheckedRows) -> tuple[Figures, Keys]:
     return counts | {"prevalence": prevalence, "study": _study_names(rows.block, rows.layout)}, {"name": names}
 
 
+def _counts_of_studies(pool: PooledRows, layout: Layout, groups: Groups, figures: Figures) -> pd.DataFrame:
+    group = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)[groups.codes]
+    tp, tn = figures["tp"], figures["tn"]
+    fn, fp = figures["ill"] - tp, figures["well"] - tn
+    return pd.DataFrame({"group": group, "study": figures["study"], "tp": tp, "fn": fn, "fp": fp, "tn": tn})
+
+
 def _study_names(block: Block, layout: Layout) -> NDArray[np.object_]:
     """Name each study by its first column of words, and by its year if that has a column."""
-    first = [index for index in layout.labels if index not in layout.keys and not layout.in_second_table(index)][:1]
     years = [
         index
         for index, column in enumerate(layout.columns)
         if anatomy.listed("year").intersection(anatomy.words_of(column.header)) and not column.hidden
     ]
-    names = keys.names(block, list(dict.fromkeys([*first, *years[:1]])))
+    names = keys.names(block, list(dict.fromkeys(own_labels(layout)[:1] + years[:1])))
     by_row = text.join("Row ", pa.array(block.lines.labels.astype(str), text.TEXT))
     return text.where(cells.is_empty(names), by_row, names).to_numpy(zero_copy_only=False)
 
@@ -148,9 +154,12 @@ def _about_skipped(pool: PooledRows, layout: Layout) -> list[str]:
     """Name the rows that are not pooled, since they may be studies or the headings of subgroups."""
     skipped = pool.block[np.flatnonzero(pool.status == Status.SKIPPED)]
     if HEADING in (layout.request.by or ()):
-        skipped = skipped[np.flatnonzero(np.sum([~cells.is_empty(each) for each in skipped.columns], axis=0) > 2)]
+        filled_cells = np.sum([~cells.is_empty(each) for each in skipped.columns], axis=0)
+        skipped = skipped[np.flatnonzero(filled_cells > 2)]
     if not len(skipped):
         return []
-    names = [*map(text.quoted, _study_names(skipped[:5], layout)), *(["others"] if len(skipped) > 5 else [])]
+    names = [text.quoted(name) for name in _study_names(skipped[:_MOST_NAMED], layout)]
+    if len(skipped) > _MOST_NAMED:
+        names.append("others")
     advice = "" if layout.keys else f" If they head subgroups, pass --by {HEADING}."
     return [f"Rows without counts of their own are left out: {text.listed(names)}.{advice}"]

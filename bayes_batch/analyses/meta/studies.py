@@ -19,6 +19,7 @@ from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.groups import Groups
 
 _NO_SPREAD = 1e-4  # a tau below this is 0
+_PERFECT = 1 - 1e-6  # a correlation beyond this is 1 or -1
 
 ONE_STUDY = Rule(
     "one-study",
@@ -56,96 +57,113 @@ NO_FIT = Rule(
 def pooled(
     problems: ProblemRecorder, groups: Groups, figures: Figures, level: float, by_t: bool
 ) -> tuple[Accuracy, Values]:
-    """Return each group's accuracy, and what else the fit tells."""
-    from scipy.special import expit, stdtrit
+    """Return each group's accuracy, and what else the fit tells.
 
-    hits, totals = (np.array([figures[name] for name in names]) for names in (("tp", "tn"), ("ill", "well")))
+    An array with two rows has one for each side: first the sensitivity's, then the specificity's.
+    """
+    from scipy.special import stdtrit
+
+    hits = np.array([figures["tp"], figures["tn"]])
+    totals = np.array([figures["ill"], figures["well"]])
     studies = groups.sums(np.ones(len(groups.codes)))
-    right, tested = (np.array(list(map(groups.sums, each))) for each in (hits, totals))
+    right = np.array([groups.sums(side) for side in hits])
+    tested = np.array([groups.sums(side) for side in totals])
     modelled = (right > 0) & (right < tested) & (studies > 1) & problems.sound
-    logits, covariance, tau, correlation, failed = _fitted(groups, hits, totals, modelled, studies > 3)
+    fit = _snapped(_fit(groups, hits, totals, modelled, correlated=studies > 3), modelled)
     quantile = stdtrit(studies - 1, (1 + level) / 2) if by_t else np.array(z_score(level))
-    errors = quantile.reshape(-1, 1, 1) ** 2 * covariance  # squared margins
+    squared_margins = quantile.reshape(-1, 1, 1) ** 2 * fit.covariance
 
-    summed = accuracy.of_counts(right[0], tested[0] - right[0], tested[1] - right[1], right[1])
+    wrong = tested - right
+    summed = accuracy.of_counts(tp=right[0], fn=wrong[0], fp=wrong[1], tn=right[1])
     sides = []
     for side, (name, own) in enumerate((("sensitivity", summed.sensitivity), ("specificity", summed.specificity))):
-        logit = logits[side]
-        margin = np.sqrt(errors[:, side, side])
-        unknown = np.full(groups.count, np.nan)
-        fitted = Proportion(
-            expit(logit),
-            expit(-logit),
-            unknown,
-            unknown,
-            expit(logit - margin),
-            expit(logit + margin),
-            np.full(groups.count, level),
-        )
+        fitted = _from_logit(fit.logits[side], np.sqrt(squared_margins[:, side, side]), level)
         sides.append(fitted.where(modelled[side], own.at(level)))
-        problems.add(
-            NO_ERRORS,
-            (studies > 1) & (tested[side] > 0) & ~modelled[side],
-            side=name,
-            value=figure(own.value, percent=True),
-        )
+        never_varies = (studies > 1) & (tested[side] > 0) & ~modelled[side]
+        problems.add(NO_ERRORS, never_varies, side=name, value=figure(own.value, percent=True))
     problems.add(ONE_STUDY, studies == 1)
     problems.add(FEW_STUDIES, (studies == 2) | (studies == 3))
-    problems.add(NO_FIT, failed)
-    problems.add(ON_THE_BOUNDARY, (tau == 0).any(axis=0) | (np.abs(correlation) == 1))
+    problems.add(NO_FIT, (modelled[0] | modelled[1]) & ~fit.converged)
+    problems.add(ON_THE_BOUNDARY, (fit.tau == 0).any(axis=0) | (np.abs(fit.correlation) == 1))
 
     sensitivity, specificity = sides
-    pairs = (sensitivity, specificity.flipped()), (sensitivity.flipped(), specificity)
-    slopes = np.array([[sensitivity.opposite, specificity.value], [-sensitivity.value, -specificity.opposite]])
-    ratios = []
-    for (above, below), slope in zip(pairs, slopes, strict=True):
-        squared = np.einsum("ig,gij,jg->g", slope, errors, slope)
-        by_delta = Ratio.by(Term(np.log(above.value / below.value), squared, squared), "delta")
-        ratios.append(
-            by_delta.where(
-                (modelled[0] & modelled[1]),
-                Ratio.by(above.log - below.log, "mover").where(
-                    (modelled[0] | modelled[1]), Ratio.of(above, below, level)
-                ),
-            )
-        )
-    median = (
-        pd.Series(figures["prevalence"]).groupby(groups.codes).median().reindex(range(groups.count)).to_numpy(float)
-    )
-    values = {
+    ratios = _ratios(sensitivity, specificity, squared_margins, modelled, level)
+    medians = pd.Series(figures["prevalence"]).groupby(groups.codes).median()
+    prevalence = medians.reindex(range(groups.count)).to_numpy(float)
+    test = Accuracy(_uncounted(sensitivity, level), _uncounted(specificity, level), prevalence, 1 - prevalence, ratios)
+    return test, {
         "studies": studies,
         "participants": tested.sum(axis=0),
-        "tau_sensitivity": tau[0],
-        "tau_specificity": tau[1],
-        "correlation": correlation,
+        "tau_sensitivity": fit.tau[0],
+        "tau_specificity": fit.tau[1],
+        "correlation": fit.correlation,
     }
-    sensitivity, specificity = (
-        replace(each, hits=each.hits * np.nan, total=each.total * np.nan, level=np.full(groups.count, level))
-        for each in sides
+
+
+def _fit(groups: Groups, hits: Floats, totals: Floats, modelled: Mask, correlated: Mask) -> bivariate.Fit:
+    """Fit the model to the groups that have a side to be modelled. The figures of the others are NaN."""
+    fit = bivariate.Fit(
+        logits=np.full((2, groups.count), np.nan),
+        covariance=np.full((groups.count, 2, 2), np.nan),
+        tau=np.full((2, groups.count), np.nan),
+        correlation=np.full(groups.count, np.nan),
+        converged=np.zeros(groups.count, bool),
     )
-    return Accuracy(sensitivity, specificity, median, 1 - median, (ratios[0], ratios[1])), values
+    is_fitted = modelled[0] | modelled[1]
+    at = np.flatnonzero(is_fitted)
+    if not len(at):
+        return fit
+    rows = np.lexsort((*hits, *totals, groups.codes))  # so that the order of the studies changes nothing
+    rows = rows[is_fitted[groups.codes[rows]]]
+    group = groups.codes[rows]
+    used = modelled[:, group]
+    first, second = modelled
+    free = np.array([first, second, first, first & second & correlated, second]).T  # two means, l11, l21 and l22
+    found = bivariate.fit(np.searchsorted(at, group), hits[:, rows] * used, totals[:, rows] * used, free[at])
+    fit.logits[:, at] = found.logits
+    fit.covariance[at] = found.covariance
+    fit.tau[:, at] = found.tau
+    fit.correlation[at] = found.correlation
+    fit.converged[at] = found.converged
+    return fit
 
 
-def _fitted(
-    groups: Groups, hits: Floats, totals: Floats, modelled: Mask, correlated: Mask
-) -> tuple[Floats, Floats, Floats, Floats, Mask]:
-    """Return the logits, their covariance, the taus, the correlation, and where the fit failed."""
-    count = groups.count
-    at = np.flatnonzero(modelled[0] | modelled[1])
-    logits, tau, covariance = np.full((2, count), np.nan), np.full((2, count), np.nan), np.full((count, 2, 2), np.nan)
-    correlation = np.full(count, np.nan)
-    failed = np.zeros(count, bool)
-    if len(at):
-        rows = np.lexsort((*hits, *totals, groups.codes))  # so that the order of the studies changes nothing
-        rows = rows[(modelled[0] | modelled[1])[groups.codes[rows]]]
-        counts = (each[:, rows] * modelled[:, groups.codes[rows]] for each in (hits, totals))
-        free = np.array([*modelled, modelled[0], (modelled[0] & modelled[1]) & correlated, modelled[1]]).T[at]
-        fit = bivariate.fit(np.searchsorted(at, groups.codes[rows]), next(counts), next(counts), free)
-        logits[:, at] = fit.logits
-        covariance[at] = fit.covariance
-        tau[:, at] = fit.tau
-        correlation[at] = fit.correlation
-        failed[at] = ~fit.converged
-    tau = np.where(modelled, np.where(tau < _NO_SPREAD, 0, tau), np.nan)
-    correlation = np.where(np.abs(correlation) > 1 - 1e-6, np.sign(correlation), correlation + 0)
-    return logits, covariance, tau, np.where((tau > 0).all(axis=0), correlation, np.nan), failed
+def _snapped(fit: bivariate.Fit, modelled: Mask) -> bivariate.Fit:
+    """Put a fit that is all but on the boundary exactly there. A correlation needs both sides to vary."""
+    tau = np.where(fit.tau < _NO_SPREAD, 0, fit.tau)
+    tau = np.where(modelled, tau, np.nan)
+    correlation = fit.correlation + 0  # which turns -0 into 0
+    correlation = np.where(np.abs(correlation) > _PERFECT, np.sign(correlation), correlation)
+    return replace(fit, tau=tau, correlation=np.where((tau > 0).all(axis=0), correlation, np.nan))
+
+
+def _from_logit(logit: Floats, margin: Floats, level: float) -> Proportion:
+    from scipy.special import expit
+
+    unknown = np.full(len(logit), np.nan)
+    low, high = expit(logit - margin), expit(logit + margin)
+    return Proportion(expit(logit), expit(-logit), unknown, unknown, low, high, np.full(len(logit), level))
+
+
+def _uncounted(side: Proportion, level: float) -> Proportion:
+    """Drop the counts, so that the limits count as published and are not worked out again."""
+    unknown = np.full(len(side.value), np.nan)
+    return replace(side, hits=unknown, total=unknown, level=np.full(len(unknown), level))
+
+
+def _ratios(
+    sensitivity: Proportion, specificity: Proportion, squared_margins: Floats, modelled: Mask, level: float
+) -> tuple[Ratio, Ratio]:
+    """Return both likelihood ratios: by the delta method if both sides are modelled, by MOVER if one, else by score."""
+
+    def ratio(above: Proportion, below: Proportion, slopes: Floats) -> Ratio:
+        """`slopes` are those of the ratio's log against the two logits."""
+        squared = np.einsum("ig,gij,jg->g", slopes, squared_margins, slopes)
+        by_delta = Ratio.by(Term(np.log(above.value / below.value), squared, squared), "delta")
+        by_mover = Ratio.by(above.log - below.log, "mover")
+        by_score = Ratio.of(above, below, level)
+        return by_delta.where(modelled[0] & modelled[1], by_mover.where(modelled[0] | modelled[1], by_score))
+
+    positive = ratio(sensitivity, specificity.flipped(), np.array([sensitivity.opposite, specificity.value]))
+    negative = ratio(sensitivity.flipped(), specificity, -np.array([sensitivity.value, specificity.opposite]))
+    return positive, negative

@@ -113,11 +113,11 @@ class Partition(Analysis):
         log = Log.of(layout, summands.of_listed_defects if layout.request.shape else summands.of_rows, self.output_per)
         hint = posteriors.hint_for_shares(layout, table)
         of_records = layout.request.of_records
-        shown = (
-            log.shown(layout.names if of_records else range(len(layout.columns)))
-            if of_records or layout.by_type
-            else None
-        )
+        shown = None
+        if of_records:
+            shown = log.shown(layout.names)
+        elif layout.by_type:
+            shown = log.shown(range(len(layout.columns)))
 
         def conclude(entries: PooledRows) -> AnalysedRows:
             pool, told = log.sources(entries)
@@ -125,25 +125,28 @@ class Partition(Analysis):
             values = posteriors.posteriors(pool, problems, {each.name for each in given}, hint, self.confidence)
             block, over = _shared_cells(pool, layout)
             pooled = bool((pool.rows > 1).any() or shown or layout.period)
-            return replace(pool.noting(problems), block=block).analysed(layout, values, (*told, *over), pooled)
+            return replace(pool.with_problems(problems), block=block).analysed(layout, values, (*told, *over), pooled)
 
-        reducer = Pooling(EntryReader(layout, log.entries, () if of_records else None), conclude)
+        reducer = Pooling(EntryReader(layout, log.read_rows, () if of_records else None), conclude)
         return Calculation(given, reducer, notices, shown, log.added_keys)
 
     def estimates(self, used: Values, groups: Grouping) -> Values:
         return posteriors.theorem(used["prior_used"], used["likelihood_used"], 1 - used["likelihood_used"], groups)
 
     def sentence(self, values: Values) -> pa.Array:
-        counted = "This source makes {prior} of the output and {posterior} of the defects{interval}.{worse}"
-        stated = "Given the evidence, the chance that this is the source goes from {prior} to {posterior}{interval}."
-        listed = "This source has {posterior} of the defects{interval}."
-        is_worse = (
-            to_mask(pc.equal(values["is_worse"], "yes"))
-            if "is_worse" in values
-            else np.zeros(len(values["posterior"]), bool)
-        )
+        if "output_total" in values:
+            template = "This source makes {prior} of the output and {posterior} of the defects{interval}.{worse}"
+        elif "defects_total" in values:
+            template = "This source has {posterior} of the defects{interval}."
+        else:
+            template = (
+                "Given the evidence, the chance that this is the source goes from {prior} to {posterior}{interval}."
+            )
+        is_worse = np.zeros(len(values["posterior"]), bool)
+        if "is_worse" in values:
+            is_worse = to_mask(pc.equal(values["is_worse"], "yes"))
         return text.fill(
-            counted if "output_total" in values else listed if "defects_total" in values else stated,
+            template,
             interval=words.interval(values, "posterior", f" ({self.percent} interval ", ")"),
             prior=words.chance(values["prior_used"]),
             posterior=words.chance(values["posterior"]),
@@ -156,7 +159,8 @@ def _results(layout: Layout) -> tuple[Result, ...]:
         found = [*results.USUAL, results.COUNTED[1], *(results.LIMITS[:2] if layout.is_counted else ())]
     elif not {"defects", "good", "outcome"}.isdisjoint(layout.bindings):
         found = [*results.USUAL, *results.COUNTED, *results.LIMITS]
-        found += [*results.WORSE, *(results.CONTROL if layout.period else ())] if layout.is_counted else []
+        if layout.is_counted:
+            found += [*results.WORSE, *(results.CONTROL if layout.period else ())]
     else:
         found = [*results.USUAL, *(results.LIMITS if layout.has_intervals else ())]
     if not layout.is_counted:  # kilograms may have fractions
@@ -168,12 +172,11 @@ def _shared_cells(pool: PooledRows, layout: Layout) -> tuple[Block, tuple[str, .
     """Return each source's row with the cells that hold for all its rows, and a notice of the other columns."""
     inputs = {each.index: each.column for each in layout.bindings.values()}
     expected = {*inputs, *layout.ignored, *(layout.named.get("defect_type", ()) if layout.by_type else ())}
-    columns, over = list(pool.block.columns), []
+    summed = {index for index, each in inputs.items() if each.kind is Kind.COUNT or each.usual_size is UsualSize.SHARE}
+    columns = list(pool.block.columns)
+    over = []
     for index, differs in pool.differs.items():
-        is_summed = index in inputs and (
-            inputs[index].kind is Kind.COUNT or inputs[index].usual_size is UsualSize.SHARE
-        )
-        lost = (pool.rows > 1) | bool(layout.by_type) if is_summed else differs
+        lost = (pool.rows > 1) | bool(layout.by_type) if index in summed else differs
         if index not in layout.names and lost.any():
             columns[index] = columns[index].take(pa.array(np.arange(len(pool)), mask=lost))
             if index not in expected and not layout.columns[index].is_added:

@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.analyses.logs.spread import spread_of
+from bayes_batch.analyses.logs.sums import is_counted
 from bayes_batch.formulas import dispersion
 from bayes_batch.formulas.comparison import chance_above
 from bayes_batch.formulas.intervals import Limits, around, wilson
@@ -19,7 +20,7 @@ _EXACT = 1e15  # a count so large that it has no error
 
 def limits(sums: dict[str, Floats], values: Values, groups: Groups, problems: ProblemRecorder, level: float) -> Values:
     prior, rate = values["prior_used"], values["likelihood_used"]
-    counted = (sums["no defects"] == 0) & (sums["size"] > 0) & problems.layout.is_counted
+    counted = is_counted(sums) & problems.layout.is_counted
     spread, divisor = spread_of(sums, counted, groups, problems, level)
 
     size = np.where(counted, sums["size"] / divisor, _size(sums, "rate"))
@@ -27,16 +28,14 @@ def limits(sums: dict[str, Floats], values: Values, groups: Groups, problems: Pr
     per_count = prior * np.where(counted, 1, 1 - rate.clip(max=1 - 0.5 / size)) / size + rate / _size(sums, "share")
     posterior = posterior_limits(np.nan_to_num(values["joint"]), np.where(prior > 0, per_count, 0), groups, level)
     found = {"dispersion": spread}
-    found["rate_low"], found["rate_high"] = around(
-        rate, wilson(rate * size, np.where(size < np.inf, size, np.nan), level)
-    )
+    rate_limits = wilson(rate * size, np.where(size < np.inf, size, np.nan), level)
+    found["rate_low"], found["rate_high"] = around(rate, rate_limits)
     found["posterior_low"], found["posterior_high"] = around(values["posterior"], posterior)
     defects, size = (np.where(counted, sums[name] / divisor, np.nan) for name in ("defects", "size"))
-    others = [
-        np.where(groups.any(~counted & (prior > 0)), np.nan, groups.total(np.nan_to_num(each)) - each)
-        for each in (defects, size)
-    ]
-    return found | {"p_worse": chance_above(defects, size, others[0].clip(0), others[1].round(9))}
+    incomplete = groups.any(~counted & (prior > 0))
+    other_defects = np.where(incomplete, np.nan, groups.total(np.nan_to_num(defects)) - defects)
+    other_size = np.where(incomplete, np.nan, groups.total(np.nan_to_num(size)) - size)
+    return found | {"p_worse": chance_above(defects, size, other_defects.clip(0), other_size.round(9))}
 
 
 def verdicts(p_worse: Floats, compared: Groups, level: float) -> pa.Array:
@@ -50,7 +49,7 @@ def verdicts(p_worse: Floats, compared: Groups, level: float) -> pa.Array:
 
 def control_limits(sums: dict[str, Floats], series: Groups) -> Values:
     """Return Laney's limits of each period around the mean of its series. The entries are in time order."""
-    counted = (sums["no defects"] == 0) & (sums["size"] > 0)
+    counted = is_counted(sums)
     defects, size = (np.where(counted, sums[name], 0) for name in ("defects", "size"))
     mean = series.total(defects) / series.total(size)
     scores = pd.Series((defects / size - mean) / np.sqrt(mean * (1 - mean) / size))

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Grouping
+from bayes_batch.analyses.logs.sums import is_counted, known_sum
 from bayes_batch.analyses.partition import intervals, results
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.formulas.arithmetic import divide, magnified
@@ -89,14 +90,10 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
         "posterior": "the evidence, such as a defect, never occurs in its group",
         "posterior_if_not": "the evidence is never absent in its group",
     }
+    severity = Status.OK if layout.period else None  # a period without a defect is no cause for a warning
     for name, reason in undefined.items():
         problems.add(
-            rules.UNDEFINED,
-            problems.sound & np.isnan(values[name]),
-            None,
-            Status.OK if layout.period else None,
-            result=name,
-            reason=reason,
+            rules.UNDEFINED, problems.sound & np.isnan(values[name]), None, severity, result=name, reason=reason
         )
     if "output_total" in wanted:
         values |= _counts(problems, groups, sums)
@@ -141,14 +138,13 @@ def _check_shares(
 
 
 def _counts(problems: ProblemRecorder, groups: Groups, sums: dict[str, Floats]) -> Values:
-    output = np.where(sums["no output"] > 0, np.nan, sums["output"])
-    defects = np.where(sums["no defects"] > 0, np.nan, sums["defects"])
-    above = [groups.running_sum(np.nan_to_num(figures)) - figures for figures in (output, defects)]
-    third = groups.running_sum(np.ones(len(output))) > 2
-    third &= not problems.layout.request.of_records
-    problems.add(
-        LOOKS_LIKE_TOTAL, third & (output > 0) & (above[0] == output) & (above[1] == defects), problems.layout.source
-    )
+    """Return each source's output and defects, and warn of a source that looks like the total of those above it."""
+    output, defects = known_sum(sums, "output"), known_sum(sums, "defects")
+    output_above = groups.running_sum(np.nan_to_num(output)) - output
+    defects_above = groups.running_sum(np.nan_to_num(defects)) - defects
+    may_be_total = (groups.running_sum(np.ones(len(output))) > 2) & (not problems.layout.request.of_records)
+    is_sum = (output > 0) & (output_above == output) & (defects_above == defects)
+    problems.add(LOOKS_LIKE_TOTAL, may_be_total & is_sum, problems.layout.source)
     return {"output_total": output, "defects_total": defects}
 
 
@@ -173,7 +169,7 @@ def _pooled_rate(sums: dict[str, Floats], rate: str) -> Floats:
             weighted = (sums["active"] > 1) & (sums[weight] > 0) & (sums[f"no {weight}"] == 0)
             pooled = np.where(weighted, sums[f"{weight} x {rate}"] / sums[weight], pooled)
     part = sums["defects"] if rate == "rate" else sums["size"] - sums["defects"]
-    return np.where((sums["no defects"] == 0) & (sums["size"] > 0), part / sums["size"], pooled)
+    return np.where(is_counted(sums), part / sums["size"], pooled)
 
 
 def _void(problems: ProblemRecorder, groups: Groups, causes: pa.Array) -> None:

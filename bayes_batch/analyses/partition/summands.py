@@ -46,9 +46,8 @@ def of_listed_defects(rows: CheckedRows) -> dict[str, Floats]:
     """Return the defects of a list that gives no output. Without a count, each row is one."""
     given = any(name in rows.numbers for name in ("defects", "count"))
     defects = resolve_input(rows, LISTED, excused=rows.blank)["defects"] if given else np.ones(len(rows))
-    return summands({"defects": defects}, rows.sound & ~rows.blank) | defect_types.in_columns(
-        rows, "defects", np.nan, rows.sound
-    )
+    figures = summands({"defects": defects}, rows.sound & ~rows.blank)
+    return figures | defect_types.in_columns(rows, "defects", np.nan, rows.sound)
 
 
 def _errors(rows: CheckedRows, seen: NamedNumbers, active: Mask) -> dict[str, Floats]:
@@ -57,8 +56,8 @@ def _errors(rows: CheckedRows, seen: NamedNumbers, active: Mask) -> dict[str, Fl
     relative_variance = np.zeros(len(rows))
     rates = [*rows.pieces("defect_rate"), *rows.pieces(EVIDENCE.name)]
     for name in rates or rows.pieces("yield"):
-        factor = in_column(rows, name) if rates else in_column(rows, name).flipped()
-        factor = replace(factor, value=rows.parsed[name].numbers) if rates else factor
+        factor = in_column(rows, name)
+        factor = replace(factor, value=rows.parsed[name].numbers) if rates else factor.flipped()
         product *= factor.centre
         relative_variance += np.where(factor.is_exact, 0, (1 - factor.centre) / (factor.centre * factor.size))
     weight = np.nan_to_num(seen.get("output", seen.get("share", np.nan)), nan=1)

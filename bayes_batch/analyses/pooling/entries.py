@@ -26,70 +26,81 @@ _UNWEIGHTED = ("score",)  # the figures of a record that are not counts
 
 @dataclass(frozen=True)
 class EntryReader:
+    """Makes entries of a block's rows. A record is a row that is counted, such as a specimen or a part."""
+
     layout: Layout
-    of_rows: Callable[[CheckedRows], tuple[Figures, Keys]]  # the keys under "name" come first
+    read_rows: Callable[[CheckedRows], tuple[Figures, Keys]]  # the keys under "name" come first
     shared: tuple[int, ...] | None = None  # the columns that a group's rows should agree in. None compares them all
 
-    def of(self, block: Block) -> tuple[PooledRows, AnalysedRows]:
-        """Return an entry for each row, and what can be said of the rows. Records that are alike are read once."""
-        if not self.layout.request.of_records:
-            return self._entries(block, np.ones(len(block)))
-        counted = tally(block, self._read_columns(block))
-        taken, weights = counted.firsts, counted.counts.astype(float)
-        pool, log = self._entries(block[taken], weights)
-        if (troubled := log.status.status != Status.OK).any():  # each of these rows is named by its own cell
+    def read(self, block: Block) -> tuple[PooledRows, AnalysedRows]:
+        """Return the entries, and the rows with their problems."""
+        if self.layout.request.of_records:
+            return self._read_distinct(block)
+        return self._read_each(block, np.ones(len(block)))
+
+    def _read_distinct(self, block: Block) -> tuple[PooledRows, AnalysedRows]:
+        """Read one record of each kind, weighted by how many are like it."""
+        counted = tally(block, self._columns_read(block))
+        taken = counted.firsts
+        pool, log = self._read_each(block[taken], counted.counts.astype(float))
+        troubled = log.status.status != Status.OK
+        note = text.nulls(len(block))
+        if troubled.any():  # A problem names its own cell, so every row of a kind that has one must be read.
             weights = np.isin(counted.kinds, counted.kinds[taken[troubled]]).astype(float)
             weights[taken[~troubled]] = counted.counts[~troubled]
             taken = np.flatnonzero(weights)
-            pool, log = self._entries(block[taken], weights[taken])
+            pool, log = self._read_each(block[taken], weights[taken])
+            note = scattered(log.status.note, taken, len(block))
         status = np.zeros(len(block), np.int8)
         status[taken] = log.status.status
-        note = scattered(log.status.note, taken, len(block)) if troubled.any() else text.nulls(len(block))
         return pool, replace(log, block=block, status=RowStatus(status, note, log.status.all_problems))
 
-    def _read_columns(self, block: Block) -> list[pa.Array]:
+    def _columns_read(self, block: Block) -> list[pa.Array]:
+        """Return the columns in which two records must agree to be of one kind."""
         layout = self.layout
         days = {*layout.named.get("date", ()), layout.input_columns.get("date")}
         indexes = {*layout.names, *layout.input_columns.values(), *chain(*layout.named.values()), *(self.shared or ())}
         written = [block.columns[index] for index in indexes & block.filled.keys()]
-        return [
-            *written,
-            *(dates.without_times(block.cells(index)) if index in days else block.cells(index) for index in indexes),
-        ]
+        read = [dates.without_times(block.cells(index)) if index in days else block.cells(index) for index in indexes]
+        return written + read
 
-    def _entries(self, block: Block, weights: Floats) -> tuple[PooledRows, AnalysedRows]:
+    def _read_each(self, block: Block, weights: Floats) -> tuple[PooledRows, AnalysedRows]:
+        """Make an entry of every row, which stands for as many rows as its weight."""
         rows = CheckedRows(self.layout, block)
-        figures, keys = self.of_rows(rows)
+        figures, keys = self.read_rows(rows)
         status = rows.final_status
         if self.layout.request.of_records:
-            figures = {
-                name: values * weights if name not in _UNWEIGHTED else values for name, values in figures.items()
-            }
-            # A record that fails is left out, in an entry apart. One that is a count of many fails its group.
-            apart = rows.skipped | (rows.failed & ("count" not in rows.numbers))
-            keys = {
-                name: each if name == "name" else [key.take(pa.array(np.arange(len(rows)), mask=apart)) for key in each]
-                for name, each in keys.items()
-            }
-            keys = {**keys, "apart": [pa.array(np.where(apart, rows.status, 0)).dictionary_encode()]}
+            figures = {name: values if name in _UNWEIGHTED else values * weights for name, values in figures.items()}
+            keys = _set_apart(rows, keys)
             alone = np.zeros(len(rows), bool)
         else:
             named = [to_mask(key.is_valid()) for key in keys["name"][-1:]]
             alone = rows.skipped | (rows.failed & ~np.all(named, axis=0))
-        agree = {
-            index: np.zeros(len(rows), bool)
-            for index in (range(len(block.columns)) if self.shared is None else self.shared)
-        }
+        compared = range(len(block.columns)) if self.shared is None else self.shared
         pool = PooledRows(
-            block,
-            keys,
-            figures,
-            weights,
-            alone,
-            status.status,
-            status.note,
-            rows.causes(),
-            agree,
-            self.shared is not None,
+            block=block,
+            keys=keys,
+            sums=figures,
+            rows=weights,
+            alone=alone,
+            status=status.status,
+            note=status.note,
+            cause=rows.causes(),
+            differs={index: np.zeros(len(rows), bool) for index in compared},
+            gaps_agree=self.shared is not None,
         )
         return pool, AnalysedRows(block, status, None, clues=rows.clues)
+
+
+def _set_apart(rows: CheckedRows, keys: Keys) -> Keys:
+    """Key the records that are left out by their name and status alone, so that they do not spoil their group.
+
+    A failed row that gives a count may stand for many records, so it stays in its group and fails it.
+    """
+    apart = rows.skipped | (rows.failed & ("count" not in rows.numbers))
+
+    def blanked(key: pa.DictionaryArray) -> pa.DictionaryArray:
+        return key.take(pa.array(np.arange(len(rows)), mask=apart))
+
+    kept = {name: each if name == "name" else list(map(blanked, each)) for name, each in keys.items()}
+    return {**kept, "apart": [pa.array(np.where(apart, rows.status, 0)).dictionary_encode()]}

@@ -1,14 +1,15 @@
 """Groups of pooled rows that each go on to an analysis of their own, at every prevalence and in every region."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.analyses.pooling.rows import PooledRows
+from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.errors import UnusableInput
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.validation import skipped_rows
@@ -18,9 +19,10 @@ from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.repeat import repeat
+from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells, keys, text
 from bayes_batch.tables.arrays import Integers
-from bayes_batch.tables.block import concat
+from bayes_batch.tables.block import Block, concat
 from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import quoted
 
@@ -41,26 +43,43 @@ def named_rows(rows: CheckedRows) -> list[pa.DictionaryArray]:
     return [rows.key(index) for index in layout.names]
 
 
+def own_labels(layout: Layout) -> list[int]:
+    """Return the columns of words that name a row within its group, such as a study or a test."""
+    return [index for index in layout.labels if index not in layout.keys and not layout.in_second_table(index)]
+
+
 def group_recorder(pool: PooledRows, layout: Layout) -> ProblemRecorder:
     """Return a record for the problems of whole groups, which has those of their names already."""
-    problems = _about_groups(pool.recorder(layout), pool)
-    for index, twins in zip(
-        layout.names, keys.case_twins(pool.keys["name"][-len(layout.names) :]) if layout.names else (), strict=True
-    ):
-        problems.add(rules.KEY_CASE, twins, index)
+    problems = pool.recorder(layout)
+    _speak_of_groups(problems, pool)
+    if layout.names:
+        names = pool.keys["name"][-len(layout.names) :]
+        for index, twins in zip(layout.names, keys.case_twins(names), strict=True):
+            problems.add(rules.KEY_CASE, twins, index)
     return problems
 
 
-Recorder = TypeVar("Recorder", bound=ProblemRecorder)
-
-
-def _about_groups(problems: Recorder, pool: PooledRows) -> Recorder:
+def _speak_of_groups(problems: ProblemRecorder, pool: PooledRows) -> None:
+    """Make messages name a group in place of a row, and say no more of a group that has failed."""
     layout = problems.layout
     names = keys.names(pool.block, [index for index in layout.names if not layout.columns[index].hidden])
     problems.row_names = text.where(cells.is_empty(names), "The table", text.join('The group "', names, '"'))
     problems.status[:] = np.maximum(problems.status, pool.status)
     problems.suppress(pool.status >= Status.ERROR)
-    return problems
+
+
+@dataclass(frozen=True)
+class ResultRows:
+    """The rows that get results: each group once for every prevalence and every region."""
+
+    layout: Layout
+    pool: PooledRows  # an entry for each row
+    rows: CheckedRows  # their later inputs, and the problems that are found from here on
+    origin: Integers  # the place of each among those that it was repeated from
+
+    def analysed(self, values: Values, notices: Iterable[str] = ()) -> AnalysedRows:
+        analysed = self.pool.with_problems(self.rows).analysed(self.layout, values, notices)
+        return replace(analysed, clues=self.rows.clues)
 
 
 @dataclass(frozen=True)
@@ -85,6 +104,7 @@ class LaterInputs:
 
     @property
     def shared(self) -> tuple[int, ...]:
+        """Return the columns of these inputs, in which the rows of a group must agree."""
         indexes = {each.index for each in self.layout.only(self.names).bindings.values()}
         return tuple(index for index in range(len(self.layout.columns)) if index in indexes)
 
@@ -95,26 +115,33 @@ class LaterInputs:
         second = [index for index in range(len(layout.columns)) if layout.crossed and layout.in_second_table(index)]
         return tuple(dict.fromkeys((*layout.names, *second, *self.shared)))
 
-    def read(self, pool: PooledRows, among: Integers | None = None) -> tuple[PooledRows, CheckedRows, Integers]:
-        """Return the rows of results, their later inputs, and the entry of each."""
+    def read(self, pool: PooledRows, among: Integers | None = None) -> ResultRows:
+        """Return the rows of results for the entries in `among`, where one may come several times, or for all."""
         layout = self.layout
         among = np.arange(len(pool)) if among is None else among
         kept = pool[among].in_time_order(layout)
         kept = kept[pool.status[among[kept]] != Status.SKIPPED]
-        table = Table.whole(layout.columns, replace(pool.block[among[kept]], positions=pd.Index(kept)))
-        if layout.crossed:
-            width = len(pool.block.columns)
-            added = count(width)
-            indexes = [
-                next(added) if index < len(layout.columns) and layout.in_second_table(index) else index
-                for index in range(width)
-            ]
-            table = cross(table, layout.crossed).mapped(lambda blocks: (block.rearranged(indexes) for block in blocks))
-        block = concat(repeat(table, layout.request.copies).blocks)
-        which = block.positions.to_numpy()
-        pool = pool[among[which]]
+        block = self._repeated(replace(pool.block[among[kept]], positions=pd.Index(kept)))
+        origin = block.positions.to_numpy()
+        pool = pool[among[origin]]
         pool = replace(pool, block=replace(block, positions=pool.block.positions))
-        rows = _about_groups(CheckedRows(layout.only(self.names), pool.block, pooled=True), pool)
+        rows = CheckedRows(layout.only(self.names), pool.block, pooled=True)
+        _speak_of_groups(rows, pool)
         for index, differs in pool.differs.items():
             rows.add(NOT_SHARED, differs, index)
-        return pool, rows, which
+        return ResultRows(layout, pool, rows, origin)
+
+    def _repeated(self, block: Block) -> Block:
+        """Return each row once for every row of a crossed table, and for every value of a repeated option."""
+        layout = self.layout
+        table = Table.whole(layout.columns, block)
+        if layout.crossed:
+            # Crossing appends the second table's columns, which are then moved to where the layout has them.
+            width = len(block.columns)
+            appended = count(width)
+            indexes = [
+                next(appended) if index < len(layout.columns) and layout.in_second_table(index) else index
+                for index in range(width)
+            ]
+            table = cross(table, layout.crossed).mapped(lambda blocks: (each.rearranged(indexes) for each in blocks))
+        return concat(repeat(table, layout.request.copies).blocks)

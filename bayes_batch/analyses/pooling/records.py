@@ -8,7 +8,7 @@ from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.forms import resolve_input
 from bayes_batch.problems.rules import Status
 from bayes_batch.spec.columns import Column, Input, Kind
-from bayes_batch.tables.arrays import Floats
+from bayes_batch.tables.arrays import Floats, Integers
 
 COUNT = Column(
     "count",
@@ -31,12 +31,18 @@ def read_classes(rows: CheckedRows, column: Column) -> Floats:
     return resolve_input(rows, Input.of(column), excused=np.ones(len(rows), bool))[column.name]
 
 
-def left_out(pool: PooledRows, layout: Layout, invalid: Floats, what: str, where: str = "left out") -> list[str]:
-    """Return a notice of each kind of record that does not count. A --code for invalid results settles theirs."""
-    apart = pool.keys["apart"][0].dictionary_decode().to_numpy()
+def status_apart(pool: PooledRows) -> Integers:
+    """Return the status for which each entry's records are left out, or 0 where they count."""
+    return pool.keys["apart"][0].dictionary_decode().to_numpy()
+
+
+def left_out(pool: PooledRows, layout: Layout, invalid: Floats, record: str, if_invalid: str = "left out") -> list[str]:
+    """Return a notice of each kind of record that does not count."""
+    apart = status_apart(pool)
+    is_expected = "invalid" in layout.reading.code.values()  # a user who codes invalid results knows of them
     found = [
-        (0 if "invalid" in layout.reading.code.values() else invalid.sum(), what, "no valid result", where),
-        (pool.rows[apart == Status.ERROR].sum(), what, "an error", "left out"),
+        (0 if is_expected else invalid.sum(), record, "no valid result", if_invalid),
+        (pool.rows[apart == Status.ERROR].sum(), record, "an error", "left out"),
         (pool.rows[apart == Status.SKIPPED].sum(), "row", "only a heading or a total", "skipped"),
     ]
     return [

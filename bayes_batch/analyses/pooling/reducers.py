@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,11 @@ from bayes_batch.tables.arrays import Integers
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
 
-Gathered: TypeAlias = list[tuple[PooledRows, Integers, Figures]]  # for each block: its groups, each row's, its figures
+
+class GatheredBlock(NamedTuple):
+    pool: PooledRows  # an entry for each of the block's groups
+    entry_of: Integers  # the entry of each sound row
+    figures: Figures  # of the sound rows
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Pooling:
     pools = True
 
     def accumulate(self, block: Block) -> tuple[PooledRows, AnalysedRows]:
-        pool, log = self.entries.of(block)
+        pool, log = self.entries.read(block)
         return pool.merged(), log
 
     def merge(self, parts: Sequence[PooledRows]) -> PooledRows:
@@ -47,20 +51,20 @@ class Gathering:
     keys = ()
     pools = True
 
-    def accumulate(self, block: Block) -> tuple[Gathered, AnalysedRows]:
-        pool, log = self.entries.of(block)
+    def accumulate(self, block: Block) -> tuple[list[GatheredBlock], AnalysedRows]:
+        pool, log = self.entries.read(block)
         groups = pool.groups()
         sound = np.flatnonzero(pool.status < Status.ERROR)
         figures = {name: values[sound] for name, values in pool.sums.items()}
-        return [(replace(pool, sums={}).merged_as(groups), groups.codes[sound], figures)], log
+        return [GatheredBlock(replace(pool, sums={}).merged_as(groups), groups.codes[sound], figures)], log
 
-    def merge(self, parts: Sequence[Gathered]) -> Gathered:
+    def merge(self, parts: Sequence[list[GatheredBlock]]) -> list[GatheredBlock]:
         return list(chain(*parts))
 
-    def finish(self, whole: Gathered) -> AnalysedRows:
-        pools, codes, figures = zip(*whole, strict=True)
-        pool = PooledRows.concat(pools)
-        groups, starts = pool.groups(), np.cumsum([0, *map(len, pools)])
-        of_rows = groups.codes[np.concatenate([each + start for each, start in zip(codes, starts, strict=False)])]
-        every = {name: np.concatenate([each[name] for each in figures]) for name in figures[0]}
-        return self.conclude(pool.merged_as(groups), Groups(of_rows, groups.count), every)
+    def finish(self, whole: list[GatheredBlock]) -> AnalysedRows:
+        pool = PooledRows.concat([part.pool for part in whole])
+        groups = pool.groups()
+        starts = np.cumsum([0, *(len(part.pool) for part in whole[:-1])])
+        entry_of = np.concatenate([part.entry_of + start for part, start in zip(whole, starts, strict=True)])
+        figures = {name: np.concatenate([part.figures[name] for part in whole]) for name in whole[0].figures}
+        return self.conclude(pool.merged_as(groups), Groups(groups.codes[entry_of], groups.count), figures)

@@ -28,7 +28,7 @@ class PooledRows:
     block: Block  # the first row of each
     keys: Keys
     sums: dict[str, Floats]  # of the figures that the analysis computed for each row
-    rows: Floats
+    rows: Floats  # how many rows of the input each stands for
     alone: Mask  # the entries that are never merged with others
     status: Integers  # the worst among the rows
     note: pa.Array  # of the first row with that status
@@ -47,7 +47,11 @@ class PooledRows:
             keys={name: [key.take(rows) for key in each] for name, each in self.keys.items()},
             sums={name: values[rows] for name, values in self.sums.items()},
             differs={index: mask[rows] for index, mask in self.differs.items()},
-            **{name: getattr(self, name).take(rows) for name in ("rows", "alone", "status", "note", "cause")},
+            rows=self.rows.take(rows),
+            alone=self.alone.take(rows),
+            status=self.status.take(rows),
+            note=self.note.take(rows),
+            cause=self.cause.take(rows),
         )
 
     def groups(self, *by: str) -> Groups:
@@ -62,6 +66,7 @@ class PooledRows:
         return self.merged_as(self.groups(*by))
 
     def merged_as(self, groups: Groups) -> "PooledRows":
+        """Return one entry for each group, with its first row, its sums and its worst status."""
         if groups.count == len(self):
             return self
         status = np.zeros(groups.count, np.int8)
@@ -82,19 +87,17 @@ class PooledRows:
         )
 
     def _unequal(self, column: pa.Array, others: Integers) -> Mask:
+        """Return the entries whose cell differs from that of the entry which `others` gives for each."""
         comparable = column if cells.is_number(column) else cells.to_text(column)
         empty = cells.is_empty(column)
-        return ~to_mask(pc.equal(comparable, comparable.take(others))) & ~(
-            empty if self.gaps_agree else empty & empty[others]
-        )
+        excused = empty if self.gaps_agree else empty & empty[others]
+        return ~to_mask(pc.equal(comparable, comparable.take(others))) & ~excused
 
     def in_time_order(self, layout: Layout) -> Integers:
         """Return the entries by their period, if they have one, and else as they first came."""
-        return (
-            np.arange(len(self))
-            if layout.period is None
-            else pc.sort_indices(self.block.columns[layout.period]).to_numpy().astype(np.intp)
-        )
+        if layout.period is None:
+            return np.arange(len(self))
+        return pc.sort_indices(self.block.columns[layout.period]).to_numpy().astype(np.intp)
 
     def recorder(self, layout: Layout) -> ProblemRecorder:
         """Return a record for the problems of the entries, which starts from those of their rows."""
@@ -102,7 +105,8 @@ class PooledRows:
         recorder.status[:] = self.status
         return recorder
 
-    def noting(self, problems: ProblemRecorder) -> "PooledRows":
+    def with_problems(self, problems: ProblemRecorder) -> "PooledRows":
+        """Return the entries with those problems added to the ones that they have."""
         late = problems.final_status
         both = to_mask(late.note.is_valid()) & to_mask(self.note.is_valid())
         note = text.where(both, text.join(late.note, self.note, separator=" "), late.note.fill_null(self.note))
@@ -112,7 +116,7 @@ class PooledRows:
     def analysed(
         self, layout: Layout, values: Values, notices: Iterable[str] = (), pooled: bool = True
     ) -> AnalysedRows:
-        """Return the entries as rows of results. Their names are as they were read, and not only as written."""
+        """Return the entries as rows of results. Pooled ones show their names as read, with any gaps filled."""
         columns = [
             self.block.cells(index) if pooled and index in layout.names else each
             for index, each in enumerate(self.block.columns)
@@ -125,18 +129,19 @@ class PooledRows:
         first = pools[0]
         if len(pools) == 1:
             return first
+        keys = {
+            name: [pa.concat_arrays(parts) for parts in zip(*(pool.keys[name] for pool in pools), strict=True)]
+            for name in first.keys
+        }
         return cls(
-            concat([pool.block for pool in pools]),
-            {
-                name: list(map(pa.concat_arrays, zip(*(pool.keys[name] for pool in pools), strict=True)))
-                for name in first.keys
-            },
-            {name: np.concatenate([pool.sums[name] for pool in pools]) for name in first.sums},
-            np.concatenate([pool.rows for pool in pools]),
-            np.concatenate([pool.alone for pool in pools]),
-            np.concatenate([pool.status for pool in pools]),
-            pa.concat_arrays([pool.note for pool in pools]),
-            pa.concat_arrays([pool.cause for pool in pools]),
-            {index: np.concatenate([pool.differs[index] for pool in pools]) for index in first.differs},
-            first.gaps_agree,
+            block=concat([pool.block for pool in pools]),
+            keys=keys,
+            sums={name: np.concatenate([pool.sums[name] for pool in pools]) for name in first.sums},
+            rows=np.concatenate([pool.rows for pool in pools]),
+            alone=np.concatenate([pool.alone for pool in pools]),
+            status=np.concatenate([pool.status for pool in pools]),
+            note=pa.concat_arrays([pool.note for pool in pools]),
+            cause=pa.concat_arrays([pool.cause for pool in pools]),
+            differs={index: np.concatenate([pool.differs[index] for pool in pools]) for index in first.differs},
+            gaps_agree=first.gaps_agree,
         )

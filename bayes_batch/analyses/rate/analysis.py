@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -35,7 +36,7 @@ from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.request import Request
-from bayes_batch.spec.results import Values
+from bayes_batch.spec.results import Result, Values
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.groups import Groups
@@ -114,46 +115,40 @@ class Rate(Analysis):
         of_the_test = tuple(name for each in TEST for form in each.forms for name in form.names)
         tested = any(name in layout.bindings for name in of_the_test)
         notices: tuple[str, ...] = ()
-        results = (*USUAL, *([] if self.limit is None else [ABOVE]), *(CORRECTED if tested else ()))
+        results: tuple[Result, ...] = USUAL
+        if self.limit is not None:
+            results += (ABOVE,)
+        if tested:
+            results += CORRECTED
         if not layout.is_counted:
-            results, notices = USUAL[:1], ("The amounts are no counts of things, so only the observed rate is given.",)
+            results = USUAL[:1]
+            notices = ("The amounts are no counts of things, so only the observed rate is given.",)
         if not layout.request.is_summed:
             reducer = WholeGroups if self.is_empirical else EachRow
             return Calculation(
                 results, reducer(layout, lambda rows: self._compute(rows, *_counts(rows), tested)), notices
             )
+        results += (*TOTALS, DISPERSION, ROWS_POOLED) if layout.is_counted else (*TOTALS, ROWS_POOLED)
         later = LaterInputs(layout, of_the_test)
         log = Log.of(later.earlier, _summands, self.output_per)
-
-        def conclude(entries: PooledRows) -> AnalysedRows:
-            pool, told = log.sources(entries)
-            pool, rows, _ = later.read(pool.noting(group_recorder(pool, layout)))
-            sums = pool.sums
-            types = pool.keys["name"][: len(log.added_keys)]
-            spread, divisor = spread_of(
-                sums,
-                rows.sound & (sums["size"] > 0) & layout.is_counted,
-                Groups.of(types, len(pool)),
-                rows,
-                self.confidence,
-            )
-            values = self._compute(rows, sums["defects"], sums["size"], tested, divisor)
-            values |= {
-                "events_total": sums["defects"],
-                "trials_total": sums["size"],
-                "dispersion": spread,
-                "rows_pooled": pool.rows,
-            }
-            return replace(pool.noting(rows).analysed(layout, values, told), clues=rows.clues)
-
-        results += (*TOTALS, *([DISPERSION] if layout.is_counted else []), ROWS_POOLED)
-        return Calculation(
-            results,
-            Pooling(EntryReader(later.earlier, log.entries, later.shared), conclude),
-            notices,
-            log.shown(later.shown),
-            log.added_keys,
+        pooling = Pooling(
+            EntryReader(later.earlier, log.read_rows, later.shared), partial(self._of_log, log, later, tested)
         )
+        return Calculation(results, pooling, notices, log.shown(later.shown), log.added_keys)
+
+    def _of_log(self, log: Log, later: LaterInputs, tested: bool, entries: PooledRows) -> AnalysedRows:
+        """Return the results of each group's summed counts, with limits that allow for how much its rows differ."""
+        layout = later.layout
+        sources, notices = log.sources(entries)
+        summed = later.read(sources.with_problems(group_recorder(sources, layout)))
+        pool, rows = summed.pool, summed.rows
+        events, trials = pool.sums["defects"], pool.sums["size"]
+        by_type = Groups.of(pool.keys["name"][: len(log.added_keys)], len(pool))
+        has_counts = rows.sound & (trials > 0) & layout.is_counted
+        spread, divisor = spread_of(pool.sums, has_counts, by_type, rows, self.confidence)
+        values = self._compute(rows, events, trials, tested, divisor)
+        values |= {"events_total": events, "trials_total": trials, "dispersion": spread, "rows_pooled": pool.rows}
+        return summed.analysed(values, notices)
 
     def _posterior(self, rows: CheckedRows, events: Floats, trials: Floats) -> Beta:
         if not self.is_empirical:
@@ -218,16 +213,9 @@ def _counts(rows: CheckedRows, excused: Mask | None = None) -> tuple[Floats, Flo
 
 def _summands(rows: CheckedRows) -> dict[str, Floats]:
     """Return what each row adds to its group. One with no trials and no events adds nothing."""
-    idle = np.all(
-        [
-            rows.absent[name] | (rows.numbers[name] == 0)
-            for name in ("events", "good", "trials")
-            if name in rows.numbers
-        ],
-        axis=0,
-    )
+    given = [name for name in ("events", "good", "trials") if name in rows.numbers]
+    idle = np.all([rows.absent[name] | (rows.numbers[name] == 0) for name in given], axis=0)
     events, trials = _counts(rows, excused=idle & rows.absent.get("rate", np.True_))
     active = rows.sound & (trials > 0)
-    return summands({"output": trials, **counted(events, trials)}, active) | defect_types.in_columns(
-        rows, "events", trials, active
-    )
+    figures = summands({"output": trials, **counted(events, trials)}, active)
+    return figures | defect_types.in_columns(rows, "events", trials, active)

@@ -1,0 +1,134 @@
+"""Specimens with a score, counted into a 2x2 table at each cut-off."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayes_batch.analyses.diagnostic.specimens import true_classes
+from bayes_batch.analyses.pooling import records
+from bayes_batch.analyses.pooling.entries import Figures
+from bayes_batch.analyses.pooling.groups import named_rows
+from bayes_batch.analyses.pooling.rows import Keys
+from bayes_batch.formulas.roc import Roc
+from bayes_batch.inputs.units import codes
+from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure
+from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.spec.columns import Column, Kind
+from bayes_batch.spec.results import Values
+from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables.groups import Groups
+
+SCORE = Column(
+    "score", Kind.SCORE, "A number that --cutoff makes positive or negative.", lesser_entries=("result", "candidate")
+)
+EVERY_CUTOFF = "all"
+_MOST_CYCLES = 60
+_MOST_POINTS = 200  # of a ROC curve, as it is drawn
+
+LOW_AUC = Rule(
+    "low-auc",
+    "The AUC is below 0.5, so the scores may run the other way.",
+    "{cell} has an AUC of {auc}, which is worse than chance. Do the scores run the other way? {advice}",
+    Status.WARNING,
+)
+TOO_MANY_CYCLES = Rule(
+    "too-many-cycles",
+    f"A Ct value is above {_MOST_CYCLES}.",
+    "{cell} holds {value}, which is more cycles than a PCR runs. Mend it, or pass --code {value}=negative.",
+)
+
+
+class ScoreCounts(NamedTuple):
+    group: Integers  # of each 2x2 table
+    values: Values  # each table's cut-off and cells, and its group's AUC
+    curves: pd.DataFrame  # the ROC curves, by "group"
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    values: tuple[float, ...]  # empty where every score serves as a cut-off
+    low_is_positive: bool
+    level: float
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.low_is_positive else 1
+
+    def read_rows(self, rows: CheckedRows) -> tuple[Figures, Keys]:
+        """Return each row's score, signed so that a high one is positive, with its count in each class."""
+        names = named_rows(rows)
+        score = records.read_classes(rows, SCORE)
+        reference = true_classes(rows)
+        if codes.holds_cycles(rows.layout.header_of("score")):
+            rows.add(TOO_MANY_CYCLES, score > _MOST_CYCLES, rows.column_of("score"))
+        weight = records.weights(rows)
+        # A cell that says positive (1) or negative (0) in place of a score is beyond every cut-off.
+        called = rows.parsed["score"].detail("called")
+        score = np.where(np.isnan(called), self.sign * score, (called - 0.5) * np.inf)
+        valid = ~np.isnan(score) & ~np.isnan(reference)
+        figures = {
+            "score": score,
+            "ill": weight * (valid & (reference == 1)),
+            "well": weight * (valid & (reference == 0)),
+            "n_invalid": weight * ~valid,
+        }
+        return figures, {"name": names}
+
+    def count(self, problems: ProblemRecorder, groups: Groups, figures: Figures) -> ScoreCounts:
+        """Return a 2x2 table for each cut-off of each group."""
+        valid = figures["ill"] + figures["well"] > 0
+        roc = Roc.of(groups.codes[valid], groups.count, *(figures[name][valid] for name in ("score", "ill", "well")))
+        auc, (low, high) = roc.area(self.level)
+        problems.add(LOW_AUC, auc < 0.5, auc=figure(auc), advice=self._advice_if_reversed())
+
+        curves = self._positives_at_each_score(roc)
+        chosen = self._positives_at_values(roc) if self.values else _with_every_group(curves[:: self.sign], roc)
+        tables = _with_negatives(chosen.sort_values("group", kind="stable"), roc)
+        group = tables["group"].to_numpy()
+        values = {name: tables[name].to_numpy(float) for name in ("cutoff", "tp", "fp", "fn", "tn")}
+        of_groups = {"n_invalid": groups.sums(figures["n_invalid"]), "auc": auc, "auc_low": low, "auc_high": high}
+        values |= {name: each[group] for name, each in of_groups.items()}
+        return ScoreCounts(group, values, _thinned(_with_negatives(curves, roc)))
+
+    def _advice_if_reversed(self) -> str:
+        if self.low_is_positive:
+            return "Leave out --low-is-positive."
+        return "If a low one is positive, pass --low-is-positive."
+
+    def _positives_at_each_score(self, roc: Roc) -> pd.DataFrame:
+        tp, fp = roc.at_least(roc.ill), roc.at_least(roc.well)
+        points = pd.DataFrame({"group": roc.group, "cutoff": self.sign * roc.score, "tp": tp, "fp": fp})
+        return points[np.isfinite(roc.score)]
+
+    def _positives_at_values(self, roc: Roc) -> pd.DataFrame:
+        parts = []
+        for cutoff in self.values:
+            positive = roc.score >= self.sign * cutoff
+            tp, fp = roc.total(roc.ill * positive), roc.total(roc.well * positive)
+            parts.append(pd.DataFrame({"group": np.arange(roc.groups), "cutoff": cutoff, "tp": tp, "fp": fp}))
+        return pd.concat(parts)
+
+
+def _with_every_group(positives: pd.DataFrame, roc: Roc) -> pd.DataFrame:
+    """Add a row without a cut-off for each group that has no score, so that it is still among the results."""
+    unscored = np.setdiff1d(np.arange(roc.groups), positives["group"])
+    return pd.concat([positives, pd.DataFrame({"group": unscored, "tp": 0.0, "fp": 0.0})])
+
+
+def _with_negatives(positives: pd.DataFrame, roc: Roc) -> pd.DataFrame:
+    group = positives["group"]
+    ill, well = roc.ill_total[group], roc.well_total[group]
+    return positives.assign(fn=ill - positives["tp"], tn=well - positives["fp"])
+
+
+def _thinned(curves: pd.DataFrame) -> pd.DataFrame:
+    """Return enough points of each curve to draw it, and the one at which Youden's index is greatest."""
+    sensitivity = curves["tp"] / (curves["tp"] + curves["fn"])
+    fpr = curves["fp"] / (curves["fp"] + curves["tn"])
+    youden = sensitivity - fpr
+    is_best = youden == youden.groupby(curves["group"]).transform("max")
+    along = ((sensitivity + fpr) * _MOST_POINTS / 2).round()
+    return curves[(along != along.shift()) | is_best]
