@@ -59,7 +59,8 @@ class Question(UnusableInput):
         """Return several questions as one, each of them once."""
         distinct: dict[str, Question] = {}
         for part in (part for question in questions for part in question.parts):
-            distinct.setdefault(str(part.answers or part), part)  # the same answers settle the same question
+            answers = sorted(map(str, part.answers))  # the same answers settle the same question
+            distinct.setdefault(str(answers or part), part)
         parts = list(distinct.values())
         whole = cls("\n".join(map(str, parts)))
         whole.others = parts

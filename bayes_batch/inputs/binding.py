@@ -152,4 +152,4 @@ def _labels(table: Table, names: tuple[int, ...], inputs: set[int | None]) -> tu
     first, second = (
         [index for index in worded if table.columns[index].origin.is_second == side] for side in (False, True)
     )
-    return (*(index for index in names if index in shown), *first[:3], *second[:1])
+    return (*(index for index in names if index in shown), *first[:3], *second[:2])

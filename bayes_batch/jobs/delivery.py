@@ -13,7 +13,7 @@ import pyarrow as pa
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.engine.plan import Plan
-from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput
+from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput, UsageError
 from bayes_batch.files import flat
 from bayes_batch.files.atomic import OutputStream
 from bayes_batch.files.locations import Location, located, shown
@@ -111,6 +111,9 @@ class Delivery:
         report, source = self.report, self.source
         if all(summary.counts["skipped"] == summary.rows for summary in report.tables):
             raise UnusableInput("The table has no rows of data, only headings or totals.")
+        for summary in (each for each in report.tables if each.computed):
+            if blind := [each.alert for each in summary.alerts if not each.has_values]:
+                raise UsageError(f"--alert names {blind[0].result}, which is empty in every row of this table.")
         report.parts = cluster.digests(self.given.members) if cluster else source.digests
         report.sha256 = (
             source.file.sha256() if source.file else hashlib.sha256("".join(report.parts.values()).encode()).hexdigest()

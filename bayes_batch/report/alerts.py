@@ -89,4 +89,5 @@ class Raised:
 
     alert: Alert
     count: int = 0
+    has_values: bool = False  # whether any row has the result at all
     rows: list[dict[str, Any]] = field(default_factory=list)  # the first ones: each with its label and its value

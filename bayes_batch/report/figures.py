@@ -48,7 +48,7 @@ class Axis:
     def of_chances(cls, title: str, *figures: Numbers) -> "Axis":
         """Return a log axis of probabilities up to 100%."""
         every = np.concatenate([np.asarray(each, float) for each in figures])
-        return cls(title, 10.0 ** max(floor(log10(every[every > 0].min(initial=0.002) * 0.999)), -6), 1, True, True)
+        return cls(title, 10.0 ** max(floor(log10(every[every > 0].min(initial=0.002) * 0.999)), -5), 1, True, True)
 
     @property
     def decimals(self) -> int:

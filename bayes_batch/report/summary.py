@@ -77,6 +77,7 @@ class TableSummary:
             self.first_labels[status] = (self.first_labels[status] + labels)[:FIRST_PROBLEMS]
         for own, other in zip(self.alerts, later.alerts, strict=True):
             own.count, own.rows = own.count + other.count, (own.rows + other.rows)[:MOST_ROWS]
+            own.has_values |= other.has_values
 
     @property
     def rows(self) -> int:
@@ -131,6 +132,7 @@ class TableSummary:
             is_met &= to_mask(pc.equal(periods, pc.max(periods)))
         met = np.flatnonzero(is_met)
         raised.count += len(met)
+        raised.has_values |= pa.array(column, from_pandas=True).null_count < len(column)
         if len(met := met[: MOST_ROWS - len(raised.rows)]):
             block = rows.block[met]
             values = pa.array(column).take(met).to_pylist()

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 from scipy.stats import beta, hypergeom
 
-from tests.support import frame, piped, reference, write
+from tests.support import answered, frame, piped, reference, write
 
 
 def parts(header, good, bad):
@@ -247,3 +247,22 @@ def test_a_total_in_place_of_a_date_is_skipped():
     log = "Date,Press,Output,Defects\n2026-07-06,A,100,3\n2026-07-06,B,100,1\nTotal,,200,4\n"
     run = piped(log, "partition --period week")
     assert (run.code, list(run.table.status)) == (0, ["ok", "ok", "skipped"])
+
+
+def test_a_column_that_spells_out_the_defect_codes_is_the_defect_type():
+    rows = ["1,A,100,7,Burr,2", "1,A,100,9,Dent,1", "2,A,300,7,Burr,3", "1,B,100,9,Dent,1", "2,B,100,7,Burr,5"]
+    got = piped("\n".join(["Lot,Machine,Output,Defect code,Wording,Defects", *rows]), "partition --by Wording").table
+    assert list(got[got.Wording == "Dent"].likelihood_used) == approx([1 / 400, 1 / 200])
+
+
+def test_the_likeliest_source_and_output_are_no_serial_number_year_or_shift():
+    parts = "".join(f"SN{n}x,T{n % 2},{'NOK' if n < 3 else 'OK'}\n" for n in range(20))
+    got = answered(f"partition {write('parts.csv', f'serial,rig,outcome{chr(10)}{parts}')} -o -").table
+    assert list(got.posterior) == approx([2 / 3, 1 / 3])
+    log = "Filler,Year,Shift,Operator,Bottles,Rejects\nF1,2026,Day,X,100,3\nF2,2026,Day,X,400,1\n"
+    assert list(answered(f"partition {write('log.csv', log)} -o -").table.likelihood_used) == approx([0.03, 0.0025])
+
+
+def test_an_alert_that_could_never_be_raised_is_refused():
+    run = piped("Machine,Defects\nA,3\nB,1\n", "partition --alert 'likelihood_used > 5%'")
+    assert (run.code, "empty in every row" in run.err) == (2, True)

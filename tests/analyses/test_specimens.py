@@ -209,3 +209,9 @@ def test_a_specimen_of_an_invalid_run_is_invalid():
     content = "Result,Reference,Run status\npos,pos,Valid\nneg,pos,Invalid\nneg,neg,\nneg,neg,FAIL\n"
     assert counts(piped(content)) == [[1, 0, 0, 1, 2]]
     assert counts(piped(content, "run --ignore 'Run status'")) == [[1, 0, 1, 2, 0]]
+
+
+def test_predictions_of_several_models_get_a_notice_unless_they_are_grouped():
+    content = "model,y_pred,y_true\nA,1,1\nA,0,0\nB,0,1\nB,0,0\n"
+    assert 'The rows of every "model" are counted together' in piped(content).err
+    assert "counted together" not in piped(content, "run --by model").err

@@ -170,9 +170,8 @@ def test_update():
 
 
 def test_rebased_scores():
-    curve = Summary("score\n0.1\n0.5\n0.9", "update --prior 1% --default trained_at=50%").charts[
-        "The scores at the true prevalence"
-    ]["At the true prevalence"]
+    page = Summary("score\n0.1\n0.5\n0.9", "update --prior 1% --default trained_at=50%")
+    curve = page.charts["The scores at a prevalence of 1%"]["At the true prevalence"]
     assert (curve["xVal"], curve["yVal"]) == ([0.1, 0.5, 0.9], approx([1 / 892, 0.01, 1 / 12]))
 
 
@@ -307,3 +306,16 @@ def test_scores_at_a_prevalence_show_their_ppv():
     page = Summary("\n".join(["y_score,y_true", *rows]), "diagnostic --cutoff 0.5 --cutoff 0.8 --prevalence 10%")
     assert "from 30.8%" in page.text  # 0.08 / (0.08 + 0.18)
     assert page.charts["PPV against prevalence"]["cut-off 0.8, as computed"]["yVal"] == approx([0.06 / 0.15])
+
+
+def test_days_without_a_defect_count_only_what_was_inspected():
+    rows = ["2026-09-01,A,9000,100,0", "2026-09-02,A,9000,100,6", "2026-09-01,B,9000,100,1", "2026-09-02,B,9000,100,1"]
+    page = Summary("\n".join(["Date,Supplier,Output,Inspected,Defects", *rows]), "partition --period day")
+    assert "A has the largest share of Defects, 75.0%" in page.text
+    assert next(row for row in page.rows if row[0] == "A")[4].startswith("3.0%")
+
+
+def test_a_list_of_defects_is_summed_over_its_periods():
+    rows = ["2026-09-01,A,9", "2026-09-01,B,1", "2026-09-02,A,0", "2026-09-02,B,2"]
+    page = Summary("\n".join(["Date,Machine,Defects", *rows]), "partition --period day")
+    assert "A has the largest share of Defects, 75.0%" in page.text

@@ -54,7 +54,15 @@ class Partition(Analysis):
     """Which source it came from: the posterior of each machine, supplier or hypothesis."""
 
     name = "partition"
-    catalogue = (*results.USUAL, *results.COUNTED, *results.LIMITS, *results.WORSE, *results.CONTROL, ROWS_POOLED)
+    catalogue = (
+        *results.USUAL,
+        *results.COUNTED,
+        results.INSPECTED,
+        *results.LIMITS,
+        *results.WORSE,
+        *results.CONTROL,
+        ROWS_POOLED,
+    )
     answer = ("posterior",)
     worded = ("prior_used", "posterior")
     editable = ("prior_used", "likelihood_used")
@@ -108,6 +116,7 @@ class Partition(Analysis):
         )
         if layout.request.shape == "defects":
             listed_defects.require_one_defect_a_row(layout, table.head)
+            listed_defects.require_no_output(layout, table.head)
             notices += listed_defects.notices(layout)
         given = _results(layout)
         log = Log.of(layout, summands.of_listed_defects if layout.request.shape else summands.of_rows, self.output_per)
@@ -158,13 +167,15 @@ def _results(layout: Layout) -> tuple[Result, ...]:
     if layout.request.shape == "defects":
         found = [*results.USUAL, results.COUNTED[1], *(results.LIMITS[:2] if layout.is_counted else ())]
     elif not {"defects", "good", "outcome"}.isdisjoint(layout.bindings):
-        found = [*results.USUAL, *results.COUNTED, *results.LIMITS]
+        sampled = [results.INSPECTED] if "inspected" in layout.bindings else []
+        found = [*results.USUAL, *results.COUNTED, *sampled, *results.LIMITS]
         if layout.is_counted:
             found += [*results.WORSE, *(results.CONTROL if layout.period else ())]
     else:
         found = [*results.USUAL, *(results.LIMITS if layout.has_intervals else ())]
     if not layout.is_counted:  # kilograms may have fractions
-        found = [replace(each, style=ResultStyle.AMOUNT) if each in results.COUNTED else each for each in found]
+        amounts = (*results.COUNTED, results.INSPECTED)
+        found = [replace(each, style=ResultStyle.AMOUNT) if each in amounts else each for each in found]
     return (*found, ROWS_POOLED)
 
 

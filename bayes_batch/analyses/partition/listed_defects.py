@@ -1,10 +1,14 @@
 """What must be sure before a table is taken for a list of defects with no output."""
 
+import numpy as np
+
 from bayes_batch.analyses.logs.inputs import DEFECTS
 from bayes_batch.analyses.logs.log import names_a_defect
 from bayes_batch.errors import Answer, Question
-from bayes_batch.inputs.headers import fitting
+from bayes_batch.inputs.cells.parsing import parse
+from bayes_batch.inputs.headers import anatomy, fitting
 from bayes_batch.inputs.layout import Layout
+from bayes_batch.spec.columns import Kind
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.text import listed, quoted
 
@@ -16,6 +20,30 @@ _NO_OUTPUT = (
 
 def notices(layout: Layout) -> tuple[str, ...]:
     return () if "defects" in layout.reading.map else (_NO_OUTPUT,)
+
+
+def require_no_output(layout: Layout, head: Block) -> None:
+    """Ask about an unused column of counts that is larger than the defects in every row."""
+    index = layout.input_columns.get("defects")
+    if index is None:
+        return
+    defects = layout.parse("defects", head).numbers
+    for at in _unused_counts(layout, head):
+        counts = parse(head.columns[at], Kind.COUNT, ".").numbers
+        if not (counts < defects).any() and np.nansum(counts) > 5 * np.nansum(defects):
+            header = layout.columns[at].header
+            raise Question(
+                f"No column is named as the output. Pass --map output={quoted(header)} if that is it, "
+                f"or --ignore {quoted(header)}.",
+                {"map": {"output": header}},
+                {"ignore": [header]},
+            )
+
+
+def _unused_counts(layout: Layout, head: Block) -> list[int]:
+    used = {*layout.names, *layout.ignored, *layout.input_columns.values(), *layout.named.get("defect_type", ())}
+    unused = [at for at, column in enumerate(layout.columns) if at not in used and not column.is_added]
+    return [at for at in unused if fitting.could_be(head.columns[at], DEFECTS, anatomy.read(layout.columns[at].header))]
 
 
 def require_one_defect_a_row(layout: Layout, head: Block) -> None:
@@ -30,12 +58,7 @@ def require_one_defect_a_row(layout: Layout, head: Block) -> None:
                 {"default": {"outcome": "good"}},
                 each_one,
             )
-        unused = [
-            at
-            for at in range(len(layout.columns))
-            if at not in (*layout.names, *layout.ignored, *layout.named["defect_type"])
-        ]
-        if counts := [layout.columns[at].header for at in unused if fitting.could_be(head.columns[at], DEFECTS)]:
+        if counts := [layout.columns[at].header for at in _unused_counts(layout, head)]:
             raise Question(
                 "No column is named as the defects. "
                 f"Pass --map defects=HEADER if {listed(list(map(quoted, counts[:5])), 'or')} "

@@ -145,7 +145,8 @@ def _counts(problems: ProblemRecorder, groups: Groups, sums: dict[str, Floats]) 
     may_be_total = (groups.running_sum(np.ones(len(output))) > 2) & (not problems.layout.request.of_records)
     is_sum = (output > 0) & (output_above == output) & (defects_above == defects)
     problems.add(LOOKS_LIKE_TOTAL, may_be_total & is_sum, problems.layout.source)
-    return {"output_total": output, "defects_total": defects}
+    inspected = np.where(np.isnan(defects), np.nan, sums["size"])
+    return {"output_total": output, "defects_total": defects, "inspected_total": inspected}
 
 
 def theorem(prior: Floats, likelihood: Floats, good_rate: Floats, groups: Grouping) -> Values:

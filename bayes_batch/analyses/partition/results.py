@@ -18,6 +18,7 @@ COUNTED = (
     Result("output_total", ResultStyle.WHOLE, "The source's output over all its rows."),
     Result("defects_total", ResultStyle.WHOLE, "The source's defects over all its rows."),
 )
+INSPECTED = Result("inspected_total", ResultStyle.WHOLE, "How much of that output was inspected.")
 LIMITS = (
     *POSTERIOR.limits("posterior", "Wilson, on the source's part of the defects, widened by the dispersion"),
     *USUAL[1].limits("rate", "Wilson, on the source's counts, widened by the dispersion"),

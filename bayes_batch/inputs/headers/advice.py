@@ -12,6 +12,8 @@ from bayes_batch.spec.columns import Column, Combination, Kind
 from bayes_batch.tables.table import distinct_names
 from bayes_batch.tables.text import listed, quoted
 
+_MOST_METHODS = 12
+
 
 def require_one_column_each(match: HeaderMatch, used: Collection[str]) -> None:
     """Ask where two headers have an equal claim to one input."""
@@ -20,12 +22,24 @@ def require_one_column_each(match: HeaderMatch, used: Collection[str]) -> None:
         if name in used and len(found.indexes) > 1 and not found.together and request.columns[name] != request.grouping:
             rivals = sorted((names[index] for index in found.indexes), key=lambda each: _of_the_reference(each, name))
             message = f"{listed(list(map(quoted, rivals)))} could each be {name}. Choose with --map {name}=HEADER."
+            if _leading_names(match, name):
+                message += f" It could also be {quoted(names[0])}."
+                rivals.insert(0, names[0])
             choices: list[Answer] = [{"map": {name: rival}} for rival in rivals]
             if name == "sensitivity" and rival_tests.columns_by_test(match.written):
                 raise Question(
                     f"{message} To compare the tests, pass --side-by-side.", {"side_by_side": True}, *choices
                 )
             raise Question(message, *choices)
+
+
+def _leading_names(match: HeaderMatch, name: str) -> bool:
+    """Tell whether an unused first column is a likelier source than the shifts and operators beside it."""
+    column = match.request.columns[name]
+    is_free = match.cells is not None and 0 in match.free and 0 not in match.indexes
+    if not is_free or column != match.request.source or match.candidates[name].rank is not Rank.WEAK:
+        return False
+    return fitting.could_be((match.cells or [])[0], column, match.free[0])
 
 
 def _of_the_reference(header: str, name: str) -> bool:
@@ -116,6 +130,7 @@ def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str
             found.append(f"{every} could each be {name}; {own} is used. --map {name}={own} settles it.")
         elif candidates.further:
             found.append(f"{own} is read as {name}. --map {name}={own} settles it.")
+    found += _of_several_tests(match)
     for name, resembling in vocabulary.RESEMBLING.items():
         if name in match.request.columns and (advice := _if_unused(match, name, name in chosen)):
             column = match.request.columns[name]
@@ -130,6 +145,20 @@ def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str
                     told.add(index)
                     found.append(f"{quoted(names[index])} is not used. {advice} --ignore HEADER settles it.")
     return found
+
+
+def _of_several_tests(match: HeaderMatch) -> list[str]:
+    """Tell where the specimens of several models or methods are counted together."""
+    if "reference" not in match.candidates or match.cells is None:
+        return []
+    return [
+        f"The rows of every {quoted(match.written[index])} are counted together. "
+        f"--by {quoted(match.written[index])} or --ignore {quoted(match.written[index])} settles it."
+        for index, header in match.free.items()
+        if index not in match.indexes
+        and not anatomy.listed("of_a_method").isdisjoint(header.words)
+        and 1 < len(fitting.words_in(match.cells[index])) <= _MOST_METHODS
+    ]
 
 
 def _if_unused(match: HeaderMatch, name: str, has_column: bool) -> str | None:

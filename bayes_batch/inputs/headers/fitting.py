@@ -11,8 +11,9 @@ from bayes_batch.inputs.cells import meanings
 from bayes_batch.inputs.cells.parsing import parse
 from bayes_batch.inputs.headers import anatomy
 from bayes_batch.inputs.headers.anatomy import Header
-from bayes_batch.inputs.headers.naming import Naming
+from bayes_batch.inputs.headers.naming import Naming, naming
 from bayes_batch.problems import rules
+from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Kind, UsualSize
 from bayes_batch.tables.arrays import Floats
 from bayes_batch.tables.cells import to_text
@@ -24,13 +25,13 @@ _LARGEST_STANDARD_ERROR = 0.25
 _MOST_CLASSES = 12
 
 
-def fits(cells: pa.Array, column: Column, naming: Naming, header: Header) -> bool:
+def fits(cells: pa.Array, column: Column, named: Naming, header: Header) -> bool:
     if column.name == "date":
         return holds_values(cells, Kind.DATE)
     if column.kind in (Kind.KEY, Kind.STEP):
         return True
     if column.kind in (Kind.CLASS, Kind.OUTCOME):
-        return _holds_classes(cells, column.kind, naming.everyday, header)
+        return _holds_classes(cells, column.kind, named.everyday, header)
     if column.kind is Kind.SCORE:
         return bool((~np.isnan(parse(cells[:_LOOKED_AT], Kind.NUMBER, ".").numbers)).any())
     reading = parse(cells[:_LOOKED_AT], column.kind, ".")
@@ -39,7 +40,7 @@ def fits(cells: pa.Array, column: Column, naming: Naming, header: Header) -> boo
         return False
     if column.kind is not Kind.RESULT and _number_the_rows(numbers):
         return False
-    if naming.everyday and column.usual_size is UsualSize.ACCURACY and len(numbers):
+    if named.everyday and column.usual_size is UsualSize.ACCURACY and len(numbers):
         return bool(numbers.max() > _LARGEST_STANDARD_ERROR)
     return True
 
@@ -82,20 +83,35 @@ def holds_values(cells: pa.Array, kind: Kind) -> bool:
     return bool(np.count_nonzero(is_value) > np.count_nonzero(parsed.refused & ~is_value))
 
 
-def could_be(cells: pa.Array, column: Column, per: float | None = None) -> bool:
-    """Tell whether a column's cells alone would do for an input. `per` is any unit that its header gives."""
+def could_be(cells: pa.Array, column: Column, header: Header) -> bool:
+    """Tell whether a column's cells would do for an input, although its header does not name it."""
     if column.kind is Kind.KEY:
-        return bool(words_in(cells)) and not holds_values(cells, Kind.NUMBER) and not holds_values(cells, Kind.DATE)
+        has_figures = holds_values(cells, Kind.NUMBER) or holds_values(cells, Kind.DATE)
+        return bool(words_in(cells)) and not has_figures and not holds_values(cells, Kind.PROBABILITY)
+    if column.kind is Kind.COUNT and (header.unit in vocabulary.UNITS["money"] or _is_a_label(header)):
+        return False
     if column.kind in (Kind.CLASS, Kind.OUTCOME):
         return _holds_classes(cells, Kind.CLASS, True, anatomy.read(""))
     numbers = numbers_in(cells, column.kind)
     if column.kind is Kind.COUNT and (numbers % 1).any():
         return False
-    if column.kind is Kind.PROBABILITY and numbers.max(initial=0) > (per or 100):
+    if column.kind is Kind.PROBABILITY and numbers.max(initial=0) > (header.per or 100):
         return False
     if column.kind is Kind.RATIO and len(numbers) > 5 and numbers.max() <= 1:  # which are probabilities
         return False
     return holds_values(cells, column.kind) and not _number_the_rows(numbers)
+
+
+def _is_a_label(header: Header) -> bool:
+    """Tell whether a header says that its numbers count nothing, as Year and Order no do."""
+    is_numbered = not anatomy.listed("identifiers").isdisjoint(header.words[-1:])
+    return is_numbered or any(naming(header, Column(entry, Kind.KEY, "")) for entry in ("date", "lot"))
+
+
+def group_alike(first: pa.Array, second: pa.Array) -> bool:
+    """Tell whether two columns are names for the same things, as a code and its text are. Each name must recur."""
+    pairs = set(zip(*(to_text(each[:_LOOKED_AT]).to_pylist() for each in (first, second)), strict=True))
+    return 1 < len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) <= min(len(first), _LOOKED_AT) / 2
 
 
 def words_in(cells: pa.Array) -> set[str]:

@@ -33,7 +33,10 @@ def _nearness(match: HeaderMatch) -> tuple[int, bool, bool, int]:
     # Where no header tells anything, the cells may: columns of positive and negative are specimens.
     of_its_cells = match.request.of_records and all(_offers(match, _first_missing(match, each), ()) for each in lacks)
     has_numbers = (
-        any(fitting.could_be(match.cells[index], Column("", Kind.NUMBER, "")) for index in _unused(match))
+        any(
+            fitting.could_be(match.cells[index], Column("", Kind.NUMBER, ""), match.free[index])
+            for index in _unused(match)
+        )
         if match.cells
         else True
     )
@@ -133,7 +136,8 @@ def _unused(match: HeaderMatch) -> list[int]:
 
 
 def _likeness(match: HeaderMatch, index: int, column: Column) -> float:
-    if naming.mentions(match.free[index], naming.full_names(column)):
+    header = match.free[index]
+    if naming.mentions(header, naming.full_names(column)) or (column.name == "prevalence" and (header.per or 0) > 100):
         return 1
     return SequenceMatcher(None, match.written[index][:40].lower(), column.name).ratio()
 
@@ -145,6 +149,8 @@ def _offers(match: HeaderMatch, column: Column, taken: Collection[int]) -> list[
 
     def rank(index: int) -> tuple[bool, bool, bool, float]:
         size = fitting.numbers_in(columns[index], Kind.COUNT).sum() if column.kind is Kind.COUNT else 0
+        if column.kind is Kind.KEY:  # a source has a few names, and a serial number many
+            size = len(fitting.words_in(columns[index])) > min(len(columns[index]) // 2, 100)
         has_known_words = column.kind.is_coded and not fitting.words_in(columns[index]).isdisjoint(known(column.kind))
         is_alike = _likeness(match, index, column) > 0.6
         return index in taken, not is_alike, not has_known_words, -size if column.name in _WHOLES else size
@@ -152,5 +158,5 @@ def _offers(match: HeaderMatch, column: Column, taken: Collection[int]) -> list[
     unused = _unused(match)
     if column == match.request.source and (grouping := match.request.grouping) and grouping.name in match.candidates:
         unused += match.candidates[grouping.name].indexes
-    fitting_ones = (index for index in unused if fitting.could_be(columns[index], column, match.free[index].per))
+    fitting_ones = (index for index in unused if fitting.could_be(columns[index], column, match.free[index]))
     return sorted(fitting_ones, key=rank)[:_MOST_OFFERED]

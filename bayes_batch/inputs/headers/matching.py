@@ -87,7 +87,7 @@ class HeaderMatch:
             if indexes := [index for header in wanted if (index := find(header, written)) is not None]:
                 match.candidates[name] = Candidates(list(dict.fromkeys(indexes)), Rank.MAPPED, together=True)
         for index in match.by.values() if "defect_type" in columns else ():
-            if index is not None and naming.naming(anatomy.read(written[index]), columns["defect_type"]):
+            if index is not None and match._holds_types(index, columns["defect_type"]):
                 match.candidates.setdefault("defect_type", Candidates([index], Rank.MAPPED))
         free = dict(match.free)
         if "tp" in columns:
@@ -131,6 +131,13 @@ class HeaderMatch:
         ]
         taken = {*(find(header, self.written) for header in spoken_for), *self.by.values()}
         return {index: anatomy.read(each) for index, each in enumerate(self.written) if each and index not in taken}
+
+    def _holds_types(self, index: int, column: Column) -> bool:
+        """Tell whether a column is named as the defect type, or groups the rows just as one that is so named."""
+        if naming.naming(anatomy.read(self.written[index]), column):
+            return True
+        named = [at for at, header in self.free.items() if naming.naming(header, column)]
+        return self.cells is not None and any(fitting.group_alike(self.cells[index], self.cells[at]) for at in named)
 
     def _namings(self, column: Column, free: dict[int, Header]) -> dict[int, Naming]:
         found = {}

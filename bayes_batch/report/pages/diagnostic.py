@@ -162,6 +162,8 @@ def curves(sample: Sample, labels: Sequence[str]) -> Figure:
                 sample["prevalence_used"][own],
                 low,
                 high,
+                texts=wording.percents(value) if len(sample) <= 4 else (),
+                side="left",
                 in_legend=False,
             ),
         ]

@@ -83,26 +83,26 @@ class Periods:
     @property
     def sizes(self) -> Floats:
         """Return how many parts each rate is of."""
-        rate = self.sample["likelihood_used"]
-        return np.where(rate > 0, np.rint(self.sample["defects_total"] / rate), self.sample["output_total"])
+        return self.sample["inspected_total" if "inspected_total" in self.sample else "output_total"]
 
     @property
-    def can_be_summed(self) -> bool:
-        return (
-            "p_worse" in self.sample
-            and self.sample.is_whole
-            and bool(np.isfinite(self.sizes + self.sample["output_total"]).all())
-        )
+    def counts(self) -> dict[str, Floats]:
+        """Return the counts of each row as a log has them, or none if the periods cannot be added up."""
+        sample = self.sample
+        found = {"defects": sample["defects_total"]}
+        if "prior_used" in sample:
+            found |= {"output": sample["output_total"], "inspected": self.sizes}
+        is_counted = "posterior_low" in sample and sample.is_whole and np.isfinite(list(found.values())).all()
+        return found if is_counted else {}
 
     def overall(self) -> Sample:
         """Return the sources over all the periods, taken as the rows of a log. Failing that, the latest period."""
         sample, table = self.sample, self.sample.table
-        if not self.can_be_summed:
+        if not (counts := self.counts):
             names = sample.texts(self.column)
             return replace(latest := sample.take(np.flatnonzero(np.array(names) == names[-1])), computed=len(latest))
         indexes = [*self.others, table.names[-1]]
         keys = [f"key {number}" for number in range(len(self.others))]
-        counts = {"output": sample["output_total"], "inspected": self.sizes, "defects": sample["defects_total"]}
         headers, origin = [*keys, "source", *counts], Origin()
         block = Block(
             (*map(sample.block.cells, indexes), *map(pa.array, counts.values())),
@@ -127,8 +127,10 @@ class Periods:
 
     def added_to(self, page: Page) -> Page:
         periods = self.sample.texts(self.column)
-        span = f"{periods[0]} to {periods[-1]}" if periods[0] != periods[-1] and self.can_be_summed else periods[-1]
+        span = f"{periods[0]} to {periods[-1]}" if periods[0] != periods[-1] and self.counts else periods[-1]
         page = replace(page, title=f"{page.title}, {span}")
+        if not self.counts and periods[0] != periods[-1]:
+            page = replace(page, left_out=["The answer and the table are of the latest period alone."])
         if "likelihood_used" not in self.sample:
             return page
         every = self._series()
@@ -137,11 +139,11 @@ class Periods:
         drawn = (values[-_MOST_PERIODS:] for each in charted for values in (each.rate, each.high))
         axis = Axis.around("Rate", *drawn, is_percent=True)
         figures = [each.chart(f"periods-{number}", axis) for number, each in enumerate(charted, 1)]
-        left_out = []
+        left_out = list(page.left_out)
         if len(every) > len(charted):
             left_out.append(
                 f"Of {len(every):,} series over time, the charts show those that rise, "
-                "are above their limits or have most defects."
+                "are now above their limits or have most defects."
             )
         if len(set(periods)) > _MOST_PERIODS:
             left_out.append(f"The charts show the latest {_MOST_PERIODS} periods.")

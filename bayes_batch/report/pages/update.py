@@ -178,7 +178,7 @@ def _nomogram(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, fl
 
 
 def _after(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float]) -> Figure:
-    estimates = sample.limits("posterior")
+    estimates: Sequence[Floats] = sample.limits("posterior")
     every = [sample["posterior"], sample["prior_used"], list(thresholds.values())]
     is_small = 0 < min(np.nanmin(each) for each in every[:2]) < 0.005
     axis = (
@@ -186,7 +186,8 @@ def _after(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float
         if is_small
         else Axis.around("Probability", *every, estimates[2], is_percent=True)
     )
-    more = [Series("Before", "points", sample["prior_used"], GREY, style=2)]
+    estimates = tuple(each.clip(axis.least) for each in estimates)  # the smallest stand on the edge of a log axis
+    more = [Series("Before", "points", sample["prior_used"].clip(axis.least), GREY, style=2)]
     more += [
         Series(f"{name.capitalize()} threshold", "line", [value] * len(sample), RED, style=number)
         for number, (name, value) in enumerate(thresholds.items(), 1)
@@ -207,13 +208,15 @@ def _rebased(sample: Sample) -> Figure:
     scores = scores / 100 if np.nanmax(scores, initial=0) > 1 else scores
     order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
     rows = order[np.unique((scores[order] + sample["posterior"][order]).round(2), return_index=True)[1]]
+    priors = wording.prevalences(np.unique(sample["prior_used"])[:2])
+    at = "the true prevalence" if priors[1:] else f"a prevalence of {priors[0]}"
     series = [
         Series("As scored", "line", [0, 1], GREY, [0, 1], style=1),
         Series("At the true prevalence", "points", sample["posterior"][rows], BLUE, scores[rows]),
     ]
     return Figure(
         "rebased",
-        "The scores at the true prevalence",
+        f"The scores at {at}",
         Axis("Probability", is_percent=True, step=0.2),
         series,
         Axis(wording.plain(sample.header("score"), "Score"), step=0.2),
