@@ -79,7 +79,7 @@ def _add_command(name: str, purpose: str | None, analyses: Sequence[type[Analysi
         raise typer.Exit(run(name, options, inputs, given, writes))
 
     argument = typer.Argument(
-        metavar="INPUT...", help="Files, folders, URLs, or - for standard input.", rich_help_panel="Arguments"
+        metavar="INPUT", help="Files, folders, URLs, or - for standard input.", rich_help_panel="Arguments"
     )
     inputs = Parameter("inputs", Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[list[str] | None, argument])
     parameters = [inputs, *(_parameter(*each) for each in by_name.values()), _parameter(config.CONFIG)]

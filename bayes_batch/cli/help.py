@@ -25,7 +25,8 @@ class GroupedCommand(TyperCommand):
         by_heading = defaultdict(list)
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
-                by_heading[getattr(parameter, "rich_help_panel", None) or "Other options"].append(record)
+                name = parameter.metavar if parameter.param_type_name == "argument" else record[0]  # without its type
+                by_heading[getattr(parameter, "rich_help_panel", None) or "Other options"].append((name, record[1]))
         for heading, records in by_heading.items():
             with formatter.section(heading):
                 formatter.write_dl(records)

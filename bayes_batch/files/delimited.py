@@ -50,6 +50,7 @@ class _Lines:
                 self._begun = data[end:]
                 return lines
             self._begun += data
+            size = max(size, len(self._begun))  # so that a long line is not copied once for each small read
         lines, self._begun = self._begun, b""
         return lines
 

@@ -1,12 +1,14 @@
 import csv
 import gzip
 import io
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from bayes_batch.files import delimited
 from tests.support import DRUG_PPV, DRUG_TEST, command, piped, write
 
 TWO = DRUG_TEST + "B,0.9,0.8,oops\n"
@@ -130,6 +132,12 @@ def test_a_file_that_cannot_be_used_gets_a_message_that_says_why(name, content, 
     assert run.code == 4
     assert words in run.err
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_a_long_line_is_gathered_in_few_reads():
+    stream = Mock(wraps=io.BytesIO(b"1" * 3_000_000 + b"\n"))
+    assert len(delimited._Lines(stream).read(10)) == 3_000_001
+    assert stream.read.call_count < 30
 
 
 def test_two_ditto_marks_do_not_swallow_a_row_unnoticed():
