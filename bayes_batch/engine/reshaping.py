@@ -15,6 +15,7 @@ from bayes_batch.inputs.rows.totals import flag_totals
 from bayes_batch.problems import rules
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.fill_down import fill_down
+from bayes_batch.reshape.footnotes import without_footnotes
 from bayes_batch.reshape.join import Lookup, join, with_second_rows
 from bayes_batch.reshape.rebatch import rebatch
 from bayes_batch.reshape.repeat import repeat
@@ -39,7 +40,8 @@ def lookup(second: Table, reading: ReadingOptions) -> Lookup:
     """Return the table of --with, ready to be joined."""
     keys = [require("--on, in the second table,", header, second.headers) for header in several(reading.on)]
     filled = [index for header in several(reading.fill_down) if (index := find(header, second.headers)) is not None]
-    found = Lookup.of(fill_down(second, filled), keys)
+    rows = second if reading.strict else without_footnotes(second)
+    found = Lookup.of(fill_down(rows, filled), keys)
     if not len(found.rows):
         raise UnusableInput("The second table has no rows.")
     return found

@@ -180,7 +180,7 @@ class AnalysisSelector:
         verbs = reshaping.Reshaping.of(layout, self.second, joined.head, explain)
         verbs = replace(verbs, layout=settling.settled(verbs.layout, verbs.apply(table, unpooled=True), clues))
         calculation = analysis.calculation(verbs.layout, verbs.apply(table), explain)
-        notices = list(table.notices)
+        notices = [*table.notices, *(self.second.notices if self.second else ())]
         if unused := self._unused(match.request):
             notices.append(f"The table is for {analysis.name}, which does not use {listed(unused)}.")
         if formulas and not analysis.editable:

@@ -1,6 +1,7 @@
 """Where a table starts among the first rows of a file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
@@ -65,13 +66,17 @@ def _likeliest(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
     """Return the first row that names all the inputs, else the one that names most, else the widest."""
     best = HeaderRow((), HeaderFit(), 0)
     best_rank = (HeaderFit(), 0)
+    values = _recurring_cells(rows)
+    widest = 0
     for number, row in enumerate(rows[:SEARCHED_ROWS]):
         limits.COLUMNS.enforce(len(row))
         filled = sum(bool(cell.strip()) for cell in row)
         fit = test.fit(row) if filled else HeaderFit()
         may_be_data = best.fit.complete or best.fit.of_records or not fit.complete
-        if may_be_data and any(map(_NUMBER.fullmatch, row)):
+        has_values = any(map(_NUMBER.fullmatch, row)) or (filled <= widest and not values.isdisjoint(enumerate(row)))
+        if may_be_data and has_values:
             fit = HeaderFit()  # a row of data, one of whose labels happens to be an input's name
+        widest = max(widest, filled)
         # A complete row right under another is the header, if the other may be its row of group names.
         is_under_groups = fit > best.fit or not all(cell.strip() for cell in best.names)
         if best.fit.complete and not (fit.complete and is_under_groups):
@@ -81,6 +86,12 @@ def _likeliest(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
             best = HeaderRow(tuple(row), fit, number + 1)
             best_rank = rank
     return best
+
+
+def _recurring_cells(rows: Sequence[Sequence[str]]) -> set[tuple[int, str]]:
+    """Return each column and text that three or more different rows have, as they have PASS."""
+    counts = Counter(cell for row in set(map(tuple, rows)) for cell in enumerate(row))
+    return {(index, text) for (index, text), count in counts.items() if count >= 3 and text.strip()}
 
 
 def _filled_cells(rows: Sequence[Sequence[str]]) -> tuple[str, ...]:

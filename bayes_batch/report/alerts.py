@@ -26,6 +26,15 @@ _COMPARISONS = {
     ">": operator.gt,
     "=": operator.eq,
 }
+_WORDS = {"<=": "at most", ">=": "at least", "==": "is", "!=": "is not", "<": "below", ">": "above", "=": "is"}
+_SIGNS = str.maketrans({"≤": "<=", "≥": ">="})
+_SPOKEN = {
+    "likelihood_used": "rate",
+    "control_high": "its control limit",
+    "control_low": "its control limit",
+    "ppv": "PPV",
+    "npv": "NPV",
+}
 MOST_ROWS = 100
 
 
@@ -41,9 +50,7 @@ class Alert:
     @classmethod
     def of(cls, written: str, analyses: Iterable[Analysis]) -> "Alert":
         """Parse a condition such as "ppv < 50%". Nothing in it is ever run."""
-        found = re.fullmatch(
-            rf"\s*(\w+)\s*({'|'.join(_COMPARISONS)})\s*(\S.*?)\s*", written.replace("≤", "<=").replace("≥", ">=")
-        )
+        found = re.fullmatch(rf"\s*(\w+)\s*({'|'.join(_COMPARISONS)})\s*(\S.*?)\s*", written.translate(_SIGNS))
         if not found:
             raise UsageError(
                 f'--alert takes a result, a comparison and a value, as in "ppv < 50%", and not "{written}".'
@@ -70,6 +77,12 @@ class Alert:
     def results(self) -> set[str]:
         return {self.result, self.other or self.result}
 
+    @property
+    def in_words(self) -> str:
+        """Return the condition as a page has it: "PPV below 50%"."""
+        value = _spoken(self.other) if self.other else self.written.translate(_SIGNS).partition(self.comparison)[2]
+        return f"{_spoken(self.result)} {_WORDS[self.comparison]} {value.strip()}"
+
     def met(self, columns: Mapping[str, Any]) -> Mask:
         """Return the rows that meet it. An empty result meets none."""
         column = columns[self.result]
@@ -78,6 +91,10 @@ class Alert:
         value = columns[self.other] if self.other else self.value
         column = np.where(np.isclose(column, value, rtol=1e-12, atol=0), value, column)  # 0.1 + 0.2 is 0.3
         return _COMPARISONS[self.comparison](column, value) & ~np.isnan(column) & ~np.isnan(value)
+
+
+def _spoken(result: str) -> str:
+    return _SPOKEN.get(result, result.removesuffix("_used").replace("_", " "))
 
 
 _CHOICES = {"status": STATUSES, "decision": ("rule out", "test", "treat"), "is_worse": ("yes", "no")}

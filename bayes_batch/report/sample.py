@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,18 +10,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.inputs.cells.parsing import parse
 from bayes_batch.inputs.headers import anatomy
 from bayes_batch.inputs.rows import totals
 from bayes_batch.report import wording
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.spec.results import MEANING, Values
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats, Integers, Mask
-from bayes_batch.tables.block import Block
+from bayes_batch.tables.block import Addresses, Block, Origin
+from bayes_batch.tables.table import Table, TableColumn
 
 MOST_ROWS = 12
 _NUMBER = re.compile(r"(?:[\W\d]|\b(?:to|ci|of|in)\b)+", re.IGNORECASE)
@@ -56,6 +60,15 @@ class Sample:
             summary.chosen_labels,
             summary.details,
         )
+
+    @classmethod
+    def analysed(cls, analysis: Analysis, columns: Mapping[str, pa.Array]) -> "Sample":
+        """Return the results of a small table of sums, such as those of all lots or all periods together."""
+        origin = Origin()
+        rows = pd.RangeIndex(len(next(iter(columns.values()))))
+        block = Block(tuple(columns.values()), Addresses.of(rows, origin))
+        table = Table.whole([TableColumn(header, origin) for header in columns], block)
+        return cls.of(TableSummary.of_whole(AnalysisSelector((analysis,), ReadingOptions()).plan(table).run(table)))
 
     def __len__(self) -> int:
         return len(self.block)

@@ -29,6 +29,7 @@ class Lookup:
     distinct: Index
     firsts: Integers  # for each distinct key its first row, and last that of no key
     counts: Integers  # likewise, how many rows have it
+    notices: tuple[str, ...]
 
     @classmethod
     def of(cls, table: Table, key_indexes: Sequence[int]) -> "Lookup":
@@ -41,7 +42,8 @@ class Lookup:
         firsts[codes[named]] = named
         counts = np.bincount(codes[named], minlength=len(firsts))
         columns = tuple(table.columns[index] for index in added)
-        return cls(columns, rows.rearranged(added), own, pd.Index(distinct, dtype=object), firsts, counts)
+        names = pd.Index(distinct, dtype=object)
+        return cls(columns, rows.rearranged(added), own, names, firsts, counts, table.notices)
 
 
 def join(table: Table, second: Lookup, on: Sequence[int], several_may_match: bool = False) -> Table:

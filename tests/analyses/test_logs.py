@@ -266,3 +266,19 @@ def test_the_likeliest_source_and_output_are_no_serial_number_year_or_shift():
 def test_an_alert_that_could_never_be_raised_is_refused():
     run = piped("Machine,Defects\nA,3\nB,1\n", "partition --alert 'likelihood_used > 5%'")
     assert (run.code, "empty in every row" in run.err) == (2, True)
+
+
+def test_a_part_that_passed_is_not_taken_for_the_header():
+    rows = "".join(f"B{n}x,SMT-{n % 2},CTRL-A,{'FAIL' if n in (5, 7, 8) else 'PASS'}\n" for n in range(20))
+    got = answered(f"partition {write('aoi.csv', f'Board,Line ID,Product,AOI call{chr(10)}{rows}')} -o -").table
+    assert list(got.likelihood_used) == approx([0.1, 0.2])
+
+
+@pytest.mark.parametrize(("first", "code"), [("Filler", 4), ("Product", 0), ("Month", 0)])
+def test_an_unknown_first_column_is_asked_about_before_a_shift_is_the_source(first, code):
+    assert piped(f"{first},Shift,Output,Defects\nX,Day,100,3\nY,Night,400,1\n", "partition").code == code
+
+
+def test_an_output_with_points_between_its_thousands_is_offered():
+    log = "Maschine;Takte;Fehlerart;Anzahl\nA;1.000;Grat;5\nB;2.500;Grat;10\n"
+    assert list(answered(f"partition {write('log.csv', log)} -o -").table.likelihood_used) == approx([0.005, 0.004])

@@ -153,8 +153,16 @@ def test_ct_values_with_words_among_them():
 
 
 def test_scores_are_never_flipped_unasked():
-    got = piped(CT, "diagnostic --cutoff 30 --code Undetermined=invalid").table.iloc[0]
+    numbers = CT.replace("not detected", "39")
+    got = piped(numbers, "diagnostic --cutoff 30 --code Undetermined=invalid").table.iloc[0]
     assert (got.auc < 0.5, got.status, "--low-is-positive" in got.note) == (True, "warning", True)
+
+
+def test_ct_values_beside_cells_with_no_signal_are_not_read_upwards():
+    refusal = piped(CT, "diagnostic --cutoff 35")
+    assert (refusal.code, refusal.err.split()[-1]) == (4, "--low-is-positive")
+    scan = "CT score,Reference\n4,pos\n1,neg\nnegative,neg\n"
+    assert counts(piped(scan, "diagnostic --cutoff 3")) == [[1, 0, 0, 2, 0]]
 
 
 def test_a_code_of_the_reference_is_not_one_of_the_score():

@@ -249,3 +249,16 @@ def test_findings_headed_as_chances_are_offered_together():
 def test_a_cell_of_the_2x2_table_may_be_named_in_brackets():
     content = "Scan positive (TP),Scan negative (FN),Scan positive (FP),Scan negative (TN)\n9,1,20,80"
     assert piped(content, "diagnostic --prevalence 5%").table.ppv.item() == approx(9 / 47)
+
+
+@pytest.mark.parametrize("carried", ["", "Prior,1/5,4/5\n", "New prior,0.2,\n", "Revised risk,20%,80%\n"])
+def test_a_bayes_table_in_two_stages_uses_the_findings_of_both(carried):
+    first = ",Carrier,Not\nPrior,1/2,1/2\nTwo healthy sons,1/4,1\nJoint,1/8,1/2\nPosterior,1/5,4/5\n"
+    got = piped(f"{first}{carried}Normal CK,1/3,1\nFinal posterior,1/13,12/13\n", "partition").table
+    assert list(got.posterior) == approx([1 / 13, 12 / 13])
+
+
+def test_a_row_below_the_last_posterior_is_named_as_unused():
+    run = piped(",Carrier,Not\nPrior,1/2,1/2\nSons,1/4,1\nPosterior,1/5,4/5\nChild affected,1/20,\n", "partition")
+    assert list(run.table.posterior) == approx([0.2, 0.8])
+    assert '"Child affected" stands below the posterior, and is not used' in run.err

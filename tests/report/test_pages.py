@@ -319,3 +319,42 @@ def test_a_list_of_defects_is_summed_over_its_periods():
     rows = ["2026-09-01,A,9", "2026-09-01,B,1", "2026-09-02,A,0", "2026-09-02,B,2"]
     page = Summary("\n".join(["Date,Machine,Defects", *rows]), "partition --period day")
     assert "A has the largest share of Defects, 75.0%" in page.text
+
+
+def test_the_ppv_is_that_of_all_lots_together():
+    content = "Lot,Result,Reference,count\nA,pos,pos,9\nA,neg,neg,10\nB,neg,pos,1\nB,pos,neg,4\nB,neg,neg,6\n"
+    page = Summary(content, "diagnostic --by Lot --prevalence 5%")
+    assert "At a prevalence of 5%, the chance that a positive result is right is 19.1%" in page.text  # 9 / 47
+    assert page.rows[-1][:2] == ["All", "5%"]
+
+
+def test_strategies_are_compared_at_one_prevalence():
+    content = "Option,sensitivity,specificity\nOld,80%,99%\nNew,90%,95%\n"
+    page = Summary(content, "combine --rule serial --prevalence 1% --prevalence 10% --prevalence 20%")
+    assert "Of 1,000 people at a prevalence of 10%, New at 10% would miss the fewest cases, 10," in page.text
+
+
+def test_the_regions_footnote_is_left_out_but_not_a_region_without_figures():
+    regions = "Region,Prevalence,People\nNorth,10%,1000\nSouth,20%,500\n"
+    line = "diagnostic --with regions.csv --per People"
+    write("regions.csv", f"{regions},,\nSource: the census,,\nFigures are rounded,,\n")
+    page = Summary("test,sensitivity,specificity\nA,90%,80%", line)
+    assert (page.run.code, "would find 180 cases" in page.text, "taken for footnotes" in page.text) == (0, True, True)
+    write("regions.csv", f"{regions}East,,\n")
+    assert Summary("test,sensitivity,specificity\nA,90%,80%", line).run.code == 3
+
+
+def test_an_alert_leads_the_page():
+    page = Summary(DRUG_TEST, "run --alert 'ppv<50%' --alert 'npv < 50%'")
+    assert ("Alert: PPV below 50% for A." in page.text, "NPV below" in page.text) == (True, False)
+
+
+def test_a_falling_rate_and_a_sample_are_told():
+    rows = [f"2026-09-0{day},A,9000,1000,{100 - 10 * day}\n2026-09-0{day},B,9000,1000,20" for day in range(1, 9)]
+    page = Summary("\n".join(["Date,Machine,Output,Inspected,Defects", *rows]), "partition --period day")
+    assert "It is falling beyond chance for A." in page.text
+    assert "Only a part of the output was inspected" in page.text
+
+
+def test_rebased_scores_name_the_training_prevalence():
+    assert "trained at, which is 30%" in Summary("score\n0.1\n0.5\n0.9", "update --prior 1% --trained-at 30%").text

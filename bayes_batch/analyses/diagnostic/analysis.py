@@ -130,7 +130,7 @@ class Diagnostic(Prediction):
         if layout.request.shape == "specimens":
             return self._of_specimens(layout, explain, notices)
         if layout.request.shape == "scores":
-            return self._of_scores(layout, explain, notices)
+            return self._of_scores(layout, table, explain, notices)
         return self._of_tests(layout, explain, notices)
 
     def _of_tests(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
@@ -165,12 +165,13 @@ class Diagnostic(Prediction):
         entries = EntryReader(later.earlier, specimens.read_rows, later.shared)
         return Calculation(results, Pooling(entries, conclude), notices, later.shown)
 
-    def _of_scores(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
+    def _of_scores(self, layout: Layout, table: Table, explain: bool, notices: tuple[str, ...]) -> Calculation:
         """Return the calculation that gathers each group's scores, and counts a 2x2 table at each cut-off."""
         if not several(self.cutoff):
             message = f"{quoted(layout.header_of('score'))} holds scores. Pass --cutoff VALUE, or --cutoff all."
             raise Question(message, {"cutoff": [scores.EVERY_CUTOFF]}, {"cutoff": BLANK})
         cutoffs = self._cutoffs()
+        cutoffs.require_direction(layout, table.head)
         later = LaterInputs(layout, LATER)
         results = self._results(self.interval != "none", (CUTOFF, *CELLS), AREA)
 

@@ -11,7 +11,9 @@ from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys
+from bayes_batch.errors import Question
 from bayes_batch.formulas.roc import Roc
+from bayes_batch.inputs.layout import Layout
 from bayes_batch.inputs.units import codes
 from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure
@@ -19,7 +21,9 @@ from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.spec.results import Values
 from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.text import quoted
 
 SCORE = Column(
     "score", Kind.SCORE, "A number that --cutoff makes positive or negative.", lesser_entries=("result", "candidate")
@@ -56,6 +60,15 @@ class Cutoffs:
     @property
     def sign(self) -> int:
         return -1 if self.low_is_positive else 1
+
+    def require_direction(self, layout: Layout, head: Block) -> None:
+        """Ask before Ct values are read upwards beside cells with no signal, which keep the AUC from warning of it."""
+        header = layout.header_of("score")
+        if self.low_is_positive or not codes.holds_cycles(header):
+            return
+        if (layout.parse("score", head).detail("called") == 0).any():
+            message = f"{quoted(header)} holds Ct values, of which a low one is positive. Pass --low-is-positive."
+            raise Question(message, {"low_is_positive": True})
 
     def read_rows(self, rows: CheckedRows) -> tuple[Figures, Keys]:
         """Return each row's score, signed so that a high one is positive, with its count in each class."""

@@ -13,7 +13,7 @@ FEWEST_DEGREES = 5
 FEW_ROWS = Rule(
     "few-rows",
     "The dispersion rests on under five degrees of freedom, which widens the limits. The row's status stays ok.",
-    "The limits of {cell} are wide, as too few rows show how much a source varies (degrees of freedom: {freedom}).",
+    "Limits are wide where too few rows show how much a source varies (degrees of freedom: {freedom}).",
     Status.OK,
     listed=False,
 )

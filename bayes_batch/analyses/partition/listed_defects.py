@@ -1,11 +1,8 @@
 """What must be sure before a table is taken for a list of defects with no output."""
 
-import numpy as np
-
 from bayes_batch.analyses.logs.inputs import DEFECTS
 from bayes_batch.analyses.logs.log import names_a_defect
 from bayes_batch.errors import Answer, Question
-from bayes_batch.inputs.cells.parsing import parse
 from bayes_batch.inputs.headers import anatomy, fitting
 from bayes_batch.inputs.layout import Layout
 from bayes_batch.spec.columns import Kind
@@ -23,19 +20,19 @@ def notices(layout: Layout) -> tuple[str, ...]:
 
 
 def require_no_output(layout: Layout, head: Block) -> None:
-    """Ask about an unused column of counts that is larger than the defects in every row."""
-    index = layout.input_columns.get("defects")
-    if index is None:
+    """Ask about an unused column of counts that is far larger than the defects."""
+    name = next((each for each in ("defects", "count") if each in layout.input_columns), None)
+    if name is None:
         return
-    defects = layout.parse("defects", head).numbers
+    index = layout.input_columns[name]
+    defects = fitting.numbers_in(head.columns[index], Kind.COUNT)
     for at in _unused_counts(layout, head):
-        counts = parse(head.columns[at], Kind.COUNT, ".").numbers
-        if not (counts < defects).any() and np.nansum(counts) > 5 * np.nansum(defects):
+        if fitting.numbers_in(head.columns[at], Kind.COUNT).sum() > 5 * defects.sum():
             header = layout.columns[at].header
             raise Question(
                 f"No column is named as the output. Pass --map output={quoted(header)} if that is it, "
                 f"or --ignore {quoted(header)}.",
-                {"map": {"output": header}},
+                {"map": {"output": header, "defects": layout.columns[index].header}},
                 {"ignore": [header]},
             )
 

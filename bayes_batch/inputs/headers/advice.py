@@ -19,12 +19,10 @@ def require_one_column_each(match: HeaderMatch, used: Collection[str]) -> None:
     """Ask where two headers have an equal claim to one input."""
     names, request = distinct_names(match.written), match.request
     for name, found in match.candidates.items():
-        if name in used and len(found.indexes) > 1 and not found.together and request.columns[name] != request.grouping:
-            rivals = sorted((names[index] for index in found.indexes), key=lambda each: _of_the_reference(each, name))
+        indexes = [0, *found.indexes] if _leading_names(match, name) else found.indexes
+        if name in used and len(indexes) > 1 and not found.together and request.columns[name] != request.grouping:
+            rivals = sorted((names[index] for index in indexes), key=lambda each: _of_the_reference(each, name))
             message = f"{listed(list(map(quoted, rivals)))} could each be {name}. Choose with --map {name}=HEADER."
-            if _leading_names(match, name):
-                message += f" It could also be {quoted(names[0])}."
-                rivals.insert(0, names[0])
             choices: list[Answer] = [{"map": {name: rival}} for rival in rivals]
             if name == "sensitivity" and rival_tests.columns_by_test(match.written):
                 raise Question(
@@ -35,11 +33,13 @@ def require_one_column_each(match: HeaderMatch, used: Collection[str]) -> None:
 
 def _leading_names(match: HeaderMatch, name: str) -> bool:
     """Tell whether an unused first column is a likelier source than the shifts and operators beside it."""
-    column = match.request.columns[name]
-    is_free = match.cells is not None and 0 in match.free and 0 not in match.indexes
-    if not is_free or column != match.request.source or match.candidates[name].rank is not Rank.WEAK:
+    column, header = match.request.columns[name], match.free.get(0)
+    if match.cells is None or header is None or 0 in match.indexes or column != match.request.source:
         return False
-    return fitting.could_be((match.cells or [])[0], column, match.free[0])
+    is_weak = match.candidates[name].rank is Rank.WEAK
+    may_be_a_source = anatomy.listed("no_source").isdisjoint(header.words) and not fitting.is_of_time_or_lot(header)
+    cells = match.cells[0]
+    return is_weak and may_be_a_source and fitting.could_be(cells, column, header) and not fitting.are_many(cells)
 
 
 def _of_the_reference(header: str, name: str) -> bool:

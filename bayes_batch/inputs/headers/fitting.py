@@ -88,7 +88,7 @@ def could_be(cells: pa.Array, column: Column, header: Header) -> bool:
     if column.kind is Kind.KEY:
         has_figures = holds_values(cells, Kind.NUMBER) or holds_values(cells, Kind.DATE)
         return bool(words_in(cells)) and not has_figures and not holds_values(cells, Kind.PROBABILITY)
-    if column.kind is Kind.COUNT and (header.unit in vocabulary.UNITS["money"] or _is_a_label(header)):
+    if column.kind is Kind.COUNT and _counts_nothing(header):
         return False
     if column.kind in (Kind.CLASS, Kind.OUTCOME):
         return _holds_classes(cells, Kind.CLASS, True, anatomy.read(""))
@@ -102,10 +102,19 @@ def could_be(cells: pa.Array, column: Column, header: Header) -> bool:
     return holds_values(cells, column.kind) and not _number_the_rows(numbers)
 
 
-def _is_a_label(header: Header) -> bool:
-    """Tell whether a header says that its numbers count nothing, as Year and Order no do."""
+def are_many(cells: pa.Array) -> bool:
+    """Tell whether a column's names seldom recur, as serial numbers do and the names of machines do not."""
+    return len(words_in(cells)) > min(max(len(cells) // 2, 4), 100)
+
+
+def is_of_time_or_lot(header: Header) -> bool:
+    return any(naming(header, Column(entry, Kind.KEY, "")) for entry in ("date", "lot"))
+
+
+def _counts_nothing(header: Header) -> bool:
+    """Tell whether a header says that its numbers are no counts, as Year, Order no and Cost (EUR) do."""
     is_numbered = not anatomy.listed("identifiers").isdisjoint(header.words[-1:])
-    return is_numbered or any(naming(header, Column(entry, Kind.KEY, "")) for entry in ("date", "lot"))
+    return is_numbered or is_of_time_or_lot(header) or header.unit in vocabulary.UNITS["money"]
 
 
 def group_alike(first: pa.Array, second: pa.Array) -> bool:
@@ -122,4 +131,7 @@ def words_in(cells: pa.Array) -> set[str]:
 
 def numbers_in(cells: pa.Array, kind: Kind) -> Floats:
     numbers = parse(cells[:_LOOKED_AT], kind, ".").numbers
+    if kind is Kind.COUNT and (numbers % 1 > 0).any():  # 1.708 may be 1,708
+        grouped = parse(cells[:_LOOKED_AT], kind, ",").numbers
+        numbers = np.where(np.isnan(grouped), numbers, grouped)
     return numbers[np.isfinite(numbers)]

@@ -71,7 +71,7 @@ def question(match: HeaderMatch) -> Question:
             f" {request.name.capitalize()} takes its {wanted.name} from {wanted.choices}." if wanted.forms[1:] else ""
         )
         if column.kind is Kind.RULE:
-            forms = " If the tests are alternatives and are not done together, run diagnostic."
+            forms = " If the tests are alternatives and are not done together, add --by HEADER with their names."
         if by_value and not any(_likeness(match, index, column) > 0.6 for index in offers) and name in request.options:
             asked.append(Question(f"Missing: {name}.{forms} Pass {listed(ways[::-1], 'or')}.", *by_value, *by_column))
             continue
@@ -149,8 +149,8 @@ def _offers(match: HeaderMatch, column: Column, taken: Collection[int]) -> list[
 
     def rank(index: int) -> tuple[bool, bool, bool, float]:
         size = fitting.numbers_in(columns[index], Kind.COUNT).sum() if column.kind is Kind.COUNT else 0
-        if column.kind is Kind.KEY:  # a source has a few names, and a serial number many
-            size = len(fitting.words_in(columns[index])) > min(len(columns[index]) // 2, 100)
+        if column.kind is Kind.KEY:
+            size = fitting.are_many(columns[index])
         has_known_words = column.kind.is_coded and not fitting.words_in(columns[index]).isdisjoint(known(column.kind))
         is_alike = _likeness(match, index, column) > 0.6
         return index in taken, not is_alike, not has_known_words, -size if column.name in _WHOLES else size

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,21 +10,16 @@ import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.inputs.cells import spellings
-from bayes_batch.inputs.headers import anatomy, naming
+from bayes_batch.inputs.headers import anatomy, bayes_rows, naming
 from bayes_batch.reshape.transpose import Line, transpose
-from bayes_batch.spec import vocabulary
 from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.block import Addresses, Block, concat
 from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import quoted
 
 LONGEST = 500  # rows
 SOURCE = "Source"  # what the first row is called, if it is needed as the source and has no such name
-_EVIDENCE = "Conditional: "
 _FIGURE = re.compile(r"\s*[-<>~.($€£]?[\d¼-¾⅐-⅞]")
-_OF_A_TEST = ("sensitivity", "specificity", "lr")
-_CONCLUSION = anatomy.listed("concluding") | anatomy.listed("around_a_conclusion")
 
 
 def label_column(table: Table) -> int | None:
@@ -47,8 +42,9 @@ def rows_of(table: Table) -> list[Sequence[str]]:
 
 def labels_with_figures(rows: Sequence[Sequence[str]]) -> list[str]:
     """Return the first cell of the first row, and of each that has a figure. A list of definitions has none."""
-    has_figure = [any(map(_FIGURE.match, row[1:])) for row in rows]
-    labels = _as_evidence([row[0] if row else "" for row in rows], ~np.array(has_figure, bool))
+    has_figure = np.array([any(map(_FIGURE.match, row[1:])) for row in rows], bool)
+    has_figure[bayes_rows.carried_over(rows)] = False
+    labels = bayes_rows.as_headers([row[0] if row else "" for row in rows], ~has_figure)
     return [
         label if has or not number else "" for number, (label, has) in enumerate(zip(labels, has_figure, strict=True))
     ]
@@ -67,11 +63,13 @@ def upright(table: Table, corner: str | None) -> Table:
     remarks = [index for index in filled if _holds_remarks([row[index - first] for row in rows[1:]])]
     own, qualifiers = _columns(titles, [index for index in filled if index not in remarks] or filled)
     notices = [f"{quoted(titles[index])} holds no figures, and is left out." for index in remarks if index not in own]
+    labels, without_figures = [each[0] for each in rows], np.logical_and.reduce(empty[own])
+    without_figures[bayes_rows.carried_over(rows)] = True
+    headers = list(bayes_rows.as_headers(labels, without_figures))
+    notices += bayes_rows.notices(labels, headers, without_figures)
     lines: list[Line] = []
-    for row, header in enumerate(_as_evidence([each[0] for each in rows], np.logical_and.reduce(empty[own]))):
-        if header != rows[row][0]:
-            notices.append(f"The row {quoted(rows[row][0])} is read as evidence. --ignore {quoted(header)} drops it.")
-        if row and empty[own, row].all():
+    for row, header in enumerate(headers):
+        if row and without_figures[row]:
             continue
         lines.append((header if row else corner or header or "Name", row, own))
         for suffix, beside in qualifiers.items() if row else ():
@@ -116,24 +114,6 @@ def _columns(titles: Sequence[str], filled: Sequence[int]) -> tuple[list[int], d
         else:
             own.append(index)
     return own, qualifiers
-
-
-def _as_evidence(labels: Sequence[str], without_figures: Mask) -> Iterator[str]:
-    """Put "Conditional" before the findings of a Bayes table, which stand under that word or else under the prior."""
-    headers = list(map(anatomy.read, labels))
-    of_a_test = any(naming.mentions(each, vocabulary.RESEMBLING[name]) for each in headers for name in _OF_A_TEST)
-    is_evidence = False
-    for label, header, is_heading in zip(labels, headers, without_figures, strict=True):
-        words = set(header.words)
-        if words & anatomy.listed("concluding") and words <= _CONCLUSION:
-            is_evidence = False
-        elif naming.is_conditional(header):
-            is_evidence |= bool(is_heading)
-        elif words & anatomy.listed("opening") and words <= _CONCLUSION | anatomy.listed("opening"):
-            is_evidence = not of_a_test
-        elif is_evidence and not is_heading:
-            label = f"{_EVIDENCE}{label}"
-        yield label
 
 
 def _without_remark(header: str) -> str:

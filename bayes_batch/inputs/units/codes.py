@@ -32,7 +32,8 @@ def given(options: Mapping[Any, str]) -> dict[str, float]:
 
 def holds_cycles(header: str) -> bool:
     """Tell whether a column holds the Ct values of a PCR."""
-    return not anatomy.listed("cycles").isdisjoint(anatomy.read(header).words)
+    words = anatomy.read(header).words
+    return not anatomy.listed("cycles").isdisjoint(words) and anatomy.listed("of_a_scan").isdisjoint(words)
 
 
 def shared_out(stated: Codes, columns: Iterable[tuple[Kind, str, Collection[str]]]) -> dict[Kind, Codes]:

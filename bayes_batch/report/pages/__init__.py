@@ -9,6 +9,7 @@ import numpy as np
 
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.report import wording
+from bayes_batch.report.alerts import Raised
 from bayes_batch.report.page import Page
 from bayes_batch.report.pages import combine, diagnostic, estimates, meta, partition, regions, specimens, update
 from bayes_batch.report.sample import Sample
@@ -65,7 +66,14 @@ def page_of(summary: TableSummary) -> Page:
             "Headings and totals are skipped: "
             f"{wording.some(summary.first_labels['skipped'], 3) if skipped <= 3 else counted(skipped, 'row')}."
         )
-    return replace(page, assumed=assumed, left_out=[*page.left_out, *left_out])
+    alerts = [_alert(each) for each in summary.alerts if each.count]
+    return replace(page, answer=[*alerts, *page.answer], assumed=assumed, left_out=[*page.left_out, *left_out])
+
+
+def _alert(raised: Raised) -> str:
+    labels = list(dict.fromkeys(filter(None, (row["label"] for row in raised.rows))))
+    which = wording.some(labels, 3) if labels and raised.count == len(raised.rows) else counted(raised.count, "row")
+    return f"Alert: {raised.alert.in_words} for {which}."
 
 
 def _meanings(table: AnalysedTable) -> list[str]:

@@ -59,8 +59,11 @@ def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str) -> PageTa
     columns = {**names, "Prior probability": wording.risks(shown["prior_used"])}
     if is_few and len(evidence) > 1:
         columns |= {shown.heading([at]): shown.texts(at) for at in evidence if not shown.table.columns[at].hidden}
+    conditional = "Conditional, all evidence" if evidence[1:] else shown.heading(evidence)
+    if not naming.is_conditional(anatomy.read(conditional)) or len(anatomy.words_of(conditional)) < 2:
+        conditional = "Conditional probability"
     columns |= {
-        f"Conditional probability{', all evidence' if evidence[1:] else ''}": wording.risks(shown["likelihood_used"]),
+        conditional: wording.risks(shown["likelihood_used"]),
         "Joint probability": wording.risks(shown["joint"]),
         "Posterior probability": wording.risks(*shown.limits("posterior")),
     }

@@ -22,29 +22,30 @@ def page(sample: Sample) -> Page:
     if totals := regions.totals(sample):
         heading = sample.heading(sample.table.keys[-1:])
         sample, labels = totals
-    labels = diagnostic.at_prevalences(sample, [label or "The strategy" for label in labels])
+    labels = diagnostic.at_prevalences(sample, ["The strategy" if each in ("", "All") else each for each in labels])
     rows, chosen = sample.extremes(sample["expected_fn"], "number of missed cases")
     shown, names = sample.take(rows), [labels[row] for row in rows]
-    people = np.rint(sum(shown[f"expected_{cell}"] for cell in FOUR_CELLS))
-    scope = f"Of {people[0]:,.0f} people" if len(set(people)) == 1 else "In its region"
-    if totals:
-        scope = f"In all {shown['regions'][0]:,.0f} regions together"
     together = getattr(sample.table.analysis, "together", 0)
     assumed = f"The tests of a strategy err independently. Erring together means a dependence of {SOME_DEPENDENCE}"
     if together:
         assumed = f"The tests of a strategy err together in part: their dependence is {together:g}"
     return Page(
         "Testing strategies compared",
-        _answer(shown, names, scope),
-        [_table(shown, {heading or "Strategy": names}, people, chosen, together)],
+        _answer(sample, labels),
+        [_table(shown, {heading or "Strategy": names}, chosen, together)],
         [*diagnostic.people(shown, names), *_effort(shown, names)],
         [f"{assumed}, on a scale from 0 to 1.", "Testing stops once the verdict is settled."],
     )
 
 
-def _table(shown: Sample, names: Mapping[str, list[str]], people: Floats, chosen: str, together: float) -> PageTable:
+def _people(sample: Sample) -> Floats:
+    return np.rint(sum(sample[f"expected_{cell}"] for cell in FOUR_CELLS))
+
+
+def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str, together: float) -> PageTable:
     """Return a few strategies side by side with all their figures, or many in rows with the main ones."""
     is_few = len(shown) <= _SIDE_BY_SIDE
+    people = _people(shown)
     unit = anatomy.read(shown.header("cost") or "").unit
     money = f" ({unit})" if unit else ""
     if_dependent = wording.percents(shown["ppv_if_dependent"])
@@ -76,7 +77,19 @@ def _effort(shown: Sample, names: Sequence[str]) -> list[Figure]:
     return []
 
 
-def _answer(sample: Sample, labels: Sequence[str], scope: str) -> list[str]:
+def _answer(sample: Sample, labels: Sequence[str]) -> list[str]:
+    """Compare the strategies in one setting, since a rarer condition alone makes for fewer missed cases."""
+    if "regions" in sample:
+        return _comparison(sample, labels, f"In all {sample['regions'][0]:,.0f} regions together")
+    prevalence, people = sample["prevalence_used"], _people(sample)
+    middle = np.argsort(prevalence, kind="stable")[(len(sample) - 1) // 2]
+    rows = np.flatnonzero((prevalence == prevalence[middle]) & (people == people[middle]))
+    at = f" at a prevalence of {wording.prevalences(prevalence[rows])[0]}" if len(rows) < len(sample) else ""
+    names = [labels[row] for row in rows.tolist()]
+    return _comparison(sample.take(rows), names, f"Of {people[middle]:,.0f} people{at}")
+
+
+def _comparison(sample: Sample, labels: Sequence[str], scope: str) -> list[str]:
     missed, false = regions.counts(sample, "fn"), regions.counts(sample, "fp")
     surest, safest = (int(np.nanargmin(sample[f"expected_{cell}"])) for cell in ("fn", "fp"))
     first, second = (wording.shortened(labels[row], 50) for row in (surest, safest))

@@ -24,6 +24,11 @@ def page(sample: Sample) -> Page:
     overall = over_time.overall() if over_time else sample
     found = defect_types.page(overall) if defect_types.column_of(overall) is not None else _of_sources(overall)
     assumed = [spread_note(overall)] if "posterior_low" in overall else []
+    if (sample["inspected_total"] < sample["output_total"]).any():
+        assumed.append(
+            "Only a part of the output was inspected. The counts and rates are of that part, "
+            "and the shares are estimated for the whole output."
+        )
     if "p_worse" in overall:
         assumed.append(
             "Worse beyond chance allows for how many are compared. It does not say why: the product, "

@@ -10,19 +10,14 @@ from numpy.typing import NDArray
 
 from bayes_batch.analyses.partition import intervals
 from bayes_batch.analyses.partition.analysis import Partition
-from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.formulas.dispersion import trend
 from bayes_batch.report import wording
 from bayes_batch.report.figures import GREY, RED, Axis, Figure, Series
 from bayes_batch.report.page import Page
 from bayes_batch.report.pages import defect_types
 from bayes_batch.report.sample import Sample
-from bayes_batch.report.summary import TableSummary
-from bayes_batch.spec.reading import ReadingOptions
 from bayes_batch.tables.arrays import Floats, Mask
-from bayes_batch.tables.block import Addresses, Block, Origin
 from bayes_batch.tables.groups import Groups
-from bayes_batch.tables.table import Table, TableColumn
 
 _MOST_PERIODS, _MOST_CHARTS = 40, 4
 
@@ -36,6 +31,7 @@ class RateOverTime:
     high: Floats
     defects: float  # in all periods
     is_rising: bool
+    is_falling: bool
 
     @property
     def above(self) -> Mask:
@@ -47,7 +43,8 @@ class RateOverTime:
 
     def urgency(self, among_many: bool) -> tuple[bool, bool, bool, float]:
         """Return its claim to a chart. Among many series, some pass their limits once by chance."""
-        return self.is_rising, bool(self.above[-1]), bool(self.above.any()) and not among_many, self.defects
+        has_changed = self.is_falling or (bool(self.above.any()) and not among_many)
+        return self.is_rising, bool(self.above[-1]), has_changed, self.defects
 
     def named_in(self, periods: Mask) -> str:
         return f"{self.name} in {wording.some(list(self.periods[periods])[::-1], 3)}"
@@ -103,15 +100,11 @@ class Periods:
             return replace(latest := sample.take(np.flatnonzero(np.array(names) == names[-1])), computed=len(latest))
         indexes = [*self.others, table.names[-1]]
         keys = [f"key {number}" for number in range(len(self.others))]
-        headers, origin = [*keys, "source", *counts], Origin()
-        block = Block(
-            (*map(sample.block.cells, indexes), *map(pa.array, counts.values())),
-            Addresses.of(pd.RangeIndex(len(sample)), origin),
-        )
-        log = Table.whole([TableColumn(header, origin) for header in headers], block)
+        columns = dict(zip([*keys, "source"], map(sample.block.cells, indexes), strict=True))
+        columns |= {name: pa.array(each) for name, each in counts.items()}
         kinds = defect_types.column_of(sample)
         analysis = Partition(by=keys, ungrouped=not keys, level=table.analysis.level)
-        pooled = Sample.of(TableSummary.of_whole(AnalysisSelector((analysis,), ReadingOptions()).plan(log).run(log)))
+        pooled = Sample.analysed(analysis, columns)
         compared = [
             pa.array(pooled.texts(at)).dictionary_encode() for at, index in enumerate(self.others) if index != kinds
         ]
@@ -142,12 +135,12 @@ class Periods:
         left_out = list(page.left_out)
         if len(every) > len(charted):
             left_out.append(
-                f"Of {len(every):,} series over time, the charts show those that rise, "
+                f"Of {len(every):,} series over time, the charts show those that rise or fall, "
                 "are now above their limits or have most defects."
             )
         if len(set(periods)) > _MOST_PERIODS:
             left_out.append(f"The charts show the latest {_MOST_PERIODS} periods.")
-        answer = [*page.answer, " ".join(self._answer(every))]
+        answer = [*page.answer, " ".join(self._answer(ranked))]
         return replace(page, answer=answer, figures=[*page.figures, *figures], left_out=left_out)
 
     def _series(self) -> list[RateOverTime]:
@@ -159,25 +152,22 @@ class Periods:
         rows_of = pd.Series(rows).groupby(np.array(names)[rows], sort=False)
         threshold = (1 - sample.table.analysis.confidence) / rows_of.ngroups
         periods, defects = np.array(sample.texts(self.column)), sample["defects_total"]
-        can_rise = "p_worse" in sample
-        return [
-            RateOverTime(
-                str(name),
-                periods[own],
-                sample["likelihood_used"][own],
-                sample["control_low"][own],
-                sample["control_high"][own],
-                float(np.nansum(defects[own])),
-                can_rise and trend(defects[own], sizes[own]) < threshold,
-            )
-            for name, own in ((name, each.to_numpy()) for name, each in rows_of)
-        ]
+        found = []
+        for name, own in ((name, each.to_numpy()) for name, each in rows_of):
+            p_rising = trend(defects[own], sizes[own]) if "p_worse" in sample else np.nan
+            rate, low, high = (each[own] for each in sample.limits("likelihood_used", "control"))
+            total = float(np.nansum(defects[own]))
+            is_rising, is_falling = p_rising < threshold, 1 - p_rising < threshold
+            found.append(RateOverTime(str(name), periods[own], rate, low, high, total, is_rising, is_falling))
+        return found
 
     def _answer(self, every: Sequence[RateOverTime]) -> Iterator[str]:
         if rising := [each.name for each in every if each.is_rising]:
             yield f"The rate is rising beyond chance for {wording.some(rising, 4)}."
         elif "p_worse" in self.sample and len(set(self.sample.texts(self.column))) >= 4:
             yield "No rate is rising beyond chance."
+        if falling := [each.name for each in every if each.is_falling]:
+            yield f"It is falling beyond chance for {wording.some(falling, 4)}."
         above = [each.named_in(each.above) for each in every if each.above.any()]
         below = [each.named_in(each.below) for each in every if each.below.any()]
         for side, named in (("Above", above), ("Below", below)):

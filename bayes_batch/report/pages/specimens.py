@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayes_batch.analyses import accuracy
 from bayes_batch.analyses.diagnostic.analysis import Diagnostic
 from bayes_batch.report import wording
 from bayes_batch.report.figures import COLOURS, GREY, Axis, Figure, Series
@@ -40,19 +39,23 @@ def page(every: Sample) -> Page:
     rows, chosen = once.extremes(once["sensitivity_used"], "sensitivity", noun="groups")
     shown = once.take(rows)
     labels, whole = shown.names, shown if len(set(sample.names)) == 1 else None
-    if whole is None and not is_free and every.is_whole:
-        whole = _overall(once)
+    predicted, names = sample, sample.names
+    if whole is None and not is_free and every.is_whole and isinstance(analysis, Diagnostic):
+        overall = _overall(once, analysis)
+        whole = overall.first_of_each(overall["cutoff"])
         shown, labels = _appended(shown, whole), labels + [_ALL] * len(whole)
+        if not sample.header("prevalence"):  # which would be another in each group
+            predicted, names = overall, [_ALL] * len(overall)
 
     tables = [_grid(whole)] if whole and len(whole) == 1 else []
     tables.append(replace(_accuracy(shown, labels, chosen), stressed=range(len(rows), len(shown))))
     if "ppv" in sample:
-        tables.append(_predictive_values(sample.first(MOST_ROWS // 2), len(sample)))
+        tables.append(_predictive_values(sample, None if predicted is sample else predicted))
     if totals := regions.totals(sample):
         tables.append(regions.table(*totals))
     told = _answer(whole, shown, _with_cutoffs(shown, labels))
-    if _has_a_prevalence(sample) and len(sample) <= MOST_ROWS:
-        told += diagnostic.answer(sample, _with_cutoffs(sample, sample.names))[:1]
+    if _has_a_prevalence(sample) and len(predicted) <= MOST_ROWS:
+        told += diagnostic.answer(predicted, _with_cutoffs(predicted, names))[:1]
     invalid = once.first_of_each(once.names)["n_invalid"].sum()
     left_out = [f"{counted(int(invalid), 'specimen')} without a valid result cannot be judged."] if invalid > 0 else []
     figures = list(_figures(sample.first(MOST_ROWS), once, shown, labels))
@@ -107,17 +110,15 @@ def _with_cutoffs(sample: Sample, labels: Sequence[str]) -> list[str]:
     ]
 
 
-def _overall(sample: Sample) -> Sample:
-    """Return the sums of all the groups, at each cut-off."""
+def _overall(sample: Sample, analysis: Diagnostic) -> Sample:
+    """Return the results of all the groups together, at each cut-off and each prevalence."""
     groups = Groups.of([pa.array(sample["cutoff"]).dictionary_encode()], len(sample))
-    analysis = sample.table.analysis
-    values = {name: groups.sums(sample[name]) for name in _CELLS} | {"cutoff": sample["cutoff"][groups.firsts]}
-    test = accuracy.of_counts(*(values[name] for name in FOUR_CELLS))
-    method = getattr(analysis, "proportion_interval", "wilson")
-    for name, side in (("sensitivity", test.sensitivity), ("specificity", test.specificity)):
-        values[f"{name}_used"] = side.value
-        values[f"{name}_low"], values[f"{name}_high"] = side.at(analysis.confidence, method).limits
-    return replace(sample.take(groups.firsts), values=values)
+    sums = {name: groups.sums(sample[name]) for name in _CELLS} | {"cutoff": sample["cutoff"][groups.firsts]}
+    of_counts = replace(analysis, cutoff=(), by=(), period=None, per=1000, results=())
+    summed = Sample.analysed(of_counts, {name: pa.array(sums[name]) for name in FOUR_CELLS})
+    origin = np.asarray(summed.block.lines.rows)
+    values = summed.values | {name: each[origin] for name, each in sums.items()}
+    return replace(sample.take(groups.firsts[origin]), values=values)
 
 
 def _appended(first: Sample, second: Sample) -> Sample:
@@ -147,8 +148,14 @@ def _grid(whole: Sample) -> PageTable:
     )
 
 
-def _predictive_values(sample: Sample, total: int) -> PageTable:
+def _predictive_values(every: Sample, overall: Sample | None) -> PageTable:
+    """Return the PPV and NPV of the first groups, and below them those of all together."""
+    sample = every.first(MOST_ROWS // 2)
+    first = f"These are the first {len(sample)} of {len(every):,} rows. " if len(every) > len(sample) else ""
     heading, labels = sample.labels()
+    if overall is not None:
+        sample = _appended(sample, overall.first(MOST_ROWS // 3))
+        labels += [_ALL] * (len(sample) - len(labels))
     columns = {
         heading: labels,
         "Cut-off": [f"{each:g}" for each in sample["cutoff"]] if len(set(sample["cutoff"].astype(str))) > 1 else None,
@@ -156,7 +163,6 @@ def _predictive_values(sample: Sample, total: int) -> PageTable:
         "PPV": sample.percents("ppv"),
         "NPV": sample.percents("npv"),
     }
-    first = f"These are the first {len(sample)} of {total:,} rows. " if total > len(sample) else ""
     return PageTable.of(
         columns, f"{first}PPV is the chance that a positive result is right, and NPV that a negative one is."
     )

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from bayes_batch.analyses.update.analysis import Update
+from bayes_batch.formulas.theorem import to_odds, to_probability
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLUE, COLOURS, GREY, RED, Axis, Figure, Numbers, Series, forest
 from bayes_batch.report.page import Page, PageTable
@@ -42,6 +44,7 @@ def page(sample: Sample) -> Page:
     columns = {
         heading: names,
         "Result": shown.texts(table.headers.index(results)) if results in table.headers and results else None,
+        "Score": wording.amounts(shown.numbers("score"), decimals=3) if sample.header("score") else None,
         "Before": wording.risks(shown["prior_used"]),
         "Likelihood ratio": wording.ratios(shown["lr_used"]),
         "After": wording.risks(*shown.limits("posterior")),
@@ -60,7 +63,7 @@ def page(sample: Sample) -> Page:
     figures = [_nomogram(shown, names, thresholds), _after(shown, names, thresholds)]
     if sample.header("score") and "lr_used" in sample and len(sample) > 2:
         figures = [_rebased(sample), figures[1]]
-        assumed.append("The scores are taken as well calibrated at the prevalence that the classifier was trained at.")
+        assumed.append(f"The scores are taken as well calibrated at {_trained_at(sample)}.")
     return Page(
         "What the evidence says",
         _answer(sample, shown, cases, last),
@@ -187,6 +190,8 @@ def _after(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float
         else Axis.around("Probability", *every, estimates[2], is_percent=True)
     )
     estimates = tuple(each.clip(axis.least) for each in estimates)  # the smallest stand on the edge of a log axis
+    if min(np.nanmin(each) for each in every[:2]) < axis.least:
+        axis = replace(axis, title=f"Probability ({100 * axis.least:g}% stands for any less)")
     more = [Series("Before", "points", sample["prior_used"].clip(axis.least), GREY, style=2)]
     more += [
         Series(f"{name.capitalize()} threshold", "line", [value] * len(sample), RED, style=number)
@@ -203,9 +208,21 @@ def _after(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float
     )
 
 
-def _rebased(sample: Sample) -> Figure:
+def _scores(sample: Sample) -> Floats:
     scores = sample.numbers("score")
-    scores = scores / 100 if np.nanmax(scores, initial=0) > 1 else scores
+    return scores / 100 if np.nanmax(scores, initial=0) > 1 else scores
+
+
+def _trained_at(sample: Sample) -> str:
+    """Name the prevalence of the training data, whose odds turned each score's into its likelihood ratio."""
+    trained = to_probability(to_odds(_scores(sample)) / sample["lr_used"])
+    distinct = np.unique(trained[np.isfinite(trained)].round(6))
+    which = f", which is {wording.prevalences(distinct)[0]}" if len(distinct) == 1 else ""
+    return f"the prevalence that the classifier was trained at{which}"
+
+
+def _rebased(sample: Sample) -> Figure:
+    scores = _scores(sample)
     order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
     rows = order[np.unique((scores[order] + sample["posterior"][order]).round(2), return_index=True)[1]]
     priors = wording.prevalences(np.unique(sample["prior_used"])[:2])
