@@ -5,7 +5,6 @@ import compileall
 import logging
 import shlex
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -63,14 +62,14 @@ def call(work: Callable[[], object]) -> Cost:
 
 
 def race(rounds: int, **contenders: Callable[[], Cost]) -> dict[str, Cost]:
-    """Run the contenders in turns, and return each one's median."""
+    """Run the contenders in turns, and return each one's best time, since a busy machine only ever adds to it."""
     costs: dict[str, list[Cost]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, contender in contenders.items():
             if not costs[name] or costs[name][0].seconds < SLOW:
                 costs[name].append(contender())
     return {
-        name: Cost(statistics.median(each.seconds for each in runs), max(each.mebibytes for each in runs))
+        name: Cost(min(each.seconds for each in runs), max(each.mebibytes for each in runs))
         for name, runs in costs.items()
     }
 
@@ -135,7 +134,7 @@ def many_parts(rows: int) -> str:
 
 
 def in_a_frame(job: str, ours: Callable[[], object], plain: Callable[[], object], rounds: int) -> Iterator[str]:
-    yield from lines(job, race(rounds, ours=partial(call, ours), pandas=partial(call, plain)))
+    yield from lines(job, race(3 * rounds, ours=partial(call, ours), pandas=partial(call, plain)))
 
 
 def against_peers(scale: float, rounds: int) -> Iterator[str]:
@@ -211,11 +210,8 @@ def growth(scale: float, rounds: int) -> Iterator[str]:
 
     def types(count: int) -> str:
         table = tables.dated_parts(int(1_000_000 * scale)).drop(columns="timestamp")
-        return (
-            "partition "
-            f"{save(table.assign(defect_type=tables.chosen([f'T{n}' for n in range(count)], len(table))), 'in.csv')}"
-            " --by defect_type"
-        )
+        table["defect_type"] = tables.chosen([f"T{number}" for number in range(count)], len(table))
+        return f"partition {save(table, 'in.csv')} --by defect_type"
 
     bad = "--unit sensitivity=proportion --problems problems.parquet"
     for name, size, line in (
