@@ -326,6 +326,12 @@ def test_the_ppv_is_that_of_all_lots_together():
     page = Summary(content, "diagnostic --by Lot --prevalence 5%")
     assert "At a prevalence of 5%, the chance that a positive result is right is 19.1%" in page.text  # 9 / 47
     assert page.rows[-1][:2] == ["All", "5%"]
+    assert "At a prevalence of 5%" in Summary(content, "diagnostic --by Lot --default prevalence=5%").text
+
+
+def test_lots_without_a_valid_specimen_have_no_sum():
+    page = Summary("Lot,Result,Reference\nA,invalid,pos\nB,invalid,pos\n", "diagnostic --by Lot --results tp,fn,fp,tn")
+    assert [row[0] for row in page.rows] == ["Lot", "A", "B"]
 
 
 def test_strategies_are_compared_at_one_prevalence():

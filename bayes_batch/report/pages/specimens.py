@@ -40,11 +40,13 @@ def page(every: Sample) -> Page:
     shown = once.take(rows)
     labels, whole = shown.names, shown if len(set(sample.names)) == 1 else None
     predicted, names = sample, sample.names
-    if whole is None and not is_free and every.is_whole and isinstance(analysis, Diagnostic):
+    can_be_summed = every.is_whole and not is_free and any(once[cell].any() for cell in FOUR_CELLS)
+    if whole is None and can_be_summed and isinstance(analysis, Diagnostic):
         overall = _overall(once, analysis)
         whole = overall.first_of_each(overall["cutoff"])
         shown, labels = _appended(shown, whole), labels + [_ALL] * len(whole)
-        if not sample.header("prevalence"):  # which would be another in each group
+        has_one_prevalence = several(analysis.prevalence) or not _has_a_prevalence(sample)
+        if has_one_prevalence and not sample.header("prevalence"):
             predicted, names = overall, [_ALL] * len(overall)
 
     tables = [_grid(whole)] if whole and len(whole) == 1 else []
