@@ -132,7 +132,7 @@ class TableSummary:
             is_met &= to_mask(pc.equal(periods, pc.max(periods)))
         met = np.flatnonzero(is_met)
         raised.count += len(met)
-        raised.has_values |= pa.array(column, from_pandas=True).null_count < len(column)
+        raised.has_values = raised.has_values or pa.array(column, from_pandas=True).null_count < len(column)
         if len(met := met[: MOST_ROWS - len(raised.rows)]):
             block = rows.block[met]
             values = pa.array(column).take(met).to_pylist()

@@ -21,7 +21,7 @@ _NOTE = r"^\s*[*†‡]|:\s|(\S+\s+){5}"  # a footnote's mark, a colon, or more 
 def without_footnotes(table: Table) -> Table:
     """Drop the last rows, from the first that reads like a note, if none of them has more than one cell."""
     block = concat(table.blocks)
-    filled = np.sum([~cells.is_empty(column) for column in block.columns], axis=0)
+    filled = cells.count_filled(block.columns)
     end = int(np.flatnonzero(filled > 1).max(initial=-1)) + 1
     words = text.join(*map(cells.to_text, block[end:].columns), skip_nulls=True)
     notes = np.flatnonzero(text.matches(words, _NOTE))

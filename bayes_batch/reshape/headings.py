@@ -9,7 +9,6 @@ Study 2   45        Study 2   45  Children
 
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 
 from bayes_batch.errors import UnusableInput
@@ -23,7 +22,7 @@ HEADING = "heading"
 def with_headings(table: Table) -> Table:
     """Return a short table with each row's heading, which is the last row above it that has only one cell."""
     block = table.head
-    is_heading = np.sum([~cells.is_empty(column) for column in block.columns], axis=0) == 1
+    is_heading = cells.count_filled(block.columns) == 1
     if not table.head_is_all or not is_heading.any():
         raise UnusableInput(f"--by {HEADING} needs a short table with rows that hold nothing but a heading.")
     words = text.join(*map(cells.to_text, block.columns), skip_nulls=True)

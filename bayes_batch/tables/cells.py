@@ -173,6 +173,11 @@ def as_shown(column: pa.Array, rows: Integers, showing: NumberLook) -> pa.Array:
     return mixed(text.where(chosen, written, texts), np.where(chosen, np.nan, numbers), shown)
 
 
+def count_filled(columns: Sequence[pa.Array]) -> Integers:
+    """Return how many cells of each row are not empty."""
+    return np.sum([~is_empty(column) for column in columns], axis=0)
+
+
 def is_empty(column: pa.Array) -> Mask:
     """Return which cells hold nothing, or only spaces."""
     if column.type not in (TEXT, MIXED, pa.float16()):

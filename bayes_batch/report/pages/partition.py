@@ -40,8 +40,6 @@ def page(sample: Sample) -> Page:
 
 def _without_idle_sources(sample: Sample) -> Sample:
     """Leave out the sources that made nothing at all, which are often a footnote under the table."""
-    if "posterior" not in sample:
-        return sample
     has_nothing = np.nan_to_num(sample["prior_used"]) + np.nan_to_num(sample["posterior"]) == 0
     sources = sample.joined(sample.table.names[-1:])
     is_idle = pd.Series(has_nothing).groupby(sources).transform("all").to_numpy()

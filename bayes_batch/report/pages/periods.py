@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,7 @@ class Periods:
         """Return how many parts each rate is of."""
         return self.sample["inspected_total" if "inspected_total" in self.sample else "output_total"]
 
-    @property
+    @cached_property
     def counts(self) -> dict[str, Floats]:
         """Return the counts of each row as a log has them, or none if the periods cannot be added up."""
         sample = self.sample

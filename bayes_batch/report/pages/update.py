@@ -183,14 +183,15 @@ def _nomogram(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, fl
 def _after(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float]) -> Figure:
     estimates: Sequence[Floats] = sample.limits("posterior")
     every = [sample["posterior"], sample["prior_used"], list(thresholds.values())]
-    is_small = 0 < min(np.nanmin(each) for each in every[:2]) < 0.005
+    least = min(np.nanmin(each) for each in every[:2])
+    is_small = 0 < least < 0.005
     axis = (
         Axis.of_chances("Probability (log scale)", *every)
         if is_small
         else Axis.around("Probability", *every, estimates[2], is_percent=True)
     )
     estimates = tuple(each.clip(axis.least) for each in estimates)  # the smallest stand on the edge of a log axis
-    if min(np.nanmin(each) for each in every[:2]) < axis.least:
+    if least < axis.least:
         axis = replace(axis, title=f"Probability ({100 * axis.least:g}% stands for any less)")
     more = [Series("Before", "points", sample["prior_used"].clip(axis.least), GREY, style=2)]
     more += [
