@@ -23,7 +23,8 @@ from bayes_batch.engine.plan import Plan
 from bayes_batch.frames.analysing import FrameJob, announce
 from bayes_batch.frames.results import problem_frame
 from bayes_batch.frames.tables import to_table
-from bayes_batch.inputs.units import clues, settling
+from bayes_batch.infer.units import settling
+from bayes_batch.rows import clues
 from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.tables import table
 

@@ -12,7 +12,7 @@ from bayes_batch.problems.rules import Rule
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Input
 from bayes_batch.spec.options import DeclaredOption, declared
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.results import MEANING, NOTE, STATUS
 
 FOLDER = Path(__file__).parent

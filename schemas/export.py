@@ -5,9 +5,9 @@ from pathlib import Path
 import pandera.pandas as pandera
 
 from bayes_batch.analyses import ANALYSES
-from bayes_batch.inputs.validation.schema import range_checks
+from bayes_batch.rows.schema import range_checks
 from bayes_batch.spec.columns import Kind
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 
 FOLDER = Path(__file__).parent
 

@@ -7,10 +7,10 @@ import numpy as np
 from bayes_batch.analyses.proportions import Proportion, counted, stated
 from bayes_batch.formulas import intervals
 from bayes_batch.formulas.mover import Term
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
-from bayes_batch.inputs.validation.numbers import RowNumbers
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
+from bayes_batch.rows.numbers import RowNumbers
 from bayes_batch.spec.columns import Column, Form, Fractions, Input, Kind, NamedNumbers, UsualSize, at_most
 from bayes_batch.tables.arrays import Floats, Integers, Mask
 

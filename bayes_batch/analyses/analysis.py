@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.analyses.reducers import Reducer
+from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas.arithmetic import Numeric
-from bayes_batch.inputs.cells.parsing import option_number
-from bayes_batch.inputs.layout import Layout
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Texts, Value, check_choices, several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, Values
 from bayes_batch.tables.table import Table
@@ -81,7 +81,7 @@ class Analysis:
     def percent(self) -> str:
         return f"{self.confidence * 100:g}%"
 
-    def requests(self, reading: ReadingOptions) -> list[Request]:
+    def requests(self, options: ReadingOptions) -> list[Request]:
         """Return the columns that it takes: first its usual ones, then those of each other shape."""
         raise NotImplementedError
 

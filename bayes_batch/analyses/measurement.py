@@ -11,15 +11,15 @@ from bayes_batch.analyses.reducers import EachRow
 from bayes_batch.errors import Question
 from bayes_batch.formulas import normal
 from bayes_batch.formulas.intervals import z_score
-from bayes_batch.inputs.headers import anatomy
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
-from bayes_batch.inputs.validation.recorder import figure
+from bayes_batch.infer.headers import anatomy
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import figure
 from bayes_batch.spec.columns import Column, Input, Kind
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import text
@@ -86,15 +86,15 @@ class Measurement(Analysis):
         "The prior is normal where the row gives one, and otherwise flat.",
     )
 
-    def requests(self, reading: ReadingOptions) -> list[Request]:
-        return [Request(self.name, (READING, PRIOR, *LIMITS), EXAMPLE, reading)]
+    def requests(self, options: ReadingOptions) -> list[Request]:
+        return [Request(self.name, (READING, PRIOR, *LIMITS), EXAMPLE, options)]
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         indexes = [layout.bindings[name].index for name in ("value", "uncertainty")]
         written = ["" if index is None else layout.columns[index].header for index in indexes]
         value, uncertainty = map(anatomy.read, written)
         expanded = uncertainty.level or {"k", "expanded", "relative", "95", "ci"}.intersection(uncertainty.remark)
-        if (expanded or uncertainty.per not in (None, value.per)) and "uncertainty" not in layout.reading.map:
+        if (expanded or uncertainty.per not in (None, value.per)) and "uncertainty" not in layout.options.map:
             raise Question(
                 f'"{written[1]}" may be a relative or an expanded uncertainty. If it is one standard deviation '
                 f'in the unit of the value, pass --map uncertainty="{written[1]}". If not, convert it.',

@@ -9,9 +9,9 @@ from bayes_batch.formulas import intervals
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.intervals import Limits
 from bayes_batch.formulas.mover import Term
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.recorder import figure
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.recorder import figure
 from bayes_batch.spec.columns import NamedNumbers
 from bayes_batch.tables.arrays import Floats, Integers, Mask
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.units.clues import TableClues
-from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import RowStatus, in_row_order
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.results import NOTE, STATUS, Result, Values
 from bayes_batch.tables import keys, text
 from bayes_batch.tables.arrays import Integers, select

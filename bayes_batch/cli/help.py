@@ -7,7 +7,7 @@ from typer.core import TyperCommand
 
 from bayes_batch.analyses import BY_NAME
 from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 
 CONCERNS = {
     FileOptions: "Which tables are read",

@@ -13,7 +13,7 @@ from bayes_batch.errors import Answer, BayesBatchError, Question, UsageError
 from bayes_batch.files.atomic import explained, send
 from bayes_batch.jobs import batch
 from bayes_batch.jobs.job import Job
-from bayes_batch.jobs.report import Report
+from bayes_batch.jobs.outcome import Report
 from bayes_batch.spec import answers
 from bayes_batch.spec.options import DeclaredOption
 

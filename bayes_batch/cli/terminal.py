@@ -16,7 +16,7 @@ from rich.text import Text
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.errors import Question
 from bayes_batch.jobs.job import Job
-from bayes_batch.jobs.report import FileReport
+from bayes_batch.jobs.outcome import FileReport
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.report.wording import short_labels
 from bayes_batch.tables.text import counted, listed, quoted

@@ -14,11 +14,11 @@ from dask.delayed import Delayed, delayed
 
 from bayes_batch.analyses.reducers import LONGEST_LOG, AnalysedRows
 from bayes_batch.engine.plan import Plan
-from bayes_batch.inputs.rows import totals
-from bayes_batch.inputs.units import clues, settling
-from bayes_batch.inputs.units.clues import TableClues
-from bayes_batch.inputs.units.settling import ReadAgain
-from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.infer.units import settling
+from bayes_batch.infer.units.settling import ReadAgain
+from bayes_batch.rows import clues, totals
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.clues import TableClues
 from bayes_batch.tables import keys
 from bayes_batch.tables.block import Block, concat, numbered
 from bayes_batch.tables.table import Table, last_rows

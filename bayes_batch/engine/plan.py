@@ -12,12 +12,13 @@ from bayes_batch.analyses.analysis import Analysis, Calculation
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable, InputUsed, OwnColumn, own_names
 from bayes_batch.engine.reshaping import Reshaping
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.units import clues, settling
-from bayes_batch.inputs.units.clues import TableClues
+from bayes_batch.infer.units import settling
 from bayes_batch.parallel import in_order
 from bayes_batch.problems.rules import Status
 from bayes_batch.problems.table import NO_PROBLEMS, RowStatus
+from bayes_batch.rows import clues
+from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.options import as_command, chosen
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
@@ -143,7 +144,7 @@ class Plan:
             placed(keys),
             next(iter(placed([layout.source])), None),
             placed((*keys, *layout.labels, *spare[:_MOST_LABELS])),
-            tuple(as_command(chosen(layout.reading) | chosen(self.analysis))),
+            tuple(as_command(chosen(layout.options) | chosen(self.analysis))),
             (*layout.notices, *layout.unit_notices, *calculation.notices, *self.notices, *renamed),
             layout.columns[0].origin.sheet,
             layout.request.shape,

@@ -6,12 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from bayes_batch.cells import dates
 from bayes_batch.errors import UnusableInput
-from bayes_batch.inputs.cells import dates
-from bayes_batch.inputs.headers.matching import find, require
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.rows.later_headers import flag_later_headers
-from bayes_batch.inputs.rows.totals import flag_totals
+from bayes_batch.infer.headers.matching import find, require
 from bayes_batch.problems import rules
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.fill_down import fill_down
@@ -20,8 +17,11 @@ from bayes_batch.reshape.join import Lookup, join, with_second_rows
 from bayes_batch.reshape.rebatch import rebatch
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.reshape.respell import commonest_first, respelled
+from bayes_batch.rows.later_headers import flag_later_headers
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.totals import flag_totals
 from bayes_batch.spec.options import several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.table import BLOCK_ROWS, Table, TableColumn, distinct_names
 
@@ -36,11 +36,11 @@ def _block_rows(layout: Layout, head: Block, explain: bool) -> int:
     return BLOCK_ROWS * (20 if are_floats and not (explain or layout.has_intervals or layout.names) else 2)
 
 
-def lookup(second: Table, reading: ReadingOptions) -> Lookup:
+def lookup(second: Table, options: ReadingOptions) -> Lookup:
     """Return the table of --with, ready to be joined."""
-    keys = [require("--on, in the second table,", header, second.headers) for header in several(reading.on)]
-    filled = [index for header in several(reading.fill_down) if (index := find(header, second.headers)) is not None]
-    rows = second if reading.strict else without_footnotes(second)
+    keys = [require("--on, in the second table,", header, second.headers) for header in several(options.on)]
+    filled = [index for header in several(options.fill_down) if (index := find(header, second.headers)) is not None]
+    rows = second if options.strict else without_footnotes(second)
     found = Lookup.of(fill_down(rows, filled), keys)
     if not len(found.rows):
         raise UnusableInput("The second table has no rows.")
@@ -48,11 +48,11 @@ def lookup(second: Table, reading: ReadingOptions) -> Lookup:
 
 
 def beside_second(
-    table: Table, second: Lookup | None, reading: ReadingOptions, several_may_match: bool = False
+    table: Table, second: Lookup | None, options: ReadingOptions, several_may_match: bool = False
 ) -> Table:
     if second is None:
         return table
-    on = [require("--on", header, table.headers) for header in several(reading.on)]
+    on = [require("--on", header, table.headers) for header in several(options.on)]
     return join(table, second, on, several_may_match) if on else cross(table, second)
 
 
@@ -66,7 +66,7 @@ class Reshaping:
     @classmethod
     def of(cls, layout: Layout, second: Lookup | None, head: Block, explain: bool) -> "Reshaping":
         """Return the verbs, with a layout that has the column of --period, and knows what is left for after pooling."""
-        named = {*layout.names, *layout.named.get("defect_type", ())} if layout.reading.ignore_case else ()
+        named = {*layout.names, *layout.named.get("defect_type", ())} if layout.options.ignore_case else ()
         spellings = {at: commonest_first(head.cells(at)) for at in named if not layout.in_second_table(at)}
         block_rows = _block_rows(layout, head, explain)
         if layout.request.period:
@@ -106,7 +106,7 @@ class Reshaping:
                 lambda blocks: (block.rearranged([*range(len(block.columns)), *empty]) for block in blocks)
             )
         else:
-            table = beside_second(table, second, layout.reading, several_may_match=layout.counts_second_table)
+            table = beside_second(table, second, layout.options, several_may_match=layout.counts_second_table)
         if second and layout.counts_second_table and is_last_part:
             table = with_second_rows(table, second, layout.joined_on)
         if layout.period is not None:

@@ -16,15 +16,15 @@ import pyarrow as pa
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
-from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import InvalidRows, Notice, UsageError
 from bayes_batch.frames.results import gathered, problem_frame, to_frame
 from bayes_batch.frames.tables import to_table
-from bayes_batch.inputs.units.settling import ReadAgain
+from bayes_batch.infer.selector import AnalysisSelector
+from bayes_batch.infer.units.settling import ReadAgain
 from bayes_batch.problems.rules import Status
 from bayes_batch.spec.keywords import as_keywords, in_keywords
 from bayes_batch.spec.options import declared
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
 

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import UnusableInput
 from bayes_batch.files import readers
 from bayes_batch.frames.tables import RECORD
-from bayes_batch.inputs.units import clues
-from bayes_batch.inputs.units.clues import Clue, Clues
+from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.jobs import stacks
 from bayes_batch.jobs.inputs import expand
 from bayes_batch.jobs.options import FileOptions
 from bayes_batch.problems import rules
+from bayes_batch.rows import clues
+from bayes_batch.rows.clues import Clue, Clues
 from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.spec.options import Texts
 from bayes_batch.tables import cells, keys, text

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.errors import UsageError
-from bayes_batch.inputs.headers import anatomy, naming
-from bayes_batch.inputs.headers.sideways import LONGEST
+from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.layouts.sideways import LONGEST
 from bayes_batch.problems import rules
 from bayes_batch.tables import cells, keys, table, text
 from bayes_batch.tables.block import Addresses, Block, CellFormats, Index, Origin

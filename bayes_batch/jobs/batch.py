@@ -13,9 +13,9 @@ from bayes_batch.files.locations import STANDARD, is_url, located, real_name
 from bayes_batch.jobs import cluster, outputs, problem_log
 from bayes_batch.jobs.inputs import JobInput, expand
 from bayes_batch.jobs.job import Job
+from bayes_batch.jobs.outcome import FileReport, Report
 from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.processing import Processor
-from bayes_batch.jobs.report import FileReport, Report
 from bayes_batch.parallel import in_processes
 
 # Many small files keep one interpreter busy, so they are shared among processes.

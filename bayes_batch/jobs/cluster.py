@@ -18,12 +18,13 @@ from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.locations import Location
 from bayes_batch.files.remote import without_secrets
-from bayes_batch.inputs.units import clues, settling
-from bayes_batch.inputs.units.clues import TableClues
+from bayes_batch.infer.units import settling
 from bayes_batch.jobs.inputs import Member
-from bayes_batch.jobs.sources import Source
+from bayes_batch.jobs.opening import Source
 from bayes_batch.problems.table import in_row_order
 from bayes_batch.report.summary import TableSummary
+from bayes_batch.rows import clues
+from bayes_batch.rows.clues import TableClues
 
 if TYPE_CHECKING:
     from bayes_batch.engine.graph import Graph

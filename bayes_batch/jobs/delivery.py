@@ -21,9 +21,9 @@ from bayes_batch.jobs import outputs, part_folder
 from bayes_batch.jobs.cluster import ClusterRun
 from bayes_batch.jobs.inputs import JobInput
 from bayes_batch.jobs.job import Job
+from bayes_batch.jobs.opening import Source
+from bayes_batch.jobs.outcome import FileReport
 from bayes_batch.jobs.outputs import Output
-from bayes_batch.jobs.report import FileReport
-from bayes_batch.jobs.sources import Source
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.spec.options import several
 from bayes_batch.spec.results import Result, ResultStyle
@@ -122,7 +122,7 @@ class Delivery:
     def _require_sound(self) -> None:
         if self.source.file:
             self.source.file.require_unchanged()
-        if self.job.selector.reading.strict and self.report.has_errors:
+        if self.job.selector.options.strict and self.report.has_errors:
             raise Rejected("Some rows are errors, so --strict writes no result.")
 
     def _tell_of_hidden_columns(self, table: AnalysedTable) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from bayes_batch.cells import meanings
+from bayes_batch.cells.parsing import parse
 from bayes_batch.errors import Question
-from bayes_batch.inputs.cells import meanings
-from bayes_batch.inputs.cells.parsing import parse
-from bayes_batch.inputs.headers import anatomy
-from bayes_batch.inputs.rows import totals
+from bayes_batch.infer.headers import anatomy
 from bayes_batch.reshape.stack import Part
+from bayes_batch.rows import totals
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import cells, keys, text
 from bayes_batch.tables.text import quoted

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import UsageError
+from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
 from bayes_batch.report.alerts import Alert
 from bayes_batch.spec.options import declared, from_keywords, several

@@ -7,22 +7,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bayes_batch.engine.plan import Plan
-from bayes_batch.engine.selector import AnalysisSelector
 from bayes_batch.errors import Answer, BayesBatchError, InvalidRows, Question, UnusableInput, UsageError
 from bayes_batch.files import readers
 from bayes_batch.files.input_file import InputFile, opened
 from bayes_batch.files.locations import is_folder, located
-from bayes_batch.inputs.units.clues import TableClues
-from bayes_batch.inputs.units.settling import ReadAgain
-from bayes_batch.jobs import outputs, sources, stacks
+from bayes_batch.infer.selector import AnalysisSelector
+from bayes_batch.infer.units.settling import ReadAgain
+from bayes_batch.jobs import opening, outputs, stacks
 from bayes_batch.jobs.delivery import Delivery, Rejected, Watcher
 from bayes_batch.jobs.inputs import JobInput
 from bayes_batch.jobs.job import Job
+from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.options import FileOptions
+from bayes_batch.jobs.outcome import ALERT, BUG, FileReport
 from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.problem_log import ProblemSpool
-from bayes_batch.jobs.report import ALERT, BUG, FileReport
-from bayes_batch.jobs.sources import Source
+from bayes_batch.rows.clues import TableClues
 from bayes_batch.spec import answers
 from bayes_batch.spec.options import declared
 
@@ -114,7 +114,7 @@ class Processor:
         job, workbook = self.job, output is not None and output.format == "xlsx"
         is_flat = output is not None and not workbook
         source = (
-            sources.read(file, self.selector, job.files, is_flat)
+            opening.read(file, self.selector, job.files, is_flat)
             if file
             else stacks.read(given.members, self.selector, job.files)
         )
@@ -126,7 +126,7 @@ class Processor:
         questions = []
         for table in source.tables:
             try:
-                with sources.about_sheet(table.origin.sheet if several else None):
+                with opening.about_sheet(table.origin.sheet if several else None):
                     plans.append(self.selector.plan(table, explain, job.formulas, clues.get(table.origin.sheet)))
             except Question as question:
                 questions.append(question)

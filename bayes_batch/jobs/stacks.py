@@ -9,19 +9,19 @@ from functools import partial, reduce
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.engine.selector import AnalysisSelector
+from bayes_batch.cells import dates
 from bayes_batch.errors import Question, UnusableInput
 from bayes_batch.files import readers
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.signatures import WORKBOOKS
-from bayes_batch.inputs.cells import dates
-from bayes_batch.inputs.headers import anatomy
-from bayes_batch.inputs.headers.matching import HeaderMatch
-from bayes_batch.jobs import double_counting, sources
+from bayes_batch.infer.headers import anatomy
+from bayes_batch.infer.headers.matching import HeaderMatch
+from bayes_batch.infer.selector import AnalysisSelector
+from bayes_batch.jobs import double_counting, opening
 from bayes_batch.jobs.double_counting import input_of
 from bayes_batch.jobs.inputs import Member
+from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.options import FileOptions
-from bayes_batch.jobs.sources import Source
 from bayes_batch.parallel import in_processes
 from bayes_batch.reshape.stack import Part, Stack
 from bayes_batch.spec.options import several
@@ -122,7 +122,7 @@ class _Reader:
         with _about(member), opened(member.path) as file:
             if member.partition is not None and not file.size:  # as Spark writes a part without rows
                 return _Seen(digest=file.sha256())
-            contents = sources.found_in(file, self.selector, self.files)
+            contents = opening.found_in(file, self.selector, self.files)
             seen = _Seen(
                 passed_over=[f"{member.name} [{name}] (hidden)" for name in contents.hidden], version=file.version
             )

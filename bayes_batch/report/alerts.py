@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
-from bayes_batch.inputs.cells.parsing import option_number
 from bayes_batch.problems.rules import STATUSES
 from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.results import STATUS, ResultStyle

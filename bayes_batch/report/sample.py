@@ -12,15 +12,15 @@ import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.cells.parsing import parse
 from bayes_batch.engine.analysed import AnalysedTable
-from bayes_batch.engine.selector import AnalysisSelector
-from bayes_batch.inputs.cells.parsing import parse
-from bayes_batch.inputs.headers import anatomy
-from bayes_batch.inputs.rows import totals
+from bayes_batch.infer.headers import anatomy
+from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.report import wording
 from bayes_batch.report.summary import TableSummary
+from bayes_batch.rows import totals
 from bayes_batch.spec.columns import Kind
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.results import MEANING, Values
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats, Integers, Mask

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
-from bayes_batch.inputs.headers.matching import require
+from bayes_batch.infer.headers.matching import require
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
 from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised

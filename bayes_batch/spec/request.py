@@ -10,7 +10,7 @@ from bayes_batch.errors import UsageError
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Combination, Input, Kind
 from bayes_batch.spec.options import flag, several
-from bayes_batch.spec.reading import UNITS, ReadingOptions
+from bayes_batch.spec.reading_options import UNITS, ReadingOptions
 
 FOUR_CELLS = ("tp", "fn", "fp", "tn")
 _UNITS_OF = {Kind.PROBABILITY: tuple(UNITS), Kind.COUNT: tuple(chain(*vocabulary.UNITS.values()))}
@@ -21,7 +21,7 @@ class Request:
     name: str
     inputs: tuple[Input, ...]
     example: str  # a small table with semicolons, for templates and messages
-    reading: ReadingOptions = field(default_factory=ReadingOptions)
+    options: ReadingOptions = field(default_factory=ReadingOptions)
     source: Column | None = None  # the key under which rows are pooled
     grouping: Column | None = None  # the key that groups rows without being asked
     by: tuple[str, ...] | None = None  # the headers that group them, where an option says so
@@ -29,7 +29,7 @@ class Request:
     further_evidence: Column | None = None  # the input that --evidence names the columns of
     evidence: tuple[str, ...] = ()
     # The inputs that an option of their own name can give, with its values. A row is computed once for each.
-    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     counted_once: str | None = None  # the input of which each row of a second table counts once, matched or not
     # What a row is, where the analysis can do without its usual figures: a specimen, a part, a defect.
     shape: str | None = None
@@ -59,12 +59,12 @@ class Request:
         """Return the headers that options name for each input."""
         further = {self.further_evidence.name: self.evidence} if self.further_evidence and self.evidence else {}
         chosen = {name: (header,) for name, header in self.chosen_columns.items()}
-        return {name: several(wanted) for name, wanted in self.reading.map.items()} | further | chosen
+        return {name: several(wanted) for name, wanted in self.options.map.items()} | further | chosen
 
     def option_for(self, name: str) -> str:
         """Return the option that names an input's column."""
         return (
-            f"--map {name}" if name in self.reading.map else flag(name) if name in self.chosen_columns else "--evidence"
+            f"--map {name}" if name in self.options.map else flag(name) if name in self.chosen_columns else "--evidence"
         )
 
     @property
@@ -74,7 +74,7 @@ class Request:
 
     @property
     def fixed(self) -> dict[str, tuple[str, ...]]:
-        return {name: values for name, values in self.options.items() if values}
+        return {name: values for name, values in self.values.items() if values}
 
     def lacks(self, given: Collection[str]) -> list[Input]:
         """Return the inputs that a table with those columns cannot give."""
@@ -86,7 +86,7 @@ class Request:
         return [each for each in needed if not any(form.is_given(given) for form in each.forms)]
 
     def check_options(self) -> None:
-        for name, unit in self.reading.unit.items():
+        for name, unit in self.options.unit.items():
             known = _UNITS_OF.get(self.columns[name].kind, ()) + (tuple(UNITS) if name in FOUR_CELLS else ())
             if unit not in known:
                 raise UsageError(f"--unit {name}={unit}: the units of {name} are: {', '.join(known) or 'none'}.")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayes_batch.inputs.cells.numerals import all_plain
+from bayes_batch.cells.numerals import all_plain
 from bayes_batch.spec.results import ResultStyle
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_floats

@@ -4,9 +4,9 @@ from math import isfinite
 from typing import Any, BinaryIO
 
 from bayes_batch.analyses.analysis import Analysis
-from bayes_batch.inputs.headers import anatomy, naming
+from bayes_batch.infer.headers import anatomy, naming
 from bayes_batch.spec.columns import Column, Kind
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import assembler, looks, package, text_sheet

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from bayes_batch.inputs.cells.parsing import parse
+from bayes_batch.cells.parsing import parse
 from bayes_batch.spec.columns import Kind
 from tests.support import piped, row
 

@@ -41,7 +41,7 @@ def test_a_row_that_may_be_a_total_is_an_error_even_when_filling_down(last):
 def test_a_total_is_found_across_blocks_and_past_the_rows_at_hand(small_blocks, monkeypatch):
     content = LOG + "1,x,A,10,3\n1,x,B,10,1\n" * 100 + "Total,,,2000,400\n"
     assert list(piped(content).table.posterior[:2]) == approx([0.75, 0.25])
-    monkeypatch.setattr("bayes_batch.inputs.rows.totals.REACH", 50)
+    monkeypatch.setattr("bayes_batch.rows.totals.REACH", 50)
     assert list(piped(content).table.posterior[:2]) == approx([0.75, 0.25])
 
 

@@ -19,19 +19,19 @@ from bayes_batch.analyses.pooling.reducers import Gathering
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.proportions import Proportion
 from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas import posterior
-from bayes_batch.inputs.cells.parsing import option_number
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation import skipped_rows
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
-from bayes_batch.inputs.validation.recorder import ProblemRecorder
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows import skipped_rows
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Value, several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle
 from bayes_batch.tables import keys
@@ -115,9 +115,9 @@ class Combine(Prediction):
         kind = Kind.PROBABILITY if "%" in str(self.dependence) else Kind.NUMBER
         return option_number("--dependence", self.dependence, kind)
 
-    def requests(self, reading: ReadingOptions) -> list[Request]:
-        request = self._request(reading, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False)
-        request = replace(request, options={**request.options, "rule": several(self.rule)})
+    def requests(self, options: ReadingOptions) -> list[Request]:
+        request = self._request(options, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False)
+        request = replace(request, values={**request.values, "rule": several(self.rule)})
         return [replace(request, grouping=STRATEGY, by=several(self.by) or None, by_adds=True, pools_first=True)]
 
     def claims(self, inputs: Collection[str]) -> bool:

@@ -18,16 +18,16 @@ from bayes_batch.analyses.pooling.groups import LaterInputs, ResultRows, group_r
 from bayes_batch.analyses.pooling.reducers import Gathering, Pooling
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows, EachRow
+from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import Question
-from bayes_batch.inputs.cells.parsing import option_number
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.rows import totals
-from bayes_batch.inputs.validation.checked import CheckedRows
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows import totals
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.answers import BLANK
 from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Value, several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import FOUR_CELLS, Request
 from bayes_batch.spec.results import Result, Values
 from bayes_batch.tables import keys
@@ -94,18 +94,18 @@ class Diagnostic(Prediction):
         distinct = () if scores.EVERY_CUTOFF in given else tuple(dict.fromkeys(numbers))
         return scores.Cutoffs(distinct, self.low_is_positive, self.confidence)
 
-    def requests(self, reading: ReadingOptions) -> list[Request]:
-        of_scores = self._request_for_records(reading, "scores", scores.SCORE, _SCORES_EXAMPLE)
+    def requests(self, options: ReadingOptions) -> list[Request]:
+        of_scores = self._request_for_records(options, "scores", scores.SCORE, _SCORES_EXAMPLE)
         if several(self.cutoff):
             return [of_scores]
         return [
-            self._request(reading, ACCURACY, EXAMPLE, _has_counts),
-            replace(self._request(reading, [accuracy.RATIOS], _RATIOS_EXAMPLE, lambda _: False), shape="ratios"),
-            self._request_for_records(reading, "specimens", specimens.RESULT, _SPECIMENS_EXAMPLE),
+            self._request(options, ACCURACY, EXAMPLE, _has_counts),
+            replace(self._request(options, [accuracy.RATIOS], _RATIOS_EXAMPLE, lambda _: False), shape="ratios"),
+            self._request_for_records(options, "specimens", specimens.RESULT, _SPECIMENS_EXAMPLE),
             of_scores,
         ]
 
-    def _request_for_records(self, reading: ReadingOptions, shape: str, result: Column, example: str) -> Request:
+    def _request_for_records(self, options: ReadingOptions, shape: str, result: Column, example: str) -> Request:
         inputs = (
             Input.of(result),
             Input.of(specimens.REFERENCE),
@@ -114,7 +114,7 @@ class Diagnostic(Prediction):
             *dated(self.period),
         )
         return replace(
-            self._request(reading, inputs, example, lambda _: True),
+            self._request(options, inputs, example, lambda _: True),
             shape=shape,
             by=several(self.by),
             period=self.period,

@@ -25,18 +25,18 @@ from bayes_batch.analyses.diagnostic.results import (
     USUAL,
 )
 from bayes_batch.analyses.proportions import Proportion
+from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.two_by_two import Chances, natural_frequencies, theorem
-from bayes_batch.inputs.binding import FROM_THE_ROW
-from bayes_batch.inputs.cells.parsing import option_number
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.infer.roles import FROM_THE_ROW
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
 from bayes_batch.spec.columns import Column, Fractions, Input, Kind
 from bayes_batch.spec.options import Option, Texts, Value, several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, Values
 from bayes_batch.tables import text
@@ -119,12 +119,12 @@ class Prediction(Analysis):
         return not self.picked or not stems <= independent
 
     def _request(
-        self, reading: ReadingOptions, inputs: Sequence[Input], example: str, has_own: Callable[[Collection[str]], bool]
+        self, options: ReadingOptions, inputs: Sequence[Input], example: str, has_own: Callable[[Collection[str]], bool]
     ) -> Request:
         """Return a request with the prevalence added. `has_own` tells whether a table with some columns has its own."""
         prevalence = replace(PREVALENCE, needless=lambda columns: has_own(columns) or not self.needs_a_prevalence)
-        options = {"prevalence": several(self.prevalence)}
-        request = Request(self.name, (*inputs, prevalence), example, reading, options=options)
+        values = {"prevalence": several(self.prevalence)}
+        request = Request(self.name, (*inputs, prevalence), example, options, values=values)
         if self.population:
             return request
         return replace(request, inputs=(*request.inputs, PEOPLE), chosen_columns={"per": str(self.per)})

@@ -13,11 +13,11 @@ from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys
 from bayes_batch.errors import Question
 from bayes_batch.formulas.roc import Roc
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.units import codes
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure
+from bayes_batch.infer.units import codes
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import ProblemRecorder, figure
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.spec.results import Values
 from bayes_batch.tables.arrays import Integers

@@ -8,10 +8,10 @@ from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
-from bayes_batch.inputs.cells import meanings
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.units import codes
-from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.cells import meanings
+from bayes_batch.infer.units import codes
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Column, Combination, Kind
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, to_mask
@@ -30,7 +30,7 @@ def true_classes(rows: CheckedRows) -> Floats:
     """Return each specimen's true class, or NaN where it has none or its run is invalid."""
     reference = records.read_classes(rows, REFERENCE)
     denials = set(meanings.words("yes_or_no")).intersection(meanings.words("negative"))
-    stated = [word for word, meaning in codes.given(rows.layout.reading.code).items() if np.isnan(meaning) and word]
+    stated = [word for word, meaning in codes.given(rows.layout.options.code).items() if np.isnan(meaning) and word]
     failing = pa.array([*meanings.words("invalid", "defective"), *denials, *stated], text.TEXT)
     for index in rows.layout.named.get(VALIDITY.name, ()):
         failed = to_mask(pc.is_in(meanings.tidy(cells.to_text(rows.block.cells(index))), failing))

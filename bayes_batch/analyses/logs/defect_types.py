@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.analyses.pooling.rows import PooledRows
-from bayes_batch.inputs.cells import meanings
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.cells import meanings
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import keys, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, one_piece

@@ -14,11 +14,11 @@ from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
-from bayes_batch.inputs.cells import meanings
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.cells import meanings
 from bayes_batch.problems.rules import Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Input
 from bayes_batch.spec.options import Texts, several
 from bayes_batch.tables import cells, text

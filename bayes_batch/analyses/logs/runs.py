@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from bayes_batch.analyses.logs.sums import counted, known_sum, summands
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
+from bayes_batch.cells import dates
 from bayes_batch.errors import Question, UnusableInput
-from bayes_batch.inputs.cells import dates
-from bayes_batch.inputs.headers import anatomy, naming
-from bayes_batch.inputs.headers.matching import require
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.recorder import figure
+from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.headers.matching import require
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import figure
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.tables import keys, text
 from bayes_batch.tables.arrays import Floats, Mask, to_mask

@@ -3,8 +3,8 @@
 import numpy as np
 
 from bayes_batch.formulas import dispersion
-from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.recorder import ProblemRecorder, figure
 from bayes_batch.spec.results import Result, ResultStyle
 from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.groups import Groups

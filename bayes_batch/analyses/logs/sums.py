@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayes_batch.inputs.validation.numbers import RowNumbers
+from bayes_batch.rows.numbers import RowNumbers
 from bayes_batch.spec.columns import NamedNumbers
 from bayes_batch.tables.arrays import Floats, Mask
 

@@ -19,16 +19,16 @@ from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder, nam
 from bayes_batch.analyses.pooling.reducers import Gathering
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.inputs.headers import anatomy
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation import skipped_rows
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
+from bayes_batch.infer.headers import anatomy
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.reshape.headings import HEADING
+from bayes_batch.rows import skipped_rows
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.options import Option, several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle
 from bayes_batch.tables import cells, keys, text
@@ -91,8 +91,8 @@ class Meta(Prediction):
         Option("Limits by t with one degree of freedom less than the studies, or the narrower normal ones."),
     ] = "t"
 
-    def requests(self, reading: ReadingOptions) -> list[Request]:
-        request = self._request(reading, ACCURACY, EXAMPLE, lambda _: True)
+    def requests(self, options: ReadingOptions) -> list[Request]:
+        request = self._request(options, ACCURACY, EXAMPLE, lambda _: True)
         return [replace(request, by=several(self.by), pools_first=True)]
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:

@@ -12,8 +12,8 @@ from bayes_batch.analyses.proportions import Proportion
 from bayes_batch.formulas import bivariate
 from bayes_batch.formulas.intervals import z_score
 from bayes_batch.formulas.mover import Term
-from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.recorder import ProblemRecorder, figure
 from bayes_batch.spec.results import Values
 from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.groups import Groups

@@ -29,10 +29,10 @@ from bayes_batch.analyses.pooling.reducers import Pooling
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.errors import Question
-from bayes_batch.inputs.layout import Layout
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind, UsualSize
 from bayes_batch.spec.options import several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import text
@@ -80,12 +80,12 @@ class Partition(Analysis):
     output_per: OutputPer = ()
     period: Period = None
 
-    def requests(self, reading: ReadingOptions) -> list[Request]:
+    def requests(self, options: ReadingOptions) -> list[Request]:
         usual = Request(
             self.name,
             (inputs.PRIOR, inputs.LIKELIHOOD, TYPE, *dated(self.period)),
             EXAMPLE,
-            reading,
+            options,
             source=inputs.SOURCE,
             grouping=inputs.GROUP,
             by=grouped_by(self.by, self.ungrouped),

@@ -9,7 +9,7 @@ from bayes_batch.analyses.logs.sums import is_counted
 from bayes_batch.formulas import dispersion
 from bayes_batch.formulas.comparison import chance_above
 from bayes_batch.formulas.intervals import Limits, around, wilson
-from bayes_batch.inputs.validation.recorder import ProblemRecorder
+from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats

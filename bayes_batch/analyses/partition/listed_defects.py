@@ -3,8 +3,8 @@
 from bayes_batch.analyses.logs.inputs import DEFECTS
 from bayes_batch.analyses.logs.log import names_a_defect
 from bayes_batch.errors import Answer, Question
-from bayes_batch.inputs.headers import anatomy, fitting
-from bayes_batch.inputs.layout import Layout
+from bayes_batch.infer.headers import anatomy, fitting
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.text import listed, quoted
@@ -16,7 +16,7 @@ _NO_OUTPUT = (
 
 
 def notices(layout: Layout) -> tuple[str, ...]:
-    return () if "defects" in layout.reading.map else (_NO_OUTPUT,)
+    return () if "defects" in layout.options.map else (_NO_OUTPUT,)
 
 
 def require_no_output(layout: Layout, head: Block) -> None:

@@ -11,11 +11,11 @@ from bayes_batch.analyses.partition import intervals, results
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.formulas.arithmetic import divide, magnified
 from bayes_batch.formulas.intervals import wilson
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.recorder import ProblemRecorder, figure, of_rows
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import ProblemRecorder, figure, of_rows
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import keys
 from bayes_batch.tables.arrays import Floats, Mask, rounding

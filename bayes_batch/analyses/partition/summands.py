@@ -9,9 +9,9 @@ from bayes_batch.analyses.logs.inputs import OUTPUT
 from bayes_batch.analyses.logs.sums import summands
 from bayes_batch.analyses.partition.inputs import EVIDENCE, LIKELIHOOD, LISTED, LOGGED, PRIOR
 from bayes_batch.analyses.proportions import in_column
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input, times_evidence
 from bayes_batch.problems.rules import Rule
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input, times_evidence
 from bayes_batch.spec.columns import Input, NamedNumbers
 from bayes_batch.tables.arrays import Floats, Mask
 

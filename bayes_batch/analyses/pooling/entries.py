@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.inputs.cells import dates
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
+from bayes_batch.cells import dates
 from bayes_batch.problems.rules import Status
 from bayes_batch.problems.table import RowStatus
 from bayes_batch.reshape.tally import tally
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.layout import Layout
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, scattered, to_mask
 from bayes_batch.tables.block import Block

@@ -11,14 +11,14 @@ import pyarrow as pa
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.errors import UnusableInput
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation import skipped_rows
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.recorder import ProblemRecorder
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.repeat import repeat
+from bayes_batch.rows import skipped_rows
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells, keys, text
 from bayes_batch.tables.arrays import Integers

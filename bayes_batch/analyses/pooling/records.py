@@ -3,10 +3,10 @@
 import numpy as np
 
 from bayes_batch.analyses.pooling.rows import PooledRows
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
 from bayes_batch.problems.rules import Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.tables.arrays import Floats, Integers
 
@@ -39,7 +39,7 @@ def status_apart(pool: PooledRows) -> Integers:
 def left_out(pool: PooledRows, layout: Layout, invalid: Floats, record: str, if_invalid: str = "left out") -> list[str]:
     """Return a notice of each kind of record that does not count."""
     apart = status_apart(pool)
-    is_expected = "invalid" in layout.reading.code.values()  # a user who codes invalid results knows of them
+    is_expected = "invalid" in layout.options.code.values()  # a user who codes invalid results knows of them
     found = [
         (0 if is_expected else invalid.sum(), record, "no valid result", if_invalid),
         (pool.rows[apart == Status.ERROR].sum(), record, "an error", "left out"),

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.recorder import ProblemRecorder
 from bayes_batch.problems.table import RowStatus, in_row_order
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask

@@ -23,18 +23,18 @@ from bayes_batch.analyses.rate.inputs import COUNTS, RATE_AND_SIZE, TEST
 from bayes_batch.analyses.rate.results import ABOVE, CORRECTED, TOTALS, USUAL
 from bayes_batch.analyses.rate.true_rate import corrected
 from bayes_batch.analyses.reducers import AnalysedRows, EachRow, WholeGroups
+from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.formulas.beta import Beta
 from bayes_batch.formulas.empirical_prior import EmpiricalPrior
-from bayes_batch.inputs.cells.parsing import option_number
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.rows import totals
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
 from bayes_batch.problems import rules
+from bayes_batch.rows import totals
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.options import Option, Value, several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, Values
 from bayes_batch.tables import text
@@ -94,8 +94,8 @@ class Rate(Analysis):
     def is_empirical(self) -> bool:
         return several(self.beta_prior) == ("empirical",)
 
-    def requests(self, reading: ReadingOptions) -> list[Request]:
-        usual = Request(self.name, (COUNTS, *TEST), EXAMPLE, reading)
+    def requests(self, options: ReadingOptions) -> list[Request]:
+        usual = Request(self.name, (COUNTS, *TEST), EXAMPLE, options)
         pooling = replace(usual, by=several(self.by), period=self.period, is_summed=True, pools_first=True)
         if several(self.by) or self.period:
             usual = replace(pooling, inputs=(*usual.inputs, TYPE, *dated(self.period)))

@@ -7,10 +7,10 @@ from bayes_batch.analyses.rate.inputs import TEST
 from bayes_batch.formulas.beta import Beta
 from bayes_batch.formulas.intervals import Limits, around, z_score
 from bayes_batch.formulas.rates import lang_reiczigel, rogan_gladen
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.recorder import figure
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.recorder import figure
 from bayes_batch.spec.results import Values
 
 OUT_OF_REACH = Rule(

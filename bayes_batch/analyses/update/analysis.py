@@ -26,18 +26,18 @@ from bayes_batch.analyses.update.inputs import (
     bounded_exp,
 )
 from bayes_batch.analyses.update.intervals import posterior_limits
+from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas import to_odds, to_probability
 from bayes_batch.formulas.intervals import around
-from bayes_batch.inputs.cells.parsing import option_number
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input, times_evidence
-from bayes_batch.inputs.validation.recorder import figure
 from bayes_batch.problems.rules import Rule, Status
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input, times_evidence
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import figure
 from bayes_batch.spec.columns import NamedNumbers
 from bayes_batch.spec.options import Option, Value, several
-from bayes_batch.spec.reading import ReadingOptions
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import text
@@ -131,17 +131,17 @@ class Update(Analysis):
         given = {"test": self.test_threshold, "treat": self.treat_threshold}
         return {name: option_number(f"--{name}-threshold", value) for name, value in given.items() if value is not None}
 
-    def requests(self, reading: ReadingOptions) -> list[Request]:
+    def requests(self, options: ReadingOptions) -> list[Request]:
         usual = Request(
             self.name,
             (BELIEF, FINDING, STEP),
             EXAMPLE,
-            reading,
+            options,
             grouping=CASE,
             by=grouped_by(self.by, self.ungrouped),
             further_evidence=FURTHER,
             evidence=several(self.evidence),
-            options={"prior": several(self.prior), "trained_at": several(self.trained_at)},
+            values={"prior": several(self.prior), "trained_at": several(self.trained_at)},
         )
         return [usual]
 

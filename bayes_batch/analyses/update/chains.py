@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from bayes_batch.errors import Question
-from bayes_batch.inputs.layout import Layout
-from bayes_batch.inputs.validation import skipped_rows
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.forms import resolve_input
-from bayes_batch.inputs.validation.recorder import of_rows
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
+from bayes_batch.rows import skipped_rows
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.forms import resolve_input
+from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.recorder import of_rows
 from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.tables import keys, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, latest

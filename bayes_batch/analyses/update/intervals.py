@@ -8,8 +8,8 @@ from bayes_batch.analyses.proportions import in_column
 from bayes_batch.analyses.update.chains import Chains
 from bayes_batch.formulas.intervals import Limits
 from bayes_batch.formulas.mover import Term
-from bayes_batch.inputs.validation.checked import CheckedRows
-from bayes_batch.inputs.validation.numbers import RowNumbers
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.numbers import RowNumbers
 from bayes_batch.tables.arrays import Floats
 from bayes_batch.tables.groups import Groups
 

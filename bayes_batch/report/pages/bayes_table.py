@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayes_batch.inputs.headers import anatomy, naming
-from bayes_batch.inputs.headers.sideways import SOURCE
+from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.layouts.sideways import SOURCE
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLUE, GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable

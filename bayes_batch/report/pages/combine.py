@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bayes_batch.analyses.combine.analysis import SOME_DEPENDENCE
-from bayes_batch.inputs.headers import anatomy
+from bayes_batch.infer.headers import anatomy
 from bayes_batch.report import wording
 from bayes_batch.report.figures import GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_batch.analyses.logs.inputs import DEFECT_TYPE
-from bayes_batch.inputs.headers import anatomy, naming
+from bayes_batch.infer.headers import anatomy, naming
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLACK, GREY, RED, Axis, Figure, Series, forest
 from bayes_batch.report.page import Page, PageTable

@@ -6,7 +6,7 @@ from math import floor, log10
 import numpy as np
 
 from bayes_batch.analyses.rate.analysis import Rate
-from bayes_batch.inputs.cells.parsing import option_number
+from bayes_batch.cells.parsing import option_number
 from bayes_batch.report import wording
 from bayes_batch.report.figures import RED, Axis, Series, forest
 from bayes_batch.report.page import Page, PageTable

@@ -1,0 +1,1 @@
+"""Every decision about what a table means, and every question."""

@@ -1,0 +1,66 @@
+"""How well a row of a file would do as its header, which the file's reader asks."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from bayes_batch.files.header_row import HeaderFit
+from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.headers.matching import HeaderMatch, find
+from bayes_batch.infer.layouts import sideways
+from bayes_batch.spec.request import Request
+
+
+class HeaderScorer:
+    def __init__(self, requests: Sequence[Request], on: Sequence[str], second_headers: Sequence[str]) -> None:
+        self._requests, self._on, self._second_headers = requests, on, second_headers
+        self._named = {
+            *on,
+            *(header for request in requests for headers in request.mapped.values() for header in headers),
+        }
+        self._matches = lru_cache(maxsize=256)(self._matches_of)
+        self._fit = lru_cache(maxsize=1024)(self._fit_of)
+
+    def fit(self, row: Sequence[str]) -> HeaderFit:
+        is_named = any(find(header, row) is not None for header in self._named)
+        # Without the cells that name nothing, most rows of data are alike.
+        telling = tuple(cell if is_named or naming.could_name_any_input(anatomy.read(cell)) else "" for cell in row)
+        names = ["".join(anatomy.words_of(cell)) for cell in telling if cell]
+        if not names or (len(names) == 1 and names[0] in anatomy.listed("verdicts")):  # a part that is OK, or scrap
+            return HeaderFit()
+        return self._fit(telling, sum(bool(cell.strip()) for cell in row) == 1)
+
+    def _fit_of(self, row: tuple[str, ...], is_alone: bool) -> HeaderFit:
+        has_key = any(find(header, row) is not None for header in self._on)
+        fits = [HeaderFit()]
+        for match in self._matches(row):
+            named = sum(index < len(row) for index in match.numeric_indexes) + has_key
+            is_title = is_alone and any(each.further for each in match.candidates.values())
+            if match.fits and match.request.shape and not is_alone:
+                fits.append(HeaderFit(False, True, sum(index < len(row) for index in match.indexes)))
+            elif not is_title and (named > 1 or not match.request.shape):
+                fits.append(HeaderFit(bool(named) and match.fits and not match.request.shape, False, named))
+        return max(fits)
+
+    def is_sideways(self, rows: Sequence[Sequence[str]], header: HeaderFit) -> bool:
+        """Tell whether a first column names the inputs, each once, and better than the header does."""
+        labels = sideways.labels_with_figures(rows)
+        named = [label for label in labels if naming.is_known(anatomy.read(label))]
+        if len(named) != len(set(named)) or not named:
+            return False
+        matches = [
+            each
+            for row in (tuple(labels), (sideways.SOURCE, *labels[1:]))
+            for each in self._matches(row)
+            if not each.request.of_records
+        ]
+        counts = [
+            (sum(index < len(labels) for index in each.numeric_indexes), each.fits and not each.request.shape)
+            for each in matches
+        ]
+        return any(count >= 2 and (fits or count > header.named) for count, fits in counts)
+
+    def is_units_row(self, headers: Sequence[str], row: Sequence[str]) -> bool:
+        return any(match.is_units_row(row) for match in self._matches(tuple(headers)) if not match.request.of_records)
+
+    def _matches_of(self, headers: tuple[str, ...]) -> list[HeaderMatch]:
+        return [HeaderMatch.of(request, [*headers, *self._second_headers]) for request in self._requests]

@@ -1,0 +1,76 @@
+"""Which rows of a textbook Bayes table are findings, and which are its author's own working."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.cells.parsing import parse
+from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.spec import vocabulary
+from bayes_batch.spec.columns import Kind
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Floats, Mask
+from bayes_batch.tables.text import quoted
+
+_EVIDENCE = "Conditional: "
+_OF_A_TEST = ("sensitivity", "specificity", "lr")
+_CONCLUSION = anatomy.listed("concluding") | anatomy.listed("around_a_conclusion")
+
+
+def as_headers(labels: Sequence[str], without_figures: Mask) -> Iterator[str]:
+    """Put "Conditional" before the findings.
+
+    They stand under that word, or under a prior, which may be the posterior of an earlier stage.
+    """
+    headers = list(map(anatomy.read, labels))
+    of_a_test = any(naming.mentions(each, vocabulary.RESEMBLING[name]) for each in headers for name in _OF_A_TEST)
+    earlier_stages = _posteriors(labels)[:-1]
+    is_evidence = False
+    for row, (label, header, is_heading) in enumerate(zip(labels, headers, without_figures, strict=True)):
+        words = set(header.words)
+        if words & anatomy.listed("concluding") and words <= _CONCLUSION:
+            is_evidence = row in earlier_stages and not of_a_test
+        elif naming.is_conditional(header):
+            is_evidence |= bool(is_heading)
+        elif words & anatomy.listed("opening") and words <= _CONCLUSION | anatomy.listed("opening"):
+            is_evidence = not of_a_test
+        elif is_evidence and not is_heading:
+            label = f"{_EVIDENCE}{label}"
+        yield label
+
+
+def carried_over(rows: Sequence[Sequence[str]]) -> list[int]:
+    """Return the rows that repeat a posterior as the next stage's prior, by their label or by their figures."""
+    stages = pairwise(_posteriors([row[0] if row else "" for row in rows]))
+    return [at for above, below in stages for at in range(above + 1, below) if _repeats(rows[at], rows[above])]
+
+
+def notices(labels: Sequence[str], headers: Sequence[str], without_figures: Mask) -> Iterator[str]:
+    """Name the rows that are taken for findings, and those below the last posterior that are not."""
+    last_posterior = max(_posteriors(labels), default=len(labels))
+    for row in np.flatnonzero(~without_figures).tolist():
+        label, header = labels[row], anatomy.read(labels[row])
+        if headers[row] != label:
+            yield f"The row {quoted(label)} is read as evidence. --ignore {quoted(headers[row])} drops it."
+        elif row > last_posterior and not naming.is_known(header) and not naming.is_conditional(header):
+            yield f"The row {quoted(label)} stands below the posterior, and is not used."
+
+
+def _posteriors(labels: Sequence[str]) -> list[int]:
+    """Return the rows that end a stage."""
+    words = [set(anatomy.read(label).words) for label in labels]
+    return [row for row, each in enumerate(words) if each & anatomy.listed("closing") and each <= _CONCLUSION]
+
+
+def _repeats(row: Sequence[str], posterior: Sequence[str]) -> bool:
+    header = anatomy.read(row[0] if row else "")
+    own, above = _figures(row), _figures(posterior)
+    is_alike = 0 < len(own) == len(above) and np.allclose(own, above, rtol=0.05, atol=0)
+    return not naming.is_conditional(header) and (is_alike or not anatomy.listed("opening").isdisjoint(header.words))
+
+
+def _figures(row: Sequence[str]) -> Floats:
+    numbers = parse(pa.array(row[1:], text.TEXT), Kind.PROBABILITY, ".").numbers
+    return numbers[np.isfinite(numbers)]

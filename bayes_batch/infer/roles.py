@@ -1,0 +1,155 @@
+"""A table's columns bound to the inputs of a request."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from bayes_batch.cells.parsed import ParsedCells
+from bayes_batch.cells.parsing import parse_option
+from bayes_batch.infer.headers import advice, anatomy, lacking, type_columns
+from bayes_batch.infer.headers.matching import HeaderMatch, require
+from bayes_batch.infer.units import amounts
+from bayes_batch.problems import rules
+from bayes_batch.rows.layout import Binding, Layout
+from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.options import flag, several
+from bayes_batch.spec.request import FOUR_CELLS
+from bayes_batch.tables import cells, text
+from bayes_batch.tables.table import Table
+
+FROM_THE_ROW = "study"  # an option's value that tells the analysis to work the input out
+
+
+def bind(match: HeaderMatch, table: Table) -> Layout:
+    """Return which column is what. The units are still to be settled."""
+    request, options = match.request, match.request.options
+    ignored = frozenset(require("--ignore", header, match.written) for header in several(options.ignore))
+    chosen = _chosen(match, table)
+    named = {name: tuple(each) for name, each in chosen.items() if request.columns[name].kind is Kind.KEY}
+    bindings = _bindings(match, {name: each for name, each in chosen.items() if name not in named})
+    source = named.pop(request.source.name)[0] if request.source else None
+    rivals = named.pop(request.grouping.name, ()) if request.grouping else ()
+    by_type = _by_type(match, named, bindings)
+    keys = tuple(_key(match, word, named) for word in match.by if word != by_type)
+    keys = tuple(dict.fromkeys((*keys, *rivals[:1])))
+    on = tuple(require("--on", header, match.written) for header in several(options.on))
+    in_second = {
+        name for name, each in bindings.items() if each.index is not None and table.columns[each.index].origin.is_second
+    }
+    return Layout(
+        table.columns,
+        amounts.in_one_unit(bindings, table.columns, options.unit),
+        request,
+        overruled=frozenset(
+            form.names for each in request.inputs for form in each.forms if form not in match.forms(each)
+        ),
+        keys=keys,
+        rival_keys=() if request.grouping and request.grouping.name in options.map else rivals,
+        source=source,
+        named=named,
+        labels=_labels(table, keys if source is None else (*keys, source), {each.index for each in bindings.values()}),
+        ignored=ignored,
+        filled_down=frozenset(require("--fill-down", header, match.written) for header in several(options.fill_down)),
+        notices=(*advice.notices(match, chosen), *advice.combined_notices(match, chosen), *_odds_notices(bindings)),
+        by_type=by_type,
+        joined_on=on,
+        counts_second_table=bool(on) and in_second == {request.counted_once},
+    )
+
+
+def _chosen(match: HeaderMatch, table: Table) -> dict[str, list[int]]:
+    """Return the columns of the inputs that are used. Raise where one is missing or in doubt."""
+    request, usable = match.request, match.usable()
+    if not match.fits:
+        raise lacking.question(match)
+    for name, wanted in request.mapped.items():
+        for header in wanted:
+            require(request.option_for(name), header, match.written)
+    advice.require_one_column_each(match, usable)
+    chosen = {
+        name: match.candidates[name].indexes for name in request.columns if name in usable and name in match.candidates
+    }
+    advice.require_no_near_miss(match, chosen)
+    advice.require_no_unread_invalids(match)
+    # A rate is of the totals in its own table only. Those of a table of regions are another matter.
+    for rate, total in (("sensitivity", "diseased"), ("specificity", "healthy")):
+        if (
+            rate in chosen
+            and total in chosen
+            and len({table.columns[chosen[name][0]].origin for name in (rate, total)}) > 1
+        ):
+            del chosen[total]
+    return chosen
+
+
+def _key(match: HeaderMatch, word: str, named: Mapping[str, tuple[int, ...]]) -> int:
+    index = match.by[word]
+    return named[word][0] if word in named else require("--by", word, match.written) if index is None else index
+
+
+def _by_type(match: HeaderMatch, named: Mapping[str, tuple[int, ...]], bindings: Mapping[str, Binding]) -> str | None:
+    """Return the word of --by that stands for the defect type, unless each type has its own rows and shares."""
+    types = named.get("defect_type", ())
+    is_wide = not {"defects 2", "events 2"}.isdisjoint(bindings)
+    word = next((word for word, index in match.by.items() if word == "defect_type" or index in types), None)
+    if word is None or "defect_type" not in match.request.columns:
+        return None
+    if not types and not is_wide and not {"defects", "events"} & match.request.options.map.keys():
+        raise type_columns.question(match)
+    has_output = not {"output", "inspected", "good", "trials", "outcome"}.isdisjoint(bindings)
+    return word if has_output or not types or (word == "defect_type" and "share" not in bindings) else None
+
+
+def _bindings(match: HeaderMatch, chosen: dict[str, list[int]]) -> dict[str, Binding]:
+    request, bindings = match.request, {}
+    for name, column in request.columns.items():
+        binding = Binding(column)
+        if name in request.fixed:
+            bindings[name] = replace(binding, constant=_constant(binding, flag(name), request.fixed[name]))
+            continue
+        if name in request.options.default and name in match.usable():
+            constant = _constant(binding, f"--default {name}", (str(request.options.default[name]),))
+            bindings[name] = binding = replace(binding, constant=constant)
+        for number, index in enumerate(chosen.get(name, ()), 1):
+            header = anatomy.read(match.written[index])
+            bound = replace(
+                binding, index=index, level=header.level, ranges=not anatomy.listed("spread").isdisjoint(header.remark)
+            )
+            if name in FOUR_CELLS and header.per:  # a share of all who were tested
+                bound = replace(bound, column=replace(column, kind=Kind.PROBABILITY), counted=False)
+            bindings[name if number == 1 else f"{name} {number}"] = bound
+    return bindings
+
+
+def _constant(binding: Binding, option: str, values: tuple[str, ...]) -> ParsedCells:
+    constant = ParsedCells.empty(len(values))
+    for row, value in enumerate(values):
+        if value != FROM_THE_ROW or option != "--prevalence":
+            constant.put(np.array([row]), parse_option(option, value, binding.column.kind))
+    return binding.narrowed(constant)
+
+
+def _odds_notices(bindings: dict[str, Binding]) -> list[str]:
+    return [
+        f"The {name} given as odds is read as {constant.numbers[row]:.3g}. "
+        f'If it means {constant.detail("fraction")[row]:.3g}, write it with "in", as in 1 in 10.'
+        for name, binding in bindings.items()
+        if (constant := binding.constant)
+        for row in np.flatnonzero(constant.problems.get(rules.ODDS_AS_PROBABILITY, []))
+    ]
+
+
+def _labels(table: Table, names: tuple[int, ...], inputs: set[int | None]) -> tuple[int, ...]:
+    """Return the columns that name a row, then the first few others of each table that hold words."""
+    shown = [index for index, column in enumerate(table.columns) if not column.hidden]
+    shown = [index for index in shown if not table.columns[index].is_added or index in names]
+    worded = [
+        index
+        for index in shown
+        if index not in (*names, *inputs) and table.head.columns[index].type in (text.TEXT, cells.MIXED)
+    ]
+    first, second = (
+        [index for index in worded if table.columns[index].origin.is_second == side] for side in (False, True)
+    )
+    return (*(index for index in names if index in shown), *first[:3], *second[:2])

@@ -1,0 +1,219 @@
+"""Which analysis a table is for, and in which shape, told from its headers."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from bayes_batch.analyses import ANALYSES, BY_NAME
+from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.cells.parsing import parse_option
+from bayes_batch.engine import reshaping
+from bayes_batch.engine.plan import Plan, result_columns
+from bayes_batch.errors import Answer, Question, UnusableInput, UsageError
+from bayes_batch.infer.headers import lacking
+from bayes_batch.infer.headers.matching import HeaderMatch, find
+from bayes_batch.infer.headers.naming import Rank
+from bayes_batch.infer.headers.scorer import HeaderScorer
+from bayes_batch.infer.layouts import rival_tests, sideways
+from bayes_batch.infer.layouts.grids import Grid
+from bayes_batch.infer.roles import bind
+from bayes_batch.infer.units import settling
+from bayes_batch.reshape.headings import HEADING, with_headings
+from bayes_batch.reshape.join import Lookup
+from bayes_batch.reshape.side_by_side import one_under_another
+from bayes_batch.rows.clues import TableClues
+from bayes_batch.spec import answers
+from bayes_batch.spec.options import chosen, declared, flag, from_keywords, several
+from bayes_batch.spec.reading_options import BY_INPUT, ReadingOptions
+from bayes_batch.spec.request import Request
+from bayes_batch.tables.table import Table
+from bayes_batch.tables.text import listed
+
+
+@dataclass(frozen=True)
+class AnalysisSelector:
+    """The analyses that a table may be for, with the options for reading it."""
+
+    analyses: tuple[Analysis, ...]
+    options: ReadingOptions
+    second: Lookup | None = None
+
+    @classmethod
+    def of(cls, name: str | None, keywords: Mapping[str, Any]) -> "AnalysisSelector":
+        """Return the selector of one analysis, or with no name of all, from the options of reading and analysis."""
+        if name is not None and name not in BY_NAME:
+            raise UsageError(f'There is no analysis "{name}". Choose from: {" ".join(BY_NAME)}')
+        kinds = [kind for kind in ANALYSES if kind.is_automatic] if name is None else [BY_NAME[name]]
+        known = {each.name for kind in (*kinds, ReadingOptions) for each in declared(kind)}
+        if unknown := set(keywords) - known:
+            raise UsageError(f"There is no option {min(unknown)}{f' of {name}' if name else ''}.")
+        return cls(tuple(from_keywords(kind, keywords) for kind in kinds), from_keywords(ReadingOptions, keywords))
+
+    def __post_init__(self) -> None:
+        requests = [request for analysis in self.analyses for request in analysis.requests(self.options)]
+        known = dict.fromkeys(name for request in requests for name in request.columns)
+        whose = "any analysis" if self.analyses[1:] else f"{requests[0].name}. Its inputs are: {', '.join(known)}"
+        for option in BY_INPUT:
+            if unknown := set(getattr(self.options, option)) - set(known):
+                raise UsageError(f'{flag(option)} names "{min(unknown)}", which is no input of {whose}.')
+        for request in self.requests:
+            request.check_options()
+            for name, value in request.options.default.items():
+                parse_option(f"--default {name}", str(value), request.columns[name].kind)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out the requests, which hold functions, when it is sent to another process."""
+        return type(self), (self.analyses, self.options, self.second)
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        """Return the shapes of all the analyses, but for those that --map speaks against."""
+        mapped, found = set(self.options.map), []
+        for analysis in self.analyses:
+            shapes = analysis.requests(self.options)
+            most = max(len(mapped & each.columns.keys()) for each in shapes)
+            found += [each for each in shapes if len(mapped & each.columns.keys()) == most]
+        of_records = mapped.difference(*(each.columns for each in found if not each.shape))
+        found = [each for each in found if of_records <= each.columns.keys()] or found
+        return [replace(each, options=self.options.about(each.columns)) for each in found]
+
+    def beside(self, second: Table) -> "AnalysisSelector":
+        return replace(self, second=reshaping.lookup(second, self.options))
+
+    def answered(self, answer: Answer) -> "AnalysisSelector":
+        analyses = [each for each in self.analyses if answer.get("analysis", each.name) == each.name]
+        return replace(
+            self,
+            analyses=tuple(answers.answered(each, answer) for each in analyses),
+            options=answers.answered(self.options, answer),
+        )
+
+    @cached_property
+    def header_test(self) -> HeaderScorer:
+        added = tuple(column.header for column in self.second.columns) if self.second else ()
+        added += ("date",) if any(each.period for each in self.requests) else ()  # which a file's name may give
+        return HeaderScorer(self.requests, several(self.options.on), added)
+
+    def upright(self, table: Table) -> Table:
+        """Return a table with a column for each input, which a grid or a table on its side does not have."""
+        if self.options.side_by_side:
+            if not table.head_is_all or not (tests := rival_tests.columns_by_test(table.headers)):
+                raise UnusableInput(
+                    "--side-by-side needs a short table with a sensitivity and a specificity for each of several "
+                    'tests, under headers such as "Old sensitivity".'
+                )
+            return one_under_another(table, tests)
+        if not self.options.map and (grid := Grid.of(table)) and not self._names_figures(table):
+            if not any(request.shape == "specimens" for request in self.requests):
+                raise UnusableInput(
+                    "The table is a 2x2 grid. Run diagnostic on it, or write its four cells in one row."
+                )
+            return grid.as_records(table, self.options.reference_in)
+        fit = self.header_test.fit(table.headers)
+        if fit.complete or not self.header_test.is_sideways(rows := sideways.rows_of(table), fit):
+            by_heading = any(HEADING in (each.by or ()) for each in self.requests)
+            return with_headings(table) if by_heading and find(HEADING, table.headers) is None else table
+        labels = sideways.labels_with_figures(rows)
+        needs_a_source = (
+            not self.header_test.fit(labels).complete and self.header_test.fit([sideways.SOURCE, *labels[1:]]).complete
+        )
+        return sideways.upright(table, sideways.SOURCE if needs_a_source else None)
+
+    def _names_figures(self, table: Table) -> bool:
+        """Tell whether headers that might be a grid's, such as LR+ and LR-, are an analysis's own."""
+        requests = [
+            each for each in self.requests if not each.of_records and each.name != "rate" and each.shape != "defects"
+        ]
+        return any(HeaderMatch.of(request, table.headers).fits for request in requests)
+
+    def match(self, table: Table) -> HeaderMatch:
+        """Return the analysis and the shape that an upright table, with the second one beside it, is for."""
+        return self._match(reshaping.beside_second(table, self.second, self.options))
+
+    def _match(self, joined: Table) -> HeaderMatch:
+        match = partial(HeaderMatch.of, written=joined.headers, cells=joined.head.columns)
+        usual = [match(request) for request in self.requests if not request.shape]
+        if not (fitting := [each for each in usual if each.fits]):
+            matches = [*usual, *(match(request) for request in self.requests if request.shape)]
+            heeding = [each for each in matches if not self._unused(each.request)] or matches
+            if not (fitting := [each for each in heeding if each.fits and _passes_over_little(each, usual)]):
+                raise lacking.nearest_question([each for each in heeding if not each.fits] or usual)
+        if fitting[0].request.shape:  # the analysis that needs more of the table is the likelier
+            most = max(len(each.needed_indexes) for each in fitting)
+            likeliest = {each.request.name for each in fitting if len(each.needed_indexes) == most}
+            fitting = [each for each in fitting if each.request.name in likeliest]
+        claimed = [each for each in fitting if self._analysis_of(each.request).claims(each.inputs)]
+        if len(names := list({each.request.name: 0 for each in fitting})) > 1 and not claimed:
+            raise Question(
+                f"The table fits {listed(names)}. Run the one that you mean by its name.",
+                *({"analysis": name} for name in names),
+            )
+        return (claimed or fitting)[0]
+
+    def plan(
+        self, table: Table, explain: bool = False, formulas: bool = False, clues: TableClues | None = None
+    ) -> Plan:
+        """Return how to analyse a table. `clues` are those of all its rows, if an earlier reading has found them."""
+        try:
+            return self._plan(table, explain, formulas, clues)
+        except Question as question:
+            raise self.one_round(question, table) from None
+
+    def one_round(self, question: Question, table: Table) -> Question:
+        """Return a question about a table, with all the others that its first rows would raise."""
+        head = Table.whole(table.columns, table.head)
+        return answers.one_round(
+            question, lambda answer: deque(self.answered(answer)._plan(head, False, False, None).run(head).rows, 0)
+        )
+
+    @np.errstate(all="ignore")
+    def _plan(self, given: Table, explain: bool, formulas: bool, clues: TableClues | None) -> Plan:
+        if self.options.on and self.second is None:
+            raise UsageError("--on needs a second table from --with.")
+        table = self.upright(given)
+        match = self._match(joined := reshaping.beside_second(table, self.second, self.options))
+        analysis = self._analysis_of(match.request)
+        layout = bind(match, joined)
+        verbs = reshaping.Reshaping.of(layout, self.second, joined.head, explain)
+        verbs = replace(verbs, layout=settling.settled(verbs.layout, verbs.apply(table, unpooled=True), clues))
+        calculation = analysis.calculation(verbs.layout, verbs.apply(table), explain)
+        notices = [*table.notices, *(self.second.notices if self.second else ())]
+        if unused := self._unused(match.request):
+            notices.append(f"The table is for {analysis.name}, which does not use {listed(unused)}.")
+        if formulas and not analysis.editable:
+            notices.append(f"--formulas does not apply to {analysis.name}.")
+        results = result_columns(analysis, calculation, explain, formulas)
+        return Plan(analysis, verbs, calculation, results, tuple(notices), None if table is given else table)
+
+    def _analysis_of(self, request: Request) -> Analysis:
+        return next(each for each in self.analyses if each.name == request.name)
+
+    @cached_property
+    def _given(self) -> list[str]:
+        """Return the options that were given, where some analyses may not have them."""
+        return list({name: 0 for each in self.analyses for name in chosen(each)}) if len(self.analyses) > 1 else []
+
+    def _unused(self, request: Request) -> list[str]:
+        unused = [flag(name) for name in self._given if not hasattr(self._analysis_of(request), name)]
+        return unused + [
+            f"{flag(each)} {name}"
+            for each in BY_INPUT
+            for name in getattr(self.options, each)
+            if name not in request.columns
+        ]
+
+
+def _passes_over_little(records: HeaderMatch, usual: Iterable[HeaderMatch]) -> bool:
+    """Tell whether reading a table as records leaves at most one column of figures unread, and no output.
+
+    Otherwise it is a table of figures that lacks one, and its user is better asked for that.
+    """
+    rivals = [each for each in usual if each.request.name != records.request.name or records.request.name != "rate"]
+    outputs = [each.candidates["output"] for each in rivals if "output" in each.candidates]
+    if records.request.shape == "defects" and any(each.rank <= Rank.NAME for each in outputs):
+        return False
+    return all(len(each.numeric_indexes - records.needed_indexes) < 2 for each in rivals)

@@ -1,0 +1,109 @@
+"""What the clues under one file's headers settle: units, the order of dates, and what words mean."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from bayes_batch.errors import Question
+from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.units import codes, percents
+from bayes_batch.rows.clues import Clue, Clues
+from bayes_batch.rows.layout import Layout, Notation
+from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.reading_options import UNITS
+from bayes_batch.tables.block import Origin
+from bayes_batch.tables.text import quoted
+
+
+class Notations(NamedTuple):
+    notations: dict[str, Notation]
+    notices: list[str]
+    questions: list[Question]
+
+
+def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Notations:
+    """Return the units, the order of dates and the meaning of words under one file's headers."""
+    order = layout.options.dates
+    found = Notations(dict.fromkeys(by_input, Notation(day_first=order == "dmy" if order else None)), [], [])
+    for add in (_add_units, _add_meanings, _add_date_orders):
+        add(found, layout, origin, by_input)
+    return found
+
+
+def _add_units(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
+    columns = {
+        name: _probabilities(layout, name, origin, each)
+        for name, each in by_input.items()
+        if layout.bindings[name].column.kind is Kind.PROBABILITY
+    }
+    for name, unit in percents.infer(columns, origin.formats).items():
+        header, option = layout.header_of(name, origin), layout.bindings[name].column.name
+        if isinstance(unit, percents.Unclear):
+            found.questions.append(unit.question(header, option, by_input[name]))
+            continue
+        notation = Notation(per=unit.per, per_is_given=bool(columns[name].option), per_is_inferred=unit.inferred)
+        found.notations[name] = notation
+        if unit.inferred:
+            example = unit.example(by_input[name])
+            found.notices.append(f'In "{header}", {example}. --unit {option}={notation.unit} settles it.')
+
+
+def _add_meanings(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
+    kinds = {name: layout.bindings[name].column.kind for name in by_input}
+    worded = {
+        name: (kind, layout.header_of(name, origin), by_input[name].words)
+        for name, kind in kinds.items()
+        if kind.is_coded or kind is Kind.RESULT
+    }
+    stated = codes.given(layout.options.code)
+    by_kind = codes.shared_out(stated, worded.values())
+    inferred = {name: codes.infer(*each, by_kind.get(kinds[name], stated)) for name, each in worded.items()}
+    for name, (kind, header, words) in worded.items():
+        # What a word means in one column, it means in another of the same kind.
+        alike = (each for other, each in inferred.items() if kinds[other] is kind)
+        own = {word: meaning for each in alike for word, meaning in each.items() if word.isalpha()} | inferred[name]
+        found.notations[name] = Notation(
+            codes=tuple((word, None if np.isnan(own[word]) else own[word]) for word in sorted(own)),
+            codes_in_words=codes.in_words(kind, words, own),
+        )
+        if kind.is_coded:
+            asked = {word: each for word, each in words.items() if word or name not in layout.options.default}
+            found.questions.extend(codes.questions(kind, header, asked, own))
+
+
+def _add_date_orders(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
+    for name, clues in by_input.items():
+        if layout.bindings[name].column.kind is not Kind.DATE or layout.options.dates:
+            continue
+        if bool(clues[Clue.DAY_FIRST]) != bool(clues[Clue.MONTH_FIRST]):
+            found.notations[name] = Notation(day_first=bool(clues[Clue.DAY_FIRST]))
+        elif clues[Clue.DOUBTFUL_DATE]:
+            cell, written = clues.examples[Clue.DOUBTFUL_DATE][0]
+            message = (
+                f'{cell} ({layout.header_of(name, origin)}) holds "{written}", which may have the day or the month '
+                "first. Pass --dates dmy or --dates mdy."
+            )
+            found.questions.append(Question(message, {"dates": "dmy"}, {"dates": "mdy"}))
+
+
+def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> percents.Probabilities:
+    column = layout.bindings[name].column
+    header = anatomy.read(layout.header_of(name, origin))
+    names = (*naming.full_names(column), "rate", "prev", "sens", "spec")
+    titles = [
+        title
+        for title in origin.titles
+        if anatomy.read(title).per not in (None, 1) and naming.mentions(anatomy.read(title), names)
+    ]
+    doubt = None
+    own = layout.columns[layout.input_columns[name]]
+    if shown := next(filter(None, (each.format_unit for each in own.stacked or [own])), None):
+        doubt = f"its cells' format shows {quoted(shown)}, which is no known unit"
+    elif header.unknown_unit and not header.per:
+        doubt = 'the header has a unit that is not known, so write it in each cell, as in "1 in 25"'
+    elif titles and not header.per:
+        doubt = f"a title above it says {quoted(titles[0])}"
+    return percents.Probabilities(
+        column.usual_size, found, UNITS.get(layout.options.unit.get(column.name, "")), header.per, doubt
+    )

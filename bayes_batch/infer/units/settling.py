@@ -1,0 +1,193 @@
+"""What a table's clues settle: each file's decimal mark, each input's unit, and whether intervals come."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from bayes_batch.cells.parsed import ParsedCells
+from bayes_batch.cells.parsing import holds_no_number
+from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.infer.units import decimal_marks
+from bayes_batch.infer.units.notations import Notations, infer
+from bayes_batch.problems import rules
+from bayes_batch.rows import clues, totals
+from bayes_batch.rows.clues import Clue, Clues, TableClues
+from bayes_batch.rows.layout import Layout, Notation
+from bayes_batch.spec.columns import Kind, UsualSize
+from bayes_batch.tables import keys
+from bayes_batch.tables.arrays import Floats, Mask, select
+from bayes_batch.tables.block import Block, Origin
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.table import Table
+from bayes_batch.tables.text import quoted
+
+
+class ReadAgain(UnusableInput):
+    """Later rows changed what the first ones settled. `clues` are those of all the rows that were read."""
+
+    def __init__(self, clues: TableClues) -> None:
+        super().__init__(clues)
+        self.clues = clues
+
+    def __str__(self) -> str:
+        return (
+            "Later rows differ from the first ones in their units, their decimal mark or their intervals. "
+            "Pass scan=True to read the whole table before these are settled."
+        )
+
+
+def settled(layout: Layout, table: Table, known: TableClues | None = None) -> Layout:
+    """Return the layout with what a table's head settles, or the clues that are `known` from reading all its rows."""
+    found, head = known, table.head
+    if found is None:
+        marks = _of_marks(layout, head)
+        marked = _applied(layout, marks, ask=False)
+        parsed = {name: marked.parse(name, head) for name in layout.input_columns}
+        found = clues.added(marks, _of_values(layout, head, parsed, with_sums=True))
+    return replace(
+        _applied(layout, found, ask=table.head_is_all or bool(known)), clues=None if table.head_is_all else found
+    )
+
+
+def clues_of(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> TableClues:
+    """Return the clues in a block whose cells have been parsed, if its table's head did not settle all."""
+    return clues.added(_of_marks(layout, block), _of_values(layout, block, parsed)) if layout.clues else {}
+
+
+def confirm(layout: Layout, seen: TableClues) -> None:
+    """Check what was settled against the clues of more rows."""
+    if layout.clues:
+        # A mark that is known to occur, and the sums of shares, are not looked for in every block.
+        carried = (Clue.POINT, Clue.COMMA, Clue.SUMS_TO_100)
+        whole = clues.added(
+            {key: Clues(Counter({clue: each[clue] for clue in carried})) for key, each in layout.clues.items()}, seen
+        )
+        again = _applied(layout, whole, ask=False)
+        flags = [[each.uncertain for each in one.bindings.values()] for one in (layout, again)]
+        if flags[0] != flags[1] or any(
+            layout.notation(*key) != notation
+            for key, notation in again.notations.items()
+            if whole[key].counts or whole[key].words
+        ):
+            raise ReadAgain(whole)
+        _applied(layout, whole, ask=True)
+
+
+def _of_marks(layout: Layout, block: Block) -> TableClues:
+    found = {}
+    for name, index in layout.input_columns.items():
+        addresses = block.addresses(index)
+        for origin, rows in addresses.by_origin():
+            found[name, origin] = Clues()
+            notation = layout.notation(name, origin)
+            kind = layout.bindings[name].column.kind
+            if kind is Kind.DATE:
+                found[name, origin] = clues.of_dates(select(block.cells(index), rows), addresses.labels[rows])
+            elif not layout.options.decimal and (kind.is_numeric or kind is Kind.STEP):
+                known = notation.decimal if notation.decimal_is_shown else None
+                found[name, origin] = clues.of_marks(select(block.cells(index), rows), addresses.labels[rows], known)
+    return found
+
+
+def _of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], with_sums: bool = False) -> TableClues:
+    found, silent = {}, _without_a_say(layout, block, parsed)
+    for name, index in layout.input_columns.items():
+        column = layout.bindings[name].column
+        addresses = block.addresses(index)
+        for origin, rows in addresses.by_origin():
+            own = parsed[name].take(rows)
+            bare = clues.bare_numbers(own, silent[rows])
+            found[name, origin] = clues.of_values(column, own, bare, addresses.labels[rows])
+            if column.kind.is_coded or column.kind is Kind.RESULT:
+                worded = ~silent[rows]
+                if column.kind is Kind.SCORE:
+                    worded &= holds_no_number(own) | (own.numbers == 0)
+                written = select(block.cells(index), rows)
+                found[name, origin] += clues.of_words(
+                    written, addresses.labels[rows], worded, layout.header_of(name, origin)
+                )
+            if with_sums and column.usual_size is UsualSize.SHARE:
+                groups = Groups.of([keys.encode(select(block.cells(key), rows)) for key in layout.keys], len(bare))
+                found[name, origin].counts[Clue.SUMS_TO_100] = _sum_to_hundreds(bare, groups)
+    return found
+
+
+def _without_a_say(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> Mask:
+    """Return the rows that have no say in units: totals, and those under another header."""
+    silent = block.flagged(rules.OTHER_HEADER) | block.flagged(rules.TOTAL_ROW)
+    if layout.request.of_records:
+        silent |= block.flagged(rules.RAGGED)
+        odd = np.flatnonzero(np.logical_or.reduce([each.refused for each in parsed.values()]))
+        silent[odd] |= totals.by_label(block[odd], layout.labels)
+    probabilities = (each for name, each in parsed.items() if layout.bindings[name].column.kind is Kind.PROBABILITY)
+    if not layout.request.is_summed and any(np.fmax.reduce(each.numbers, initial=0) > 1 for each in probabilities):
+        silent |= totals.by_label(block, layout.labels)
+    return silent
+
+
+def _sum_to_hundreds(shares: Floats, groups: Groups) -> bool:
+    sums = groups.sums(np.nan_to_num(shares, posinf=0, neginf=0))
+    hundreds = np.rint(sums[sums > 0] / 100)
+    near = (hundreds > 0) & (np.abs(sums[sums > 0] - 100 * hundreds) <= 2 * hundreds)
+    return bool(np.count_nonzero(near) > len(near) / 2)
+
+
+def _applied(layout: Layout, found: TableClues, ask: bool) -> Layout:
+    """Return the layout with what the clues settle. What they leave open is asked about, or else left as usual."""
+    by_input = defaultdict[str, Clues](Clues)
+    by_header = defaultdict[object, Clues](Clues)
+    by_origin = defaultdict[Origin, dict[str, Clues]](dict)
+    for (name, origin), each in found.items():
+        by_origin[origin][name] = each = _addressed(each, layout, name, origin)
+        by_input[name] += each
+        by_header[name, layout.header_of(name, origin), origin.is_second] += each
+    notations: dict[tuple[str, Origin], Notation] = {}
+    notices, questions = [], []
+    alike: dict[object, Notations] = {}  # files that have the same headers settle all but their decimal mark together
+    for origin, own in by_origin.items():
+        headers = {name: layout.header_of(name, origin) for name in own}
+        key = (*headers.items(), origin.is_second, origin.formats, origin.titles)
+        if key not in alike:
+            alike[key] = infer(
+                layout, origin, {name: by_header[name, header, origin.is_second] for name, header in headers.items()}
+            )
+            notices += alike[key].notices
+            questions += alike[key].questions
+        decimal, is_shown, question = decimal_marks.infer(layout, origin, own)
+        questions += [question] if question else []
+        notations |= {
+            (name, origin): replace(each, decimal=decimal, decimal_is_shown=is_shown)
+            for name, each in alike[key].notations.items()
+        }
+    if ask:
+        _refuse_flags(layout, by_input)
+        if questions:
+            raise Question.joined(questions)
+    bindings = {
+        name: replace(each, uncertain=bool(by_input[name][Clue.UNCERTAIN])) for name, each in layout.bindings.items()
+    }
+    return replace(layout, bindings=bindings, notations=notations, unit_notices=tuple(dict.fromkeys(notices)))
+
+
+def _addressed(found: Clues, layout: Layout, name: str, origin: Origin) -> Clues:
+    """Return clues whose examples have the names of their cells, in place of their rows' labels."""
+    index = layout.input_columns[name]
+    letter = origin.columns[index][1] if index in origin.columns else layout.columns[index].letter
+    within = f" of {origin.name}" if origin.name else ""
+    examples = {
+        clue: tuple((f"{letter or 'Row '}{row}{within}", cell) for row, cell in each)
+        for clue, each in found.examples.items()
+    }
+    words = {key: word._replace(cell=f"{letter or 'Row '}{word.cell}{within}") for key, word in found.words.items()}
+    return replace(found, examples=examples, words=words)
+
+
+def _refuse_flags(layout: Layout, by_input: Mapping[str, Clues]) -> None:
+    for name, found in by_input.items():
+        if found[Clue.ZERO] and not found[Clue.NO_FLAG]:
+            raise UnusableInput(
+                f"{quoted(layout.header_of(name))} holds only 0 and 1, which are flags and not likelihood ratios. "
+                "Write in its place the ratio of each finding, such as 8 where the flag is set and 0.6 where it is not."
+            )

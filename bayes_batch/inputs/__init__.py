@@ -1,1 +1,0 @@
-"""From a table as people wrote it to checked numbers and problems."""

@@ -1,1 +1,0 @@
-"""The rows that are known by those above them: totals, and later headers."""

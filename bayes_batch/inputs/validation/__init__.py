@@ -1,1 +1,0 @@
-"""A block of rows checked, and its problems named."""

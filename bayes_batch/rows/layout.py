@@ -1,0 +1,161 @@
+"""How a table is read: all that is settled before its rows are."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.cells.parsed import ParsedCells
+from bayes_batch.cells.parsing import parse
+from bayes_batch.problems import rules
+from bayes_batch.reshape.join import Lookup
+from bayes_batch.rows.clues import TableClues
+from bayes_batch.spec.columns import Column, Fractions, Kind
+from bayes_batch.spec.reading_options import UNITS, ReadingOptions
+from bayes_batch.spec.request import Request
+from bayes_batch.tables.arrays import select
+from bayes_batch.tables.block import Block, Origin
+from bayes_batch.tables.table import TableColumn
+
+
+@dataclass(frozen=True)
+class Binding:
+    """Where the values of an input come from."""
+
+    column: Column
+    index: int | None = None
+    level: float | None = None  # of the intervals in the column, if its header says
+    constant: ParsedCells | None = None  # an option's values, for the rows that have none
+    counted: bool = True  # False for amounts that are no counts of things, such as kilograms
+    uncertain: bool = False  # whether any cell gives counts or an interval
+    ranges: bool = False  # whether its header says that what follows each number is a range, and no interval
+
+    def parse(self, written: pa.Array, notation: "Notation") -> ParsedCells:
+        codes = {word: np.nan if meaning is None else meaning for word, meaning in notation.codes}
+        return self.narrowed(parse(written, self.column.kind, notation.decimal, codes, notation.day_first))
+
+    def narrowed(self, parsed: ParsedCells) -> ParsedCells:
+        """Return cells without the counts and limits that, for this input, say nothing of its error."""
+        details, problems = dict(parsed.details), dict(parsed.problems)
+        if self.ranges or not self.column.published:
+            details = {name: values for name, values in details.items() if name not in ("low", "high", "level")}
+            problems.pop(rules.INTERVAL_DROPPED, None)
+        if "hits" in details and self.column.fractions is not Fractions.COUNTS:
+            hits, total, exact = details["hits"], details["total"], details["slash"] == 1
+            if self.column.fractions is Fractions.BY_SIZE:
+                exact &= (hits == 1) | (total < 20) | np.isin(total, 10.0 ** np.arange(16))
+            details |= {"hits": np.where(exact, np.nan, hits), "total": np.where(exact, np.nan, total)}
+        return ParsedCells(parsed.numbers, details, problems)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How one file writes the numbers of one input."""
+
+    decimal: str | None = "."  # None where nothing tells, and nothing depends on it
+    decimal_is_shown: bool = False  # whether cells show that mark, and never the other
+    per: float = 1  # how many make 100%
+    per_is_given: bool = False  # by --unit
+    per_is_inferred: bool = False  # from the numbers alone, so that the user gets a notice
+    day_first: bool | None = None  # in a date such as 03/04/2026
+    codes: tuple[tuple[str, float | None], ...] = ()  # what the user's own words mean; None is invalid
+    codes_in_words: str = field(default="", compare=False)
+
+    @property
+    def unit(self) -> str:
+        return next((name for name, per in UNITS.items() if per == self.per), f"per-{self.per:.0f}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: tuple[TableColumn, ...]
+    bindings: Mapping[str, Binding]  # the second factor of `lr` is `lr 2`
+    request: Request
+    overruled: frozenset[tuple[str, ...]]  # the forms that no row may use, by the names of their inputs
+    keys: tuple[int, ...]  # the columns that group the rows
+    rival_keys: tuple[int, ...]  # every column that could be the key, where no option chose it
+    source: int | None
+    named: Mapping[str, tuple[int, ...]]  # the other inputs that hold names
+    labels: tuple[int, ...]  # the columns that tell a reader which row this is
+    ignored: frozenset[int]
+    filled_down: frozenset[int]
+    notices: tuple[str, ...]
+    joined_on: tuple[int, ...] = ()  # the columns of --on
+    counts_second_table: bool = False  # whether each of its rows counts once, matched or not
+    period: int | None = None  # the column that --period adds
+    by_type: str | None = None  # what --by calls the defect type, if it names it
+    crossed: Lookup | None = None  # a second table that the rows are yet to meet, once they are pooled
+    notations: Mapping[tuple[str, Origin], Notation] = field(default_factory=dict)
+    unit_notices: tuple[str, ...] = ()
+    clues: TableClues | None = None  # what it was settled from, where the later rows have yet to bear that out
+
+    @property
+    def options(self) -> ReadingOptions:
+        return self.request.options
+
+    def only(self, names: Collection[str]) -> "Layout":
+        """Return the layout with just those inputs, and their intervals."""
+        kept = {
+            part.name
+            for name in names
+            if name in self.bindings
+            for part in self.bindings[name].column.interval_columns.values()
+        }
+        return replace(
+            self, bindings={key: each for key, each in self.bindings.items() if each.column.name in (*names, *kept)}
+        )
+
+    @property
+    def names(self) -> tuple[int, ...]:
+        """Return the columns that name a row: its group's keys, then its source."""
+        return self.keys if self.source is None else (*self.keys, self.source)
+
+    @property
+    def input_columns(self) -> dict[str, int]:
+        """Return the column of each input that has one, but for those of published intervals."""
+        return {
+            name: each.index
+            for name, each in self.bindings.items()
+            if each.index is not None and each.column.kind is not Kind.INTERVAL
+        }
+
+    def in_second_table(self, index: int | None) -> bool:
+        return index is not None and self.columns[index].origin.is_second
+
+    def header_of(self, name: str, origin: Origin | None = None) -> str:
+        index = self.input_columns[name]
+        return origin.columns[index][0] if origin and index in origin.columns else self.columns[index].header
+
+    def notation(self, name: str, origin: Origin | None = None) -> Notation:
+        return self.notations.get((name, origin or self.columns[self.bindings[name].index or 0].origin), Notation())
+
+    def parse(self, name: str, block: Block) -> ParsedCells:
+        """Return what an input's cells say, each by the decimal mark of its own file."""
+        binding = self.bindings[name]
+        if binding.index is None:
+            return ParsedCells.empty(len(block))
+        written = block.cells(binding.index)
+        parts = block.addresses(binding.index).by_origin()
+        notations = [self.notation(name, origin) for origin, _ in parts] or [Notation()]
+        if len({(each.decimal, each.day_first, each.codes) for each in notations}) == 1:
+            return binding.parse(written, notations[0])
+        parsed = ParsedCells.empty(len(block))
+        for origin, rows in parts:
+            parsed.put(np.arange(len(block))[rows], binding.parse(select(written, rows), self.notation(name, origin)))
+        return parsed
+
+    @property
+    def is_counted(self) -> bool:
+        """Tell whether the amounts are counts of things, from which an interval can be had."""
+        return all(each.counted for each in self.bindings.values())
+
+    @property
+    def has_intervals(self) -> bool:
+        return any(map(self.is_uncertain, self.bindings))
+
+    def is_uncertain(self, name: str) -> bool:
+        """Tell whether any value of an input comes with counts or an interval."""
+        binding = self.bindings[name]
+        beside = any(f"{name}_{part}" in self.bindings for part in ("ci", "low", "se", "n"))
+        return binding.uncertain or beside or bool(binding.constant and binding.constant.is_uncertain)
