@@ -18,6 +18,7 @@ class TableOptions(TypedDict, total=False):
 
     map: Mapping[str, Texts]
     ignore: Texts
+    shape: str
     unit: Mapping[str, str]
     default: Mapping[str, Value]
     fill_down: Texts
@@ -46,6 +47,7 @@ def diagnostic(
     period: Period | None = None,
     cutoff: Sequence[Value] | Value = (),
     low_is_positive: bool = False,
+    high_is_positive: bool = False,
     interval: Literal["score", "logit", "limits", "none"] = "score",
     proportion_interval: Literal["wilson", "exact"] = "wilson",
     level: Value = "95%",
@@ -73,6 +75,7 @@ def diagnostic(
         period=period,
         cutoff=cutoff,
         low_is_positive=low_is_positive,
+        high_is_positive=high_is_positive,
         interval=interval,
         proportion_interval=proportion_interval,
         level=level,
@@ -92,6 +95,7 @@ def combine(
     results: Texts = (),
     target_ppv: Value | None = None,
     by: Texts = (),
+    ungrouped: bool = False,
     level: Value = "95%",
     **options: Unpack[TableOptions],
 ) -> pd.DataFrame:
@@ -108,6 +112,7 @@ def combine(
     analysis = Combine(
         rule=rule,
         dependence=dependence,
+        ungrouped=ungrouped,
         prevalence=prevalence,
         per=per,
         results=results,

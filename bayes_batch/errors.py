@@ -1,17 +1,25 @@
 """The ways a job can fail through no fault of the program."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 
-Answer: TypeAlias = Mapping[str, Any]  # options, by their Python names
+from bayes_batch.messages import worded
 
 
 class BayesBatchError(Exception):
     """Something that the user can mend; the message says how."""
 
     exit_code = 1
+
+    @property
+    def message(self) -> str:
+        return self.args[0] if isinstance(self.args[0], str) else str(self)
+
+    def locate(self, place: str) -> None:
+        """Name the file or the sheet that it is about."""
+        self.args = (worded(place, ": ", self.message),)
 
 
 class UsageError(BayesBatchError, ValueError):
@@ -42,29 +50,8 @@ class UnusableInput(BayesBatchError, ValueError):
     exit_code = 4
 
 
-class Question(UnusableInput):
-    """A table can be read in several ways. Each answer is the options that choose one, the likeliest first."""
-
-    def __init__(self, message: str, *answers: Answer) -> None:
-        super().__init__(message)
-        self.answers = answers
-        self.others: Sequence[Question] = ()
-
-    @property
-    def parts(self) -> Sequence["Question"]:
-        return self.others or (self,)
-
-    @classmethod
-    def joined(cls, questions: Iterable["Question"]) -> "Question":
-        """Return several questions as one, each of them once."""
-        distinct: dict[str, Question] = {}
-        for part in (part for question in questions for part in question.parts):
-            answers = sorted(map(str, part.answers))  # the same answers settle the same question
-            distinct.setdefault(str(answers or part), part)
-        parts = list(distinct.values())
-        whole = cls("\n".join(map(str, parts)))
-        whole.others = parts
-        return whole
+class WrongEncoding(UnusableInput):
+    """A text file is not in the encoding that it was read with."""
 
 
 class UnwritableOutput(BayesBatchError, OSError):
@@ -75,3 +62,14 @@ class UnwritableOutput(BayesBatchError, OSError):
 
 class Notice(UserWarning):
     """Something was assumed about a whole table."""
+
+
+@contextmanager
+def about(place: str | None) -> Iterator[None]:
+    """Name a file or a sheet in whatever is wrong with it."""
+    try:
+        yield
+    except UnusableInput as error:
+        if place:
+            error.locate(place)
+        raise

@@ -51,11 +51,10 @@ def command(line, stdin=None):
     return Run(result.exit_code, result.stdout_bytes.decode(), result.stderr)
 
 
-def answered(line):
-    """Run a command that is refused, and then the one that its refusal ends with."""
-    refusal = command(line)
-    assert refusal.code == 4
-    return command(refusal.err.splitlines()[-1].removeprefix("bayes-batch "))
+def answered(line, answer):
+    """Run a command that asks, and then again with the answer."""
+    assert command(line).code == 4
+    return command(f"{line} {answer}")
 
 
 def write(name, content):

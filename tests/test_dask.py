@@ -153,7 +153,7 @@ STUDIES = pd.DataFrame(random.integers(5, 60, (ROWS, 4)), columns=["tp", "fn", "
     ("analysis", "table", "options"),
     [
         ("diagnostic", RECORDS, {"by": "machine", "prevalence": [0.01, 0.1]}),
-        ("diagnostic", RECORDS, {"cutoff": "all", "map": {"validity": "predicted"}}),
+        ("diagnostic", RECORDS, {"cutoff": "all", "map": {"validity": "predicted"}, "code": {"validity:neg": "valid"}}),
         ("partition", RECORDS, {"by": "defect_type", "period": "week"}),
         ("rate", RECORDS, {"by": "machine"}),
         ("combine", STUDIES, {"rule": "serial", "with_": pd.DataFrame({"prevalence": [0.1, 0.2]})}),

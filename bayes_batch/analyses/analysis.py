@@ -59,6 +59,7 @@ class Analysis:
     """An analysis with its own options, which are its fields. The docstring is its help."""
 
     name: ClassVar[str]
+    asks: ClassVar[str]  # what its user wants to know, in the user's words
     catalogue: ClassVar[tuple[Result, ...]]  # every result that it can give
     answer: ClassVar[tuple[str, ...]]  # the results that come first. The first one ranks the rows
     assumptions: ClassVar[tuple[str, ...]]

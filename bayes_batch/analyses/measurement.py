@@ -8,10 +8,8 @@ import pyarrow as pa
 from bayes_batch.analyses import words
 from bayes_batch.analyses.analysis import Analysis, Calculation
 from bayes_batch.analyses.reducers import EachRow
-from bayes_batch.errors import Question
 from bayes_batch.formulas import normal
 from bayes_batch.formulas.intervals import z_score
-from bayes_batch.infer.headers import anatomy
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
@@ -63,6 +61,7 @@ class Measurement(Analysis):
     """The true value behind a reading, and the chance that it lies within limits."""
 
     name = "measurement"
+    asks = "Is each measured value within its limits?"
     catalogue = (
         MEAN,
         Result(
@@ -90,16 +89,6 @@ class Measurement(Analysis):
         return [Request(self.name, (READING, PRIOR, *LIMITS), EXAMPLE, options)]
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
-        indexes = [layout.bindings[name].index for name in ("value", "uncertainty")]
-        written = ["" if index is None else layout.columns[index].header for index in indexes]
-        value, uncertainty = map(anatomy.read, written)
-        expanded = uncertainty.level or {"k", "expanded", "relative", "95", "ci"}.intersection(uncertainty.remark)
-        if (expanded or uncertainty.per not in (None, value.per)) and "uncertainty" not in layout.options.map:
-            raise Question(
-                f'"{written[1]}" may be a relative or an expanded uncertainty. If it is one standard deviation '
-                f'in the unit of the value, pass --map uncertainty="{written[1]}". If not, convert it.',
-                {"map": {"uncertainty": written[1]}},
-            )
         return Calculation(self.catalogue, EachRow(layout, self._compute))
 
     def _compute(self, rows: CheckedRows) -> Values:

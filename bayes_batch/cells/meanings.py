@@ -32,6 +32,10 @@ def words(*lists: str) -> tuple[str, ...]:
 @cache
 def known(kind: Kind) -> Codes:
     """Return the words that need no explaining in a column of that kind."""
+    if kind is Kind.VALIDITY:
+        denials = set(words("yes_or_no")).intersection(words("negative"))
+        valid = dict.fromkeys(("", *words("valid", "good", "positive")), 1.0)
+        return valid | dict.fromkeys((*words("invalid", "defective"), *denials), np.nan)
     found = dict.fromkeys(("", *words("missing")), np.nan)
     if kind is Kind.RULE:
         return found | dict.fromkeys(words("serial"), 1.0) | dict.fromkeys(words("parallel"), 0.0)

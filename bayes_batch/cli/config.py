@@ -13,6 +13,7 @@ from bayes_batch.files.locations import Location, is_url, located
 from bayes_batch.files.remote import Url
 from bayes_batch.jobs import outputs
 from bayes_batch.jobs.options import OutputOptions
+from bayes_batch.messages import CHOICE
 from bayes_batch.spec.options import DeclaredOption, Option, declared, several
 from bayes_batch.tables.text import listed
 
@@ -24,6 +25,8 @@ _PATHS = ("inputs", "output", "with_", "problems", "plots")
 
 def typed(options: Sequence[DeclaredOption], inputs: Sequence[str] | None, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options of the command line that were set, by their Python names."""
+    if CHOICE in (inputs or ()):
+        raise UsageError(f"{CHOICE} stands for one of the options that the question lists. Put yours in its place.")
     found = {}
     for each in (_INPUTS, *options, CONFIG):
         value = inputs if each is _INPUTS else given[each.name]

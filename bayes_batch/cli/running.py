@@ -9,12 +9,14 @@ from typing import Any
 from bayes_batch.analyses import BY_NAME
 from bayes_batch.cli import config, questions
 from bayes_batch.cli.terminal import Terminal
-from bayes_batch.errors import Answer, BayesBatchError, Question, UsageError
+from bayes_batch.errors import BayesBatchError, UsageError
 from bayes_batch.files.atomic import explained, send
+from bayes_batch.infer.question import Question
 from bayes_batch.jobs import batch
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.outcome import Report
 from bayes_batch.spec import answers
+from bayes_batch.spec.answers import Answer
 from bayes_batch.spec.options import DeclaredOption
 
 
@@ -24,14 +26,22 @@ def run(
     report, settings = Report(), dict(given)
     try:
         typed = first = config.typed(options, inputs, given)
+        question, before = None, typed
         while True:
-            report, settings = Report(), config.settings(options, typed)
-            job = Job.of(_analysis(name, settings), settings, writes)
-            with Terminal(job, partial(_with_answers, name, typed, settings)) as terminal:
-                batch.run(job, terminal, report)
-            if not terminal.question:
-                break
-            typed = _answered(typed, settings, questions.ask(terminal.question, Terminal.say))
+            try:
+                report, settings = Report(), config.settings(options, typed)
+                job = Job.of(_analysis(name, settings), settings, writes)
+            except UsageError as error:
+                if question is None:
+                    raise
+                Terminal.fail(str(error))  # an answer was mistyped, and is asked for again
+            else:
+                with Terminal(job, partial(_with_placeholders, name, typed, settings)) as terminal:
+                    batch.run(job, terminal, report)
+                if not (question := terminal.question):
+                    break
+                before, known = typed, settings
+            typed = _answered(before, known, questions.ask(question, Terminal.say))
         if typed != first:
             Terminal.say(f"Next time, run:\n{questions.command_line(name, typed)}")
     except BayesBatchError as error:
@@ -61,9 +71,17 @@ def _answered(typed: Mapping[str, Any], settings: Mapping[str, Any], answer: Ans
     return answers.merged({**typed, **lists}, answer)
 
 
-def _with_answers(
+def _with_placeholders(
     name: str, typed: Mapping[str, Any], settings: Mapping[str, Any], question: Question, only: str | None
 ) -> str:
-    """Return the command with the likeliest answers, for one of its inputs or for all."""
-    answered = _answered(typed, settings, answers.likeliest(question))
-    return questions.command_line(name, answered | ({"inputs": [only]} if only else {}))
+    """Return the command with a place for each answer, for one of its inputs or for all."""
+    parts = [part for part in question.parts if part.choices]
+    lists = {
+        key: []
+        for part in parts
+        for each in part.choices
+        for key, value in each.answer.items()
+        if isinstance(value, list)
+    }  # type: ignore[var-annotated]
+    given = _answered(typed, settings, lists) | ({"inputs": [only]} if only else {})
+    return questions.command_line(name, given, parts)

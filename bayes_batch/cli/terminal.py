@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.errors import Question
+from bayes_batch.infer.question import Question
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.outcome import FileReport
 from bayes_batch.report.summary import TableSummary
@@ -56,9 +56,9 @@ def _console() -> Console:
 
 
 class Terminal:
-    def __init__(self, job: Job, with_answers: Callable[[Question, str | None], str]) -> None:
+    def __init__(self, job: Job, with_placeholders: Callable[[Question, str | None], str]) -> None:
         self.question: Question | None = None  # one that is to be put to the person at the terminal
-        self._with_answers = with_answers
+        self._with_placeholders = with_placeholders
         self._may_ask = (
             not job.report.no_input
             and "-" not in job.inputs
@@ -113,7 +113,7 @@ class Terminal:
 
     def finished(self, file: FileReport, among: int) -> None:
         self._stop_bar()
-        can_be_answered = bool(file.question and file.question.parts[0].answers)
+        can_be_answered = bool(file.question and all(part.choices for part in file.question.parts))
         if can_be_answered and self._may_ask and among == 1:
             self.question = file.question
             return
@@ -125,8 +125,8 @@ class Terminal:
             first, *rest = file.error.split("\n")
             _tell(self._console, "error", [f"{file.input}: {first}", *rest])
         if file.question and can_be_answered:
-            self.say("With the likeliest answers, which you should check, the command is:")
-            self.say(visible(self._with_answers(file.question, file.input if among > 1 else None)))
+            self.say("Put your answers in place of the capitals, and run:")
+            self.say(visible(self._with_placeholders(file.question, file.input if among > 1 else None)))
         if file.tables:
             self.passed_over(file.passed_over)
         if file.output and file.output != "-":

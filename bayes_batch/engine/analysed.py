@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.spec.results import Result
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.table import distinct_names
 
 
@@ -44,7 +45,7 @@ class AnalysedTable:
     options: tuple[str, ...]  # as the command line has them
     notices: tuple[str, ...]
     sheet: str | None = None
-    shape: str | None = None  # as in its `Request`
+    shape: Shape = Shape.FIGURES
     read_columns: tuple[OwnColumn, ...] = ()  # of the rows that are read, before they are pooled
     rows: Iterable[AnalysedRows] = ()  # which are computed as they are asked for, and only once
 

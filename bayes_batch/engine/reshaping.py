@@ -9,6 +9,7 @@ import pyarrow as pa
 from bayes_batch.cells import dates
 from bayes_batch.errors import UnusableInput
 from bayes_batch.infer.headers.matching import find, require
+from bayes_batch.messages import option
 from bayes_batch.problems import rules
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.fill_down import fill_down
@@ -52,7 +53,7 @@ def beside_second(
 ) -> Table:
     if second is None:
         return table
-    on = [require("--on", header, table.headers) for header in several(options.on)]
+    on = [require(option("on"), header, table.headers) for header in several(options.on)]
     return join(table, second, on, several_may_match) if on else cross(table, second)
 
 

@@ -16,12 +16,13 @@ import pandas as pd
 import pyarrow as pa
 
 from bayes_batch import limits
-from bayes_batch.errors import BayesBatchError, Question, UnusableInput, UsageError
+from bayes_batch.errors import BayesBatchError, UnusableInput, UsageError, WrongEncoding
 from bayes_batch.files import delimited, header_row, signatures
 from bayes_batch.files.header_row import FoundTable, HeaderTest
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.locations import Location, shown
 from bayes_batch.files.signatures import GZIPPED, TEXT, WORKBOOKS
+from bayes_batch.messages import advised, option
 from bayes_batch.tables import cells
 from bayes_batch.tables.block import Addresses, Block, CellFormats, Origin, concat
 from bayes_batch.tables.table import Table, rows_at_once
@@ -65,21 +66,13 @@ def _explained(encoding: str | None = None) -> Iterator[None]:
         yield
     except BayesBatchError:
         raise
-    except UnicodeError as error:
-        guesses = ("utf-16", "cp1252") if _is_utf16(error) else ("cp1252", "utf-16")
-        raise Question(
-            f"The text is not {encoding or 'UTF-8'}. If Excel on Windows saved it, pass --encoding cp1252 "
-            "(or --encoding utf-16 for Unicode text).",
-            *({"encoding": each} for each in guesses if each != encoding),
-        ) from None
+    except UnicodeError:
+        advice = "If Excel on Windows saved it, pass ", option(encoding="cp1252"), "."
+        raise WrongEncoding(advised(f"The text is not {encoding or 'UTF-8'}.", *advice)) from None
     except (EOFError, gzip.BadGzipFile, zlib.error, BadZipFile, pa.ArrowException) as error:
         raise UnusableInput(f"The file is truncated or damaged ({error}).") from None
     except OSError as error:
         raise UnusableInput(f"The file cannot be read: {error.strerror or error}.") from None
-
-
-def _is_utf16(error: UnicodeError) -> bool:
-    return not isinstance(error, UnicodeDecodeError) or b"\0" in error.object[:100]
 
 
 def _guarded(blocks: Iterable[Block], encoding: str | None) -> Iterator[Block]:

@@ -25,6 +25,7 @@ from bayes_batch.reshape.fill_down import fill_down
 from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.spec.options import Texts, several
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Integers
 from bayes_batch.tables.block import concat, numbered
@@ -89,7 +90,7 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         (*keys, *source, *labels[:10]),
         tuple(record["options"]),
         tuple(record["notices"]),
-        shape=record["shape"],
+        shape=Shape(record["shape"] or Shape.FIGURES),
         rows=[AnalysedRows(block, _row_status(result, headers), values, details=details)],
     )
 

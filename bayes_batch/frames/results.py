@@ -135,7 +135,7 @@ def _record(table: AnalysedTable, details: pd.DataFrame | None) -> dict[str, Any
         "options": list(table.options),
         "notices": list(table.notices),
         "columns": [vars(column) for column in table.columns],
-        "shape": table.shape,
+        "shape": str(table.shape),
         "details": None if details is None else details.to_json(orient="split", index=False),
         "results": [result.name for result in table.results],
         "inputs": [vars(each) for each in table.inputs],

@@ -7,24 +7,24 @@ import numpy as np
 
 from bayes_batch.cells.parsed import ParsedCells
 from bayes_batch.cells.parsing import parse_option
-from bayes_batch.infer.headers import advice, anatomy, lacking, type_columns
+from bayes_batch.infer.headers import advice, anatomy, missing_inputs
 from bayes_batch.infer.headers.matching import HeaderMatch, require
-from bayes_batch.infer.units import amounts
+from bayes_batch.infer.question import ask
+from bayes_batch.infer.units import amounts, codes
+from bayes_batch.messages import flag, option
 from bayes_batch.problems import rules
 from bayes_batch.rows.layout import Binding, Layout
 from bayes_batch.spec.columns import Kind
-from bayes_batch.spec.options import flag, several
-from bayes_batch.spec.request import FOUR_CELLS
+from bayes_batch.spec.options import several
+from bayes_batch.spec.request import FOUR_CELLS, FROM_THE_ROW
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.table import Table
-
-FROM_THE_ROW = "study"  # an option's value that tells the analysis to work the input out
 
 
 def bind(match: HeaderMatch, table: Table) -> Layout:
     """Return which column is what. The units are still to be settled."""
     request, options = match.request, match.request.options
-    ignored = frozenset(require("--ignore", header, match.written) for header in several(options.ignore))
+    ignored = frozenset(require(option("ignore"), header, match.written) for header in several(options.ignore))
     chosen = _chosen(match, table)
     named = {name: tuple(each) for name, each in chosen.items() if request.columns[name].kind is Kind.KEY}
     bindings = _bindings(match, {name: each for name, each in chosen.items() if name not in named})
@@ -33,7 +33,7 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
     by_type = _by_type(match, named, bindings)
     keys = tuple(_key(match, word, named) for word in match.by if word != by_type)
     keys = tuple(dict.fromkeys((*keys, *rivals[:1])))
-    on = tuple(require("--on", header, match.written) for header in several(options.on))
+    on = tuple(require(option("on"), header, match.written) for header in several(options.on))
     in_second = {
         name for name, each in bindings.items() if each.index is not None and table.columns[each.index].origin.is_second
     }
@@ -50,7 +50,9 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
         named=named,
         labels=_labels(table, keys if source is None else (*keys, source), {each.index for each in bindings.values()}),
         ignored=ignored,
-        filled_down=frozenset(require("--fill-down", header, match.written) for header in several(options.fill_down)),
+        filled_down=frozenset(
+            require(option("fill_down"), header, match.written) for header in several(options.fill_down)
+        ),
         notices=(*advice.notices(match, chosen), *advice.combined_notices(match, chosen), *_odds_notices(bindings)),
         by_type=by_type,
         joined_on=on,
@@ -62,16 +64,14 @@ def _chosen(match: HeaderMatch, table: Table) -> dict[str, list[int]]:
     """Return the columns of the inputs that are used. Raise where one is missing or in doubt."""
     request, usable = match.request, match.usable()
     if not match.fits:
-        raise lacking.question(match)
+        raise missing_inputs.question(match)
     for name, wanted in request.mapped.items():
         for header in wanted:
             require(request.option_for(name), header, match.written)
-    advice.require_one_column_each(match, usable)
     chosen = {
         name: match.candidates[name].indexes for name in request.columns if name in usable and name in match.candidates
     }
-    advice.require_no_near_miss(match, chosen)
-    advice.require_no_unread_invalids(match)
+    ask(advice.questions(match, chosen))
     # A rate is of the totals in its own table only. Those of a table of regions are another matter.
     for rate, total in (("sensitivity", "diseased"), ("specificity", "healthy")):
         if (
@@ -85,7 +85,7 @@ def _chosen(match: HeaderMatch, table: Table) -> dict[str, list[int]]:
 
 def _key(match: HeaderMatch, word: str, named: Mapping[str, tuple[int, ...]]) -> int:
     index = match.by[word]
-    return named[word][0] if word in named else require("--by", word, match.written) if index is None else index
+    return named[word][0] if word in named else require(option("by"), word, match.written) if index is None else index
 
 
 def _by_type(match: HeaderMatch, named: Mapping[str, tuple[int, ...]], bindings: Mapping[str, Binding]) -> str | None:
@@ -96,7 +96,7 @@ def _by_type(match: HeaderMatch, named: Mapping[str, tuple[int, ...]], bindings:
     if word is None or "defect_type" not in match.request.columns:
         return None
     if not types and not is_wide and not {"defects", "events"} & match.request.options.map.keys():
-        raise type_columns.question(match)
+        raise missing_inputs.of_defect_types(match)
     has_output = not {"output", "inspected", "good", "trials", "outcome"}.isdisjoint(bindings)
     return word if has_output or not types or (word == "defect_type" and "share" not in bindings) else None
 
@@ -114,7 +114,11 @@ def _bindings(match: HeaderMatch, chosen: dict[str, list[int]]) -> dict[str, Bin
         for number, index in enumerate(chosen.get(name, ()), 1):
             header = anatomy.read(match.written[index])
             bound = replace(
-                binding, index=index, level=header.level, ranges=not anatomy.listed("spread").isdisjoint(header.remark)
+                binding,
+                index=index,
+                level=header.level,
+                ranges=not anatomy.listed("spread").isdisjoint(header.remark),
+                holds_cycles=codes.holds_cycles(match.written[index]),
             )
             if name in FOUR_CELLS and header.per:  # a share of all who were tested
                 bound = replace(bound, column=replace(column, kind=Kind.PROBABILITY), counted=False)

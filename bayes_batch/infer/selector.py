@@ -1,6 +1,5 @@
 """Which analysis a table is for, and in which shape, told from its headers."""
 
-from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -13,23 +12,26 @@ from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.cells.parsing import parse_option
 from bayes_batch.engine import reshaping
 from bayes_batch.engine.plan import Plan, result_columns
-from bayes_batch.errors import Answer, Question, UnusableInput, UsageError
-from bayes_batch.infer.headers import lacking
+from bayes_batch.errors import UnusableInput, UsageError
+from bayes_batch.infer import doubts
+from bayes_batch.infer.headers import missing_inputs
 from bayes_batch.infer.headers.matching import HeaderMatch, find
 from bayes_batch.infer.headers.naming import Rank
 from bayes_batch.infer.headers.scorer import HeaderScorer
 from bayes_batch.infer.layouts import rival_tests, sideways
 from bayes_batch.infer.layouts.grids import Grid
+from bayes_batch.infer.question import ask
 from bayes_batch.infer.roles import bind
 from bayes_batch.infer.units import settling
+from bayes_batch.messages import flag, option, worded
 from bayes_batch.reshape.headings import HEADING, with_headings
 from bayes_batch.reshape.join import Lookup
 from bayes_batch.reshape.side_by_side import one_under_another
 from bayes_batch.rows.clues import TableClues
-from bayes_batch.spec import answers
-from bayes_batch.spec.options import chosen, declared, flag, from_keywords, several
+from bayes_batch.spec.options import chosen, declared, from_keywords, several
 from bayes_batch.spec.reading_options import BY_INPUT, ReadingOptions
 from bayes_batch.spec.request import Request
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import listed
 
@@ -57,9 +59,9 @@ class AnalysisSelector:
         requests = [request for analysis in self.analyses for request in analysis.requests(self.options)]
         known = dict.fromkeys(name for request in requests for name in request.columns)
         whose = "any analysis" if self.analyses[1:] else f"{requests[0].name}. Its inputs are: {', '.join(known)}"
-        for option in BY_INPUT:
-            if unknown := set(getattr(self.options, option)) - set(known):
-                raise UsageError(f'{flag(option)} names "{min(unknown)}", which is no input of {whose}.')
+        for each in BY_INPUT:
+            if unknown := set(getattr(self.options, each)) - set(known):
+                raise UsageError(worded(option(each), f' names "{min(unknown)}", which is no input of {whose}.'))
         for request in self.requests:
             request.check_options()
             for name, value in request.options.default.items():
@@ -74,23 +76,19 @@ class AnalysisSelector:
         """Return the shapes of all the analyses, but for those that --map speaks against."""
         mapped, found = set(self.options.map), []
         for analysis in self.analyses:
-            shapes = analysis.requests(self.options)
-            most = max(len(mapped & each.columns.keys()) for each in shapes)
+            shapes = [each for each in analysis.requests(self.options) if self.options.shape in (None, each.shape)]
+            most = max((len(mapped & each.columns.keys()) for each in shapes), default=0)
             found += [each for each in shapes if len(mapped & each.columns.keys()) == most]
-        of_records = mapped.difference(*(each.columns for each in found if not each.shape))
+        if not found:
+            raise UsageError(
+                worded(option(shape=self.options.shape), " does not go with the analysis and its options.")
+            )
+        of_records = mapped.difference(*(each.columns for each in found if each.shape.is_usual))
         found = [each for each in found if of_records <= each.columns.keys()] or found
         return [replace(each, options=self.options.about(each.columns)) for each in found]
 
     def beside(self, second: Table) -> "AnalysisSelector":
         return replace(self, second=reshaping.lookup(second, self.options))
-
-    def answered(self, answer: Answer) -> "AnalysisSelector":
-        analyses = [each for each in self.analyses if answer.get("analysis", each.name) == each.name]
-        return replace(
-            self,
-            analyses=tuple(answers.answered(each, answer) for each in analyses),
-            options=answers.answered(self.options, answer),
-        )
 
     @cached_property
     def header_test(self) -> HeaderScorer:
@@ -108,7 +106,7 @@ class AnalysisSelector:
                 )
             return one_under_another(table, tests)
         if not self.options.map and (grid := Grid.of(table)) and not self._names_figures(table):
-            if not any(request.shape == "specimens" for request in self.requests):
+            if not any(request.shape is Shape.SPECIMENS for request in self.requests):
                 raise UnusableInput(
                     "The table is a 2x2 grid. Run diagnostic on it, or write its four cells in one row."
                 )
@@ -125,9 +123,7 @@ class AnalysisSelector:
 
     def _names_figures(self, table: Table) -> bool:
         """Tell whether headers that might be a grid's, such as LR+ and LR-, are an analysis's own."""
-        requests = [
-            each for each in self.requests if not each.of_records and each.name != "rate" and each.shape != "defects"
-        ]
+        requests = [each for each in self.requests if "lr_positive" in each.columns]
         return any(HeaderMatch.of(request, table.headers).fits for request in requests)
 
     def match(self, table: Table) -> HeaderMatch:
@@ -136,48 +132,38 @@ class AnalysisSelector:
 
     def _match(self, joined: Table) -> HeaderMatch:
         match = partial(HeaderMatch.of, written=joined.headers, cells=joined.head.columns)
-        usual = [match(request) for request in self.requests if not request.shape]
+        matches = list(map(match, self.requests))
+        usual = [each for each in matches if each.request.shape.is_usual]
         if not (fitting := [each for each in usual if each.fits]):
-            matches = [*usual, *(match(request) for request in self.requests if request.shape)]
             heeding = [each for each in matches if not self._unused(each.request)] or matches
             if not (fitting := [each for each in heeding if each.fits and _passes_over_little(each, usual)]):
-                raise lacking.nearest_question([each for each in heeding if not each.fits] or usual)
-        if fitting[0].request.shape:  # the analysis that needs more of the table is the likelier
+                raise missing_inputs.nearest_question([each for each in heeding if not each.fits] or usual)
+            # An analysis that needs more of the table leaves less of it unexplained.
             most = max(len(each.needed_indexes) for each in fitting)
-            likeliest = {each.request.name for each in fitting if len(each.needed_indexes) == most}
-            fitting = [each for each in fitting if each.request.name in likeliest]
+            fullest = {each.request.name for each in fitting if len(each.needed_indexes) == most}
+            fitting = [each for each in fitting if each.request.name in fullest]
         claimed = [each for each in fitting if self._analysis_of(each.request).claims(each.inputs)]
         if len(names := list({each.request.name: 0 for each in fitting})) > 1 and not claimed:
-            raise Question(
-                f"The table fits {listed(names)}. Run the one that you mean by its name.",
-                *({"analysis": name} for name in names),
-            )
-        return (claimed or fitting)[0]
-
-    def plan(
-        self, table: Table, explain: bool = False, formulas: bool = False, clues: TableClues | None = None
-    ) -> Plan:
-        """Return how to analyse a table. `clues` are those of all its rows, if an earlier reading has found them."""
-        try:
-            return self._plan(table, explain, formulas, clues)
-        except Question as question:
-            raise self.one_round(question, table) from None
-
-    def one_round(self, question: Question, table: Table) -> Question:
-        """Return a question about a table, with all the others that its first rows would raise."""
-        head = Table.whole(table.columns, table.head)
-        return answers.one_round(
-            question, lambda answer: deque(self.answered(answer)._plan(head, False, False, None).run(head).rows, 0)
-        )
+            raise missing_inputs.which_analysis(f"The table fits {listed(names)}.", names)
+        found = (claimed or fitting)[0]
+        rivals = [each for each in matches if each.request.name == found.request.name and each.request.of_records]
+        rivals = [each for each in rivals if each.fits and not each.needed_indexes <= found.indexes]
+        if found.request.shape.is_usual and rivals and not self.options.map:
+            raise missing_inputs.which_shape("The table can be read in two ways.", [found, *rivals])
+        return found
 
     @np.errstate(all="ignore")
-    def _plan(self, given: Table, explain: bool, formulas: bool, clues: TableClues | None) -> Plan:
+    def plan(
+        self, given: Table, explain: bool = False, formulas: bool = False, clues: TableClues | None = None
+    ) -> Plan:
+        """Return how to analyse a table. `clues` are those of all its rows, if an earlier reading has found them."""
         if self.options.on and self.second is None:
             raise UsageError("--on needs a second table from --with.")
         table = self.upright(given)
         match = self._match(joined := reshaping.beside_second(table, self.second, self.options))
         analysis = self._analysis_of(match.request)
         layout = bind(match, joined)
+        ask(doubts.questions(analysis, layout, joined.head))
         verbs = reshaping.Reshaping.of(layout, self.second, joined.head, explain)
         verbs = replace(verbs, layout=settling.settled(verbs.layout, verbs.apply(table, unpooled=True), clues))
         calculation = analysis.calculation(verbs.layout, verbs.apply(table), explain)
@@ -214,6 +200,6 @@ def _passes_over_little(records: HeaderMatch, usual: Iterable[HeaderMatch]) -> b
     """
     rivals = [each for each in usual if each.request.name != records.request.name or records.request.name != "rate"]
     outputs = [each.candidates["output"] for each in rivals if "output" in each.candidates]
-    if records.request.shape == "defects" and any(each.rank <= Rank.NAME for each in outputs):
+    if records.request.shape is Shape.DEFECTS and any(each.rank <= Rank.NAME for each in outputs):
         return False
     return all(len(each.numeric_indexes - records.needed_indexes) < 2 for each in rivals)

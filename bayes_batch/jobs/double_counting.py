@@ -10,13 +10,12 @@ import numpy as np
 
 from bayes_batch.cells import meanings
 from bayes_batch.cells.parsing import parse
-from bayes_batch.errors import Question
 from bayes_batch.infer.headers import anatomy
+from bayes_batch.infer.question import Choice, Question
 from bayes_batch.reshape.stack import Part
 from bayes_batch.rows import totals
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import cells, keys, text
-from bayes_batch.tables.text import quoted
 
 _COUNTS = ("output", "defects", "good", "inspected", "events", "trials", "count", "tp", "fp", "fn", "tn")
 
@@ -41,9 +40,9 @@ def questions(parts: Sequence[Part]) -> list[Question]:
             doubts.setdefault(part.name, "is named like a summary of the others")
     return [
         Question(
-            f"{name} {why}. Pass --without {quoted(name)} to leave it out, or --count-all if it counts.",
-            {"without": [name]},
-            {"count_all": True},
+            f"{name} {why}.",
+            Choice({"without": [name]}, "It is left out."),
+            Choice({"count_all": True}, "It counts, like all the others."),
         )
         for name, why in doubts.items()
     ]

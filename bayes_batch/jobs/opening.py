@@ -1,21 +1,21 @@
 """An input file opened, and its sheets sorted into tables and the rest."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
-from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.errors import UnusableInput, about
 from bayes_batch.files import readers
 from bayes_batch.files.header_row import FoundTable
 from bayes_batch.files.input_file import InputFile
 from bayes_batch.files.locations import located, real_name
 from bayes_batch.files.readers import Contents
 from bayes_batch.files.signatures import WORKBOOKS
-from bayes_batch.infer.headers import lacking
+from bayes_batch.infer.headers import missing_inputs
 from bayes_batch.infer.headers.matching import HeaderMatch
+from bayes_batch.infer.question import Question
 from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.jobs.options import FileOptions
+from bayes_batch.messages import fact_of
 from bayes_batch.parallel import importing
 from bayes_batch.tables.table import Table
 
@@ -78,7 +78,7 @@ def complaint(found: FoundTable, selector: AnalysisSelector, must_run: bool = Fa
         if not found.header.fit.complete:
             selector.plan(found.table) if must_run else selector.match(selector.upright(found.table))
     except UnusableInput as error:
-        return str(error).splitlines()[0]
+        return fact_of(error.parts[0].fact if isinstance(error, Question) else error.message)
     return None
 
 
@@ -91,25 +91,11 @@ def refuse(contents: Contents, selector: AnalysisSelector) -> NoReturn:
             if contents.hidden
             else "The file holds no table."
         )
-    with about_sheet(nearest.origin.sheet if len(contents.found) > 1 else None):
+    with about(f'Sheet "{nearest.origin.sheet}"' if contents.found[1:] else None):
         if nearest.table:
             selector.plan(nearest.table)
         elif not (nearest.header.fit.complete or nearest.header.fit.of_records):
-            raise lacking.nearest_question(
+            raise missing_inputs.nearest_question(
                 [HeaderMatch.of(request, nearest.header.names) for request in selector.requests]
             )
         raise UnusableInput("The table has no rows of data.")
-
-
-@contextmanager
-def about_sheet(sheet: str | None) -> Iterator[None]:
-    """Name a sheet in whatever is wrong with it."""
-    try:
-        yield
-    except UnusableInput as error:
-        if sheet is None:
-            raise
-        if not isinstance(error, Question):
-            raise UnusableInput(f'Sheet "{sheet}": {error}') from None
-        first, *rest = error.parts
-        raise Question.joined([Question(f'Sheet "{sheet}": {first}', *first.answers), *rest]) from None

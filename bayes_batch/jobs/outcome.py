@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bayes_batch.errors import Question
+from bayes_batch.infer.question import Question
 from bayes_batch.jobs.problem_log import ProblemSpool
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.version import VERSION

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bayes_batch.engine.plan import Plan
-from bayes_batch.errors import Answer, BayesBatchError, InvalidRows, Question, UnusableInput, UsageError
+from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput, UsageError, WrongEncoding, about
 from bayes_batch.files import readers
 from bayes_batch.files.input_file import InputFile, opened
 from bayes_batch.files.locations import is_folder, located
+from bayes_batch.infer import encodings
+from bayes_batch.infer.question import Question, ask
 from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.infer.units.settling import ReadAgain
 from bayes_batch.jobs import opening, outputs, stacks
@@ -18,13 +20,10 @@ from bayes_batch.jobs.delivery import Delivery, Rejected, Watcher
 from bayes_batch.jobs.inputs import JobInput
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.opening import Source
-from bayes_batch.jobs.options import FileOptions
 from bayes_batch.jobs.outcome import ALERT, BUG, FileReport
 from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.problem_log import ProblemSpool
 from bayes_batch.rows.clues import TableClues
-from bayes_batch.spec import answers
-from bayes_batch.spec.options import declared
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,11 @@ class Processor:
         files = job.files
         if not files.with_:
             return cls(job, job.selector)
-        try:
+        with about(str(located(files.with_))):
             second, digest = readers.one_table(
                 located(files.with_), job.selector.header_test, files.of_text, files.with_sheet, is_second=True
             )
             return cls(job, job.selector.beside(second), digest)
-        except UnusableInput as error:
-            raise UnusableInput(f"{located(files.with_)}: {error}") from None
 
     def process(self, task: tuple[JobInput, Output | None]) -> FileReport:
         """Return what became of an input. Whatever goes wrong is in the report."""
@@ -65,6 +62,9 @@ class Processor:
             report.exit_code = InvalidRows.exit_code if report.has_errors else ALERT if report.has_alerts else 0
         except Rejected as error:
             report.error, report.exit_code = str(error), error.exit_code
+        except WrongEncoding as error:
+            report.question = encodings.question(error)
+            report.fail(str(report.question), error.exit_code)
         except BayesBatchError as error:
             report.fail(str(error), error.exit_code)
             report.question = error if isinstance(error, Question) else None
@@ -83,14 +83,7 @@ class Processor:
         """Deliver the result. Where later rows change how a table is read, start again with what they showed."""
         clues: dict[str | None, TableClues] = {}  # by sheet
         while True:
-            try:
-                source, plans = self._planned(given, file, output, clues)
-            except Question as question:
-                if not answers.likeliest(question).keys() & {each.name for each in declared(FileOptions)}:
-                    raise
-                raise answers.one_round(
-                    question, lambda answer: self._answered(answer)._planned(given, file, output, {})
-                ) from None
+            source, plans = self._planned(given, file, output, clues)
             report.passed_over = source.passed_over
             try:
                 return Delivery(self.job, given, source, report, self.second_digest, self.watch, self.client).deliver(
@@ -99,13 +92,6 @@ class Processor:
             except ReadAgain as again:
                 clues[report.tables[-1].table.sheet] = again.clues
                 report.start_again()
-
-    def _answered(self, answer: Answer) -> "Processor":
-        return replace(
-            self,
-            job=replace(self.job, files=answers.answered(self.job.files, answer)),
-            selector=self.selector.answered(answer),
-        )
 
     def _planned(
         self, given: JobInput, file: InputFile | None, output: Output | None, clues: Mapping[str | None, TableClues]
@@ -126,12 +112,11 @@ class Processor:
         questions = []
         for table in source.tables:
             try:
-                with opening.about_sheet(table.origin.sheet if several else None):
+                with about(f'Sheet "{table.origin.sheet}"' if several else None):
                     plans.append(self.selector.plan(table, explain, job.formulas, clues.get(table.origin.sheet)))
             except Question as question:
                 questions.append(question)
-        if questions:
-            raise Question.joined(questions[:5])
+        ask(questions[:5])
         for alert in job.alerts:
             if unknown := alert.results - {each.name for plan in plans for each in plan.results}:
                 raise UsageError(f"--alert names {min(unknown)}, which this table does not give.")

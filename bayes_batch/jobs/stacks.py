@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 
@@ -10,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.cells import dates
-from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.errors import UnusableInput, about
 from bayes_batch.files import readers
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.signatures import WORKBOOKS
 from bayes_batch.infer.headers import anatomy
 from bayes_batch.infer.headers.matching import HeaderMatch
+from bayes_batch.infer.question import Choice, Question
 from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.jobs import double_counting, opening
 from bayes_batch.jobs.double_counting import input_of
@@ -95,8 +95,9 @@ def _about_misfits(parts: Sequence[Part], lacking: Mapping[str, str]) -> list[Qu
     for part in (each for each in parts if each.name in lacking):
         absent = [quoted(each) for each in inputs if each not in (column.header for column in part.columns)]
         why = f"It has no column like {text.listed(absent)} of {sound.name}." if absent else lacking[part.name]
-        message = f"{part.name} does not fit. {why} Mend it, or pass --without {quoted(part.name)} to leave it out."
-        questions.append(Question(message, {"without": [part.name]}))
+        questions.append(
+            Question(f"{part.name} does not fit. {why}", Choice({"without": [part.name]}, "It is left out."))
+        )
     return questions
 
 
@@ -119,7 +120,7 @@ class _Reader:
     _keys_by_headers: dict[tuple[str, ...], tuple[tuple[Hashable, ...], str | None]] = field(default_factory=dict)
 
     def look_at(self, member: Member) -> _Seen:
-        with _about(member), opened(member.path) as file:
+        with about(member.name), opened(member.path) as file:
             if member.partition is not None and not file.size:  # as Spark writes a part without rows
                 return _Seen(digest=file.sha256())
             contents = opening.found_in(file, self.selector, self.files)
@@ -146,7 +147,7 @@ class _Reader:
             return seen
 
     def rows_of(self, member: Member, sheet: str | None, version: object, digests: dict[str, str]) -> Iterator[Block]:
-        with _about(member), opened(member.path) as file:
+        with about(member.name), opened(member.path) as file:
             if file.version != version:
                 raise UnusableInput("It changed while it was read. Run again once it is written.")
             (found,) = readers.read(file.stream, file.path, self.selector.header_test, self.files.of_text, sheet).found
@@ -195,20 +196,10 @@ class _Reader:
                     elif len(each.indexes) == 1:
                         inputs[each.indexes[0]] = name
             except Question as question:
-                lacks = str(question).partition(".")[0] + "."
+                lacks = question.parts[0].fact
             names = distinct_names([" ".join(header.casefold().split()) for header in headers])
             self._keys_by_headers[headers] = (
                 tuple(inputs.get(index, ("header", name)) for index, name in enumerate(names)),
                 lacks,
             )
         return self._keys_by_headers[headers]
-
-
-@contextmanager
-def _about(member: Member) -> Iterator[None]:
-    try:
-        yield
-    except Question as question:
-        raise Question.joined(Question(f"{member.name}: {part}", *part.answers) for part in question.parts) from None
-    except UnusableInput as error:
-        raise UnusableInput(f"{member.name}: {error}") from None

@@ -188,7 +188,7 @@ class Sample:
         lines = self.block.lines.labels.tolist()
         if (
             not self.table.names
-            and self.table.shape not in ("specimens", "scores", "parts")
+            and not self.table.shape.is_records
             and self.table.analysis.name not in ("meta", "combine")
         ):
             rows_of = Counter(label for label, _ in set(zip(labels, self.block.lines.rows, strict=True)))

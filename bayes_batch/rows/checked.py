@@ -7,11 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.cells.parsed import ParsedCells
-from bayes_batch.infer.units import settling
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.problems.table import RowStatus
-from bayes_batch.rows import combining, published, skipped_rows
+from bayes_batch.rows import combining, finding_clues, published, skipped_rows
 from bayes_batch.rows.clues import TableClues
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.numbers import RowNumbers
@@ -45,7 +44,7 @@ class CheckedRows(ProblemRecorder):
         self.reported: dict[str, Mask] = {}  # where that has been said
         self.bindings = {name: each for name, each in layout.bindings.items() if each.column.kind is not Kind.INTERVAL}
         written = {name: layout.parse(name, block) for name in self.bindings}
-        self.clues: TableClues = settling.clues_of(layout, block, written)
+        self.clues: TableClues = finding_clues.clues_of(layout, block, written)
         self.parsed = {
             name: self._with_defaults(name, self._scaled(name, each, written)) for name, each in written.items()
         }

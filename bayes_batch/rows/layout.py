@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +31,8 @@ class Binding:
     counted: bool = True  # False for amounts that are no counts of things, such as kilograms
     uncertain: bool = False  # whether any cell gives counts or an interval
     ranges: bool = False  # whether its header says that what follows each number is a range, and no interval
+
+    holds_cycles: bool = False  # whether it holds the Ct values of a PCR
 
     def parse(self, written: pa.Array, notation: "Notation") -> ParsedCells:
         codes = {word: np.nan if meaning is None else meaning for word, meaning in notation.codes}
@@ -119,6 +122,17 @@ class Layout:
             for name, each in self.bindings.items()
             if each.index is not None and each.column.kind is not Kind.INTERVAL
         }
+
+    @property
+    def headers(self) -> list[str]:
+        return [column.header for column in self.columns]
+
+    @property
+    def unread(self) -> list[int]:
+        """Return the table's own columns that no input or option speaks for."""
+        used = {*self.names, *self.ignored, *self.joined_on, *chain(*self.named.values())}
+        used.update(each.index for each in self.bindings.values() if each.index is not None)
+        return [index for index, column in enumerate(self.columns) if index not in used and not column.is_added]
 
     def in_second_table(self, index: int | None) -> bool:
         return index is not None and self.columns[index].origin.is_second

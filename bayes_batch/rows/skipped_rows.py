@@ -28,9 +28,13 @@ _FLAGS = (
 
 
 def blank_rows(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> Mask:
-    """Return the rows with nothing in any cell of an input, but perhaps a date."""
+    """Return the rows with nothing in any cell of an input, but perhaps a date or a run's status."""
     own = {name: index for name, index in layout.input_columns.items() if not layout.in_second_table(index)}
-    own = {name: index for name, index in own.items() if layout.bindings[name].column.kind is not Kind.DATE}
+    own = {
+        name: index
+        for name, index in own.items()
+        if layout.bindings[name].column.kind not in (Kind.DATE, Kind.VALIDITY)
+    }
     supplied = {name for name, index in own.items() if layout.bindings[name].constant or index in layout.filled_down}
     # Options may supply all that a row lacks: every input, or in a chain the evidence.
     if len(supplied) == len(own) or (supplied and layout.keys and not layout.request.is_summed):

@@ -28,6 +28,7 @@ class Kind(Enum):
     RESULT = ("Write positive or negative.", 0, 1)
     CLASS = ("Write positive, negative or invalid.", 0, 1)
     OUTCOME = ("Write OK or NOK.", 0, 1)
+    VALIDITY = ("Write valid or invalid.", 0, 1)
     SCORE = ("Write a number, such as 31.5.", -inf, inf)
     DATE = ("Write a date, such as 2026-03-31.", -inf, inf)
     RULE = ("Write serial or parallel.", 0, 1)
@@ -44,6 +45,7 @@ class Kind(Enum):
             Kind.RESULT,
             Kind.CLASS,
             Kind.OUTCOME,
+            Kind.VALIDITY,
             Kind.DATE,
             Kind.RULE,
             Kind.STEP,
@@ -54,7 +56,7 @@ class Kind(Enum):
     @property
     def is_coded(self) -> bool:
         """Tell whether its words may be the user's own, which are then asked about."""
-        return self in (Kind.CLASS, Kind.OUTCOME, Kind.SCORE)
+        return self in (Kind.CLASS, Kind.OUTCOME, Kind.VALIDITY, Kind.SCORE)
 
 
 class UsualSize(Enum):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bayes_batch.errors import UnusableInput, UnwritableOutput, UsageError
+from bayes_batch.messages import Message
 
 _FLAGS = ("ungrouped", "low-is-positive", "strict", "stack", "count-all", "formulas", "force")
 _WORDS = "study|row|all|dmy|mdy|rows|columns|serial|parallel|empirical|normal|defect_type|day|week|month|quarter|year"
@@ -22,7 +23,7 @@ def as_keywords(message: str) -> str:
     >>> as_keywords('Pass --map source="Line 2", --by HEADER or --ungrouped.')
     'Pass map={"source": "Line 2"}, by=HEADER or ungrouped=True.'
     """
-    return _OPTION.sub(_keyword, message)
+    return message.keywords if isinstance(message, Message) else _OPTION.sub(_keyword, message)
 
 
 def _keyword(found: re.Match[str]) -> str:

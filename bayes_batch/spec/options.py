@@ -1,7 +1,7 @@
 """Options declared once, for Python, the command line and config files."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, Literal, TypeAlias, TypeVar, get_args, get_origin
 
@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from bayes_batch.errors import UsageError
+from bayes_batch.messages import as_words, flag
 
 Value: TypeAlias = float | str  # a number, or its spelling: 0.05, "5%", "1 in 20"
 Options = TypeVar("Options")
@@ -42,10 +43,6 @@ class DeclaredOption:
     @property
     def flag(self) -> str:
         return flag(self.name)
-
-
-def flag(name: str) -> str:
-    return "--" + name.rstrip("_").replace("_", "-")
 
 
 def declared(owner: type[Any]) -> list[DeclaredOption]:
@@ -94,21 +91,8 @@ def chosen(options: Any) -> dict[str, Any]:
 
 def as_command(options: Mapping[str, Any]) -> list[str]:
     """Return chosen options as the command line would have them, each with its value."""
-    return [shlex.join(words) for words in _spelled(options)]
-
-
-def as_words(options: Mapping[str, Any]) -> list[str]:
-    return [word for words in _spelled(options) for word in words]
-
-
-def _spelled(options: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
-    for name, value in options.items():
-        if isinstance(value, bool):
-            yield (flag(name if value else f"no_{name}"),)
-        elif isinstance(value, Mapping):
-            yield from ((flag(name), f"{key}={item}") for key, items in value.items() for item in several(items))
-        else:
-            yield from ((flag(name), each) for each in several(value))
+    words = (list(as_words({name: value})) for name, value in options.items())
+    return [shlex.join(each[at : at + 2]) for each in words for at in range(0, len(each), 2)]
 
 
 def from_keywords(kind: type[Options], keywords: Mapping[str, Any]) -> Options:

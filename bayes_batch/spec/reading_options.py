@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 
 from bayes_batch.errors import UsageError
 from bayes_batch.spec.options import Option, Texts, Value, check_choices
+from bayes_batch.spec.shape import Shape
 
 UNITS = {"proportion": 1.0, "percent": 100.0, "per-1000": 1e3, "per-100000": 1e5, "ppm": 1e6}
-MEANINGS = {"positive": 1.0, "negative": 0.0, "invalid": nan, "defective": 1.0, "good": 0.0}
+MEANINGS = {"positive": 1.0, "negative": 0.0, "invalid": nan, "defective": 1.0, "good": 0.0, "valid": 1.0}
 BY_INPUT = ("map", "unit", "default")
 _UNIT_HELP = f"The unit of a column's bare numbers: {', '.join(UNITS)}; or of amounts, such as kg."
 
@@ -19,6 +20,7 @@ class ReadingOptions:
     map: Annotated[Mapping[str, Texts], Option("Say which column is which input.", "INPUT=HEADER")] = field(
         default_factory=dict
     )
+    shape: Annotated[Literal[*(each.value for each in Shape)] | None, Option("What one row stands for.")] = None  # type: ignore[valid-type]
     ignore: Annotated[Texts, Option("Never read this column as an input.", "HEADER")] = ()
     unit: Annotated[Mapping[str, str], Option(_UNIT_HELP, "INPUT=UNIT")] = field(default_factory=dict)
     default: Annotated[

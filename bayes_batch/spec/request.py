@@ -7,11 +7,14 @@ from functools import cached_property
 from itertools import chain
 
 from bayes_batch.errors import UsageError
+from bayes_batch.messages import option, worded
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Combination, Input, Kind
-from bayes_batch.spec.options import flag, several
+from bayes_batch.spec.options import several
 from bayes_batch.spec.reading_options import UNITS, ReadingOptions
+from bayes_batch.spec.shape import Shape
 
+FROM_THE_ROW = "study"  # an option's value that tells the analysis to work the input out
 FOUR_CELLS = ("tp", "fn", "fp", "tn")
 _UNITS_OF = {Kind.PROBABILITY: tuple(UNITS), Kind.COUNT: tuple(chain(*vocabulary.UNITS.values()))}
 
@@ -31,12 +34,12 @@ class Request:
     # The inputs that an option of their own name can give, with its values. A row is computed once for each.
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     counted_once: str | None = None  # the input of which each row of a second table counts once, matched or not
-    # What a row is, where the analysis can do without its usual figures: a specimen, a part, a defect.
-    shape: str | None = None
-    of_records: bool = False  # whether the rows are counted
+    shape: Shape = Shape.FIGURES
     is_summed: bool = False  # whether rows are added up, so that a total among them would count twice
     pools_first: bool = False  # whether its rows are pooled before they meet each prevalence, or each region
     period: str | None = None
+    cutoffs: tuple[float, ...] = ()  # of scores, where the user names them
+    low_is_positive: bool | None = None  # None where the user has not said
     # The inputs whose column an option of their own name chooses, as --per does.
     chosen_columns: Mapping[str, str] = field(default_factory=dict)
 
@@ -61,11 +64,15 @@ class Request:
         chosen = {name: (header,) for name, header in self.chosen_columns.items()}
         return {name: several(wanted) for name, wanted in self.options.map.items()} | further | chosen
 
+    @property
+    def of_records(self) -> bool:
+        return self.shape.is_records
+
     def option_for(self, name: str) -> str:
         """Return the option that names an input's column."""
-        return (
-            f"--map {name}" if name in self.options.map else flag(name) if name in self.chosen_columns else "--evidence"
-        )
+        if name in self.options.map:
+            return worded(option("map"), f" {name}")
+        return option(name if name in self.chosen_columns else "evidence")
 
     @property
     def copies(self) -> int:

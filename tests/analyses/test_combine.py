@@ -149,7 +149,7 @@ def test_each_strategy_meets_each_region():
 
 def test_no_rule_is_assumed():
     run = piped(TWO, "combine --prevalence 1%")
-    assert (run.code, run.err.splitlines()[-1].endswith("--rule serial")) == (4, True)
+    assert (run.code, "--rule serial" in run.err and run.err.endswith("CHOICE\n")) == (4, True)
 
 
 def test_by_divides_strategies_and_never_merges_them():

@@ -240,7 +240,7 @@ def test_ignore_case_merges_names_and_types_in_their_commonest_spelling(small_bl
 
 def test_a_part_that_is_scrap_is_never_the_header():
     run = piped("Serial,When,Where,Verdict\nS1,07/01/2026 9:41,Haas,Scrap\nS2,07/01/2026 9:42,Haas,OK\n", "partition")
-    assert 'The headers are "Serial"' in run.err
+    assert '"Where": Haas' in run.err
 
 
 def test_a_total_in_place_of_a_date_is_skipped():
@@ -255,14 +255,6 @@ def test_a_column_that_spells_out_the_defect_codes_is_the_defect_type():
     assert list(got[got.Wording == "Dent"].likelihood_used) == approx([1 / 400, 1 / 200])
 
 
-def test_the_likeliest_source_and_output_are_no_serial_number_year_or_shift():
-    parts = "".join(f"SN{n}x,T{n % 2},{'NOK' if n < 3 else 'OK'}\n" for n in range(20))
-    got = answered(f"partition {write('parts.csv', f'serial,rig,outcome{chr(10)}{parts}')} -o -").table
-    assert list(got.posterior) == approx([2 / 3, 1 / 3])
-    log = "Filler,Year,Shift,Operator,Bottles,Rejects\nF1,2026,Day,X,100,3\nF2,2026,Day,X,400,1\n"
-    assert list(answered(f"partition {write('log.csv', log)} -o -").table.likelihood_used) == approx([0.03, 0.0025])
-
-
 def test_an_alert_that_could_never_be_raised_is_refused():
     run = piped("Machine,Defects\nA,3\nB,1\n", "partition --alert 'likelihood_used > 5%'")
     assert (run.code, "empty in every row" in run.err) == (2, True)
@@ -270,15 +262,15 @@ def test_an_alert_that_could_never_be_raised_is_refused():
 
 def test_a_part_that_passed_is_not_taken_for_the_header():
     rows = "".join(f"B{n}x,SMT-{n % 2},CTRL-A,{'FAIL' if n in (5, 7, 8) else 'PASS'}\n" for n in range(20))
-    got = answered(f"partition {write('aoi.csv', f'Board,Line ID,Product,AOI call{chr(10)}{rows}')} -o -").table
+    got = answered(
+        f"partition {write('aoi.csv', f'Board,Line ID,Product,AOI call{chr(10)}{rows}')} -o -",
+        "--map 'outcome=AOI call'",
+    ).table
     assert list(got.likelihood_used) == approx([0.1, 0.2])
-
-
-@pytest.mark.parametrize(("first", "code"), [("Filler", 4), ("Product", 0), ("Month", 0)])
-def test_an_unknown_first_column_is_asked_about_before_a_shift_is_the_source(first, code):
-    assert piped(f"{first},Shift,Output,Defects\nX,Day,100,3\nY,Night,400,1\n", "partition").code == code
 
 
 def test_an_output_with_points_between_its_thousands_is_offered():
     log = "Maschine;Takte;Fehlerart;Anzahl\nA;1.000;Grat;5\nB;2.500;Grat;10\n"
-    assert list(answered(f"partition {write('log.csv', log)} -o -").table.likelihood_used) == approx([0.005, 0.004])
+    assert '"Takte": 1.000, 2.500' in piped(log, "partition").err
+    run = piped(log, "partition --map output=Takte --map defects=Anzahl --decimal , --output-per row")
+    assert list(run.table.likelihood_used) == approx([0.005, 0.004])

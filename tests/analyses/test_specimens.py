@@ -35,7 +35,6 @@ def counts(run):
         ("New test result,Gold standard result", ("+", "-")),
         ("Rapid test,PCR", ("Detected", "Not detected")),
         ("Ergebnis,Referenz", ("positiv", "negativ")),
-        ("Result,Comparator", ("R", "NR")),
     ],
 )
 def test_specimens_are_counted(header, words):
@@ -67,13 +66,15 @@ def test_a_new_word_in_a_late_row_is_asked_about_too(monkeypatch, small_blocks):
 @pytest.mark.parametrize(
     ("words", "code"),
     [
-        (("fraud", "fine"), "fraud=positive"),
-        (("fraud", "fine"), "fine=negative"),
-        (("2", "1"), "2=positive"),
+        (("fraud", "fine"), "fraud=positive --code fine=negative"),
+        (("2", "1"), "2=positive --code 1=negative"),
+        (("R", "NR"), "NR=negative"),
         (("0", "1"), "0=positive"),
     ],
 )
-def test_with_two_values_one_code_is_enough(words, code):
+def test_only_yes_or_no_takes_its_meaning_from_its_partner(words, code):
+    if "--code" in code:
+        assert piped(specimens("estimate,truth", *words), f"diagnostic --code {code.split()[0]}").code == 4
     assert counts(piped(specimens("estimate,truth", *words), f"diagnostic --code {code}")) == [[8, 3, 2, 27, 0]]
 
 
@@ -94,7 +95,7 @@ def test_records_give_what_their_cross_tabulated_counts_give(records):
         "tn": ~table.result & ~table.reference,
     }
     expected = pd.DataFrame(cells).groupby(table.lot, sort=False).sum().bayes.diagnostic(prevalence=[0.01, 0.3])
-    tallied = table.groupby(list(table), sort=False).size().reset_index(name="Freq")
+    tallied = table.groupby(list(table), sort=False).size().reset_index(name="Count")
     for each in (table, tallied):
         got = each.bayes.diagnostic(by="lot", prevalence=[0.01, 0.3])
         assert (list(got.lot), list(got.status)) == (list(expected.index), list(expected.status))
@@ -145,7 +146,7 @@ CT += "A,Undetermined,neg\nA,invalid,neg\nA,not detected,neg\nB,20,pos\nB,38,neg
 
 
 def test_ct_values_with_words_among_them():
-    assert "--code Undetermined=negative" in piped(CT, "diagnostic --cutoff 35 --low-is-positive").err.splitlines()[-1]
+    assert "--code Undetermined=MEANING" in piped(CT, "diagnostic --cutoff 35 --low-is-positive").err.splitlines()[-1]
     run = piped(CT, "diagnostic --cutoff 35 --cutoff 20 --low-is-positive --code Undetermined=negative --by Lot")
     assert counts(run) == [[2, 1, 1, 2, 1], [1, 0, 2, 3, 1], [1, 0, 0, 1, 0], [1, 0, 0, 1, 0]]
     assert list(run.table.auc) == approx([6 / 9, 6 / 9, 1, 1])
@@ -153,20 +154,22 @@ def test_ct_values_with_words_among_them():
 
 
 def test_scores_are_never_flipped_unasked():
-    numbers = CT.replace("not detected", "39")
+    numbers = CT.replace("not detected", "39").replace("Ct", "Score")
     got = piped(numbers, "diagnostic --cutoff 30 --code Undetermined=invalid").table.iloc[0]
     assert (got.auc < 0.5, got.status, "--low-is-positive" in got.note) == (True, "warning", True)
 
 
 def test_ct_values_beside_cells_with_no_signal_are_not_read_upwards():
     refusal = piped(CT, "diagnostic --cutoff 35")
-    assert (refusal.code, refusal.err.split()[-1]) == (4, "--low-is-positive")
+    assert (refusal.code, "--low-is-positive" in refusal.err) == (4, True)
     scan = "CT score,Reference\n4,pos\n1,neg\nnegative,neg\n"
     assert counts(piped(scan, "diagnostic --cutoff 3")) == [[1, 0, 0, 2, 0]]
 
 
 def test_a_code_of_the_reference_is_not_one_of_the_score():
-    got = frame("score,truth\n1,1\n2,1\n3,2\n2,2").bayes.diagnostic(cutoff=3, code={2: "positive"})
+    got = frame("score,truth\n1,1\n2,1\n3,2\n2,2").bayes.diagnostic(
+        cutoff=3, code={"reference:2": "positive", "reference:1": "negative"}
+    )
     assert got[CELLS].to_numpy().tolist() == [[1, 0, 1, 2, 0]]
 
 
@@ -186,17 +189,14 @@ def test_the_auc_of_scores_without_ties_is_procs():
 LOW = "diagnostic --cutoff 35 --low-is-positive"
 
 
-@pytest.mark.parametrize("silence", ["", "N/A", "NaN", "0", "0.00", ">40", "kein Ct", "nichts"])
+@pytest.mark.parametrize("silence", ["", "N/A", "NaN", "0", "0.00", ">30", "kein Ct", "nichts"])
 @pytest.mark.parametrize(("yes", "no"), [("pos", "neg"), ("1", "0")])
-def test_a_ct_with_no_signal_is_asked_about_and_is_likeliest_negative(silence, yes, no):
+def test_a_ct_with_no_signal_is_asked_about(silence, yes, no):
     rows = [("25", yes), (silence, yes), (silence, no), (silence, no), ("39", no), ("31", "")]
     content = "ID,Ct,Reference\n" + "".join(f"S{n},{ct},{true}\n" for n, (ct, true) in enumerate(rows))
-    assert counts(answered(f"{LOW} {write('in.csv', content)} -o -")) == [[1, 0, 1, 3, 1]]
-
-
-def test_a_failed_run_is_likeliest_invalid_and_a_slip_is_likeliest_its_word():
-    content = "Ct,Reference\n25,Positivo\n26,Postivo\nNo Ct,Negativo\nError 5007,Negativo\n,Negativo\n"
-    assert counts(answered(f"{LOW} {write('in.csv', content)} -o -")) == [[2, 0, 0, 1, 2]]
+    assert counts(answered(f"{LOW} {write('in.csv', content)} -o -", f"--code '{silence or 'empty'}=negative'")) == [
+        [1, 0, 1, 3, 1]
+    ]
 
 
 def test_a_code_for_no_signal_leaves_a_missing_reference_invalid():

@@ -97,7 +97,7 @@ def test_a_repeated_case_chains_unasked_only_where_that_is_plain():
     with pytest.warns(Notice, match="form a chain"):
         assert list(chained("patient,prior,lr\na,0.2,4\na,,3").posterior) == approx([0.5, 0.75])
     unclear = "patient,prior,lr\na,0.2,4\na,0.2,3"
-    with pytest.raises(UnusableInput, match=r"by=.* or ungrouped=True"):
+    with pytest.raises(UnusableInput, match=r"(?s)by=.*ungrouped=True"):
         chained(unclear)
     assert list(chained(unclear, by="patient").posterior) == approx([0.5, 0.75])
     assert list(chained(unclear, ungrouped=True).posterior) == approx([0.5, 3 / 7])

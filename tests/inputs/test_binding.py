@@ -7,11 +7,11 @@ from bayes_batch import Notice, UnusableInput
 from tests.support import DRUG_PPV, frame, piped, row
 
 
-@pytest.mark.parametrize("weak", ["SE", "SN", "Recall", "Sens"])
-def test_a_name_after_further_words_outranks_an_abbreviation(weak):
+@pytest.mark.parametrize("weak", ["SE", "SN"])
+def test_a_name_after_further_words_outranks_two_letters(weak):
     run = piped(f"Assay,{weak},Relative sensitivity,Specificity\nA,0.6,0.9,0.8", "diagnostic --prevalence 5%")
     assert run.table.ppv[0] == approx(DRUG_PPV)
-    assert '--map sensitivity="Relative sensitivity" settles it' in run.err
+    assert '"Relative sensitivity" is used' in run.err
 
 
 @pytest.mark.parametrize(
@@ -57,8 +57,8 @@ def test_two_headers_of_one_rank_are_asked_about():
 
 @pytest.mark.parametrize("lesser", ["Shift", "Operator", "Turno"])
 def test_a_machine_outranks_a_shift_or_an_operator(lesser):
-    with pytest.warns(Notice, match='"Injection machine" is used'):
-        got = frame(f"{lesser},Injection machine,output,defects\nx,A,9,1\nx,B,9,3").bayes.partition()
+    with pytest.warns(Notice, match='"Machine" is used'):
+        got = frame(f"{lesser},Machine,output,defects\nx,A,9,1\nx,B,9,3").bayes.partition()
     assert list(got.posterior) == [0.25, 0.75]
 
 
@@ -98,9 +98,10 @@ def test_results_in_other_words(cell, lr):
     assert row("update", prior="½", result=cell, sensitivity=0.8, specificity=0.8).posterior == approx(lr / (1 + lr))
 
 
-def test_nr_is_negative_only_beside_r():
+def test_nr_is_asked_about_only_beside_r():
     table = "prior,result,sensitivity,specificity\n0.5,{},0.8,0.8\n0.5,NR,0.8,0.8"
-    assert piped(table.format("R")).table.posterior[1] == approx(0.2)
+    assert piped(table.format("R")).code == 4
+    assert piped(table.format("R"), "run --code NR=negative").table.posterior[1] == approx(0.2)
     assert piped(table.format("positive")).table.status[1] == "error"
 
 
@@ -118,7 +119,7 @@ def test_nr_is_negative_only_beside_r():
 )
 def test_no_value_is_assumed_beside_a_header_that_nearly_spells_it(content, line, header):
     run = piped(content, line)
-    assert (run.code, f'--ignore "{header}"' in run.err) == (4, True)
+    assert (run.code, f"--ignore {header}" in run.err.replace('"', "")) == (4, True)
     assert piped(content, f"{line} --ignore '{header}'").code == 0
 
 

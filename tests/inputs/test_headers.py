@@ -122,14 +122,13 @@ def test_a_missing_input_gets_one_message_with_all_that_is_needed_to_mend_it():
     run = piped("Test,Sensitivity,Specificity,Prevelance\nA,0.9,0.8,0.05", "diagnostic")
     assert (run.code, run.out) == (4, "")
     assert run.err.splitlines() == [
-        'error: in.csv: Missing: prevalence. It could be "Prevelance". '
-        "Pass --map prevalence=HEADER or --prevalence VALUE.",
-        '  The headers are "Test", "Sensitivity", "Specificity", "Prevelance".',
-        "  An example of the layout:",
-        "  test,sensitivity,specificity,prevalence",
-        "  Drug test,90%,80%,5%",
-        "With the likeliest answers, which you should check, the command is:",
-        "bayes-batch diagnostic in.csv --output - --map prevalence=Prevelance",
+        "error: in.csv: Missing: prevalence.",
+        "    --map prevalence=HEADER: The share of those tested who have the condition.",
+        "    --prevalence VALUE: One value for every row.",
+        "  HEADER may be:",
+        '    "Prevelance": 0.05',
+        "Put your answers in place of the capitals, and run:",
+        "bayes-batch diagnostic in.csv --output - CHOICE",
     ]
 
 

@@ -34,7 +34,7 @@ def outcome(header, rows, line="run"):
         (HEAD, "0.9,0.8,0.05", "90,80,0.05", 3),
         ("value;uncertainty", "1.250;2", "0,5;2", 0),
         ("value;uncertainty", "1.250;0.5", "0,5;2", 4),
-        ("prior,result,sens,spec", "0.5,NR,0.9,0.8", "0.5,R,0.9,0.8", 0),
+        ("prior,result,sens,spec", "0.5,NR,0.9,0.8", "0.5,R,0.9,0.8", 4),
     ],
 )
 def test_the_outcome_is_the_same_whichever_rows_come_first(short_head, header, usual, odd, code):
@@ -43,7 +43,7 @@ def test_the_outcome_is_the_same_whichever_rows_come_first(short_head, header, u
 
 
 def test_a_second_reading_lists_no_problem_of_the_first(short_head):
-    write("in.csv", "prior,result,sens,spec\n" + "0.5,NR,0.9,0.8\n" * 60 + "0.5,R,0.9,0.8\n")
+    write("in.csv", "value;uncertainty\n" + "1.250;2\n" * 60 + "0,5;2\n")
     assert (command("check in.csv --problems p.csv").code, len(pd.read_csv("p.csv"))) == (0, 0)
 
 

@@ -1,7 +1,5 @@
 """Tables on their side, grids, and other layouts."""
 
-import shlex
-
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -150,24 +148,6 @@ def test_a_named_index_is_a_column():
 
 
 @pytest.mark.parametrize(
-    ("content", "line", "expected"),
-    [
-        ("Line,Supplier,Made up,Thrown out\nL1,Alder,1000,10\nL2,Birch,1000,30", "partition", [0.25, 0.75]),
-        (
-            "Datum;Anlage;Gefertigt;Ausschuss\n03/04/2026;Ä;1.000;10\n03/04/2026;B;1.000;30".encode("cp1252"),
-            "partition --period month",
-            [0.25, 0.75],
-        ),
-        ("Machine,Turned,Defect rate\nA,1000,1%\nB,1000,3%", "partition", [0.25, 0.75]),
-    ],
-)
-def test_one_round_ends_in_a_command_that_works(content, line, expected):
-    asked = piped(content, line)
-    assert asked.code == 4
-    assert list(command(shlex.join(shlex.split(asked.err.splitlines()[-1])[1:])).table.posterior) == expected
-
-
-@pytest.mark.parametrize(
     ("start", "words"),
     [
         (b"<!DOCTYPE html><table>", "web page"),
@@ -202,14 +182,13 @@ def test_the_rows_under_the_prior_of_a_test_are_no_findings():
     assert got.ppv.item() == approx(9 / 47)
 
 
-def test_advice_offers_no_result_as_an_input_and_no_column_twice():
-    assert "could be" not in piped("model,recall,precision\nA,0.9,0.4", "diagnostic --prevalence 1%").err
-    assert piped("source,x\nA,0.4\nB,0.6", "partition").err.splitlines()[-1].count("=x") == 1
+def test_advice_offers_no_result_as_an_input():
+    assert "HEADER may be" not in piped("model,recall,precision\nA,0.9,0.4", "diagnostic --prevalence 1%").err
 
 
 def test_tests_side_by_side_get_a_row_each_and_keep_their_cells():
     content = "Region,Prevalence,Old sens %,Old spec %,New sens %,New spec %\nN,5%,90,80,90,95\nS,5%,90,80,x,95\n"
-    run = answered(f"diagnostic {write('in.csv', content)} -o -")
+    run = answered(f"diagnostic {write('in.csv', content)} -o -", "--side-by-side")
     assert list(run.table.strategy) == ["Old", "Old", "New", "New"]
     assert list(run.table.ppv[:3]) == approx([9 / 47, 9 / 47, 18 / 37])
     assert "E3 (sens %)" in run.err
@@ -217,30 +196,13 @@ def test_tests_side_by_side_get_a_row_each_and_keep_their_cells():
     assert list(got.ppv[:3]) == approx([9 / 47, 9 / 47, 18 / 37])
 
 
-@pytest.mark.parametrize(
-    ("header", "cells"),
-    [
-        ("No.,Expected,Ct,Interpretation", lambda n, ill: f"{n % 12 + 1},{'pos' if ill else 'neg'},{{ct}},{{said}}"),
-        ("Tech,Stool plate,Ct,Run valid?", lambda n, ill: f"{'AB'[n % 2]}K,{'POS' if ill else 'NEG'},{{ct}},{{valid}}"),
-        (
-            "Comparator,Comparator Ct,New Cq,QC",
-            lambda n, ill: f"{'Flu detected' if ill else 'Not detected'},9,{{ct}},{{qc}}",
-        ),
-    ],
-)
-def test_the_likeliest_answers_for_a_sheet_of_specimens_are_right(header, cells):
-    found = {"ct": "25", "said": "Positive", "valid": "Y", "qc": "Pass"}
-    silent, failed = found | {"ct": "", "said": "Negative"}, {"ct": "", "said": "Invalid", "valid": "N", "qc": "Fail"}
-    specimens = [(True, found)] * 9 + [(True, silent)] + [(False, silent)] * 12 + [(True, failed)] * 2
-    rows = [cells(n, ill).format(**how) for n, (ill, how) in enumerate(specimens)]
-    name = write("in.csv", "\n".join([header, *rows]))
-    got = answered(f"diagnostic {name} --cutoff 35 --low-is-positive -o -").table
-    assert got[["tp", "fn", "fp", "tn", "n_invalid"]].to_numpy().tolist() == [[9, 1, 0, 12, 2]]
-
-
-def test_findings_headed_as_chances_are_offered_together():
+def test_findings_headed_as_chances_are_multiplied():
     content = "Scenario,A priori risk,P(sons),P(normal CK),Joint\nCarrier,1/2,1/8,1/3,\nNot,1/2,1,1,\n"
-    assert list(answered(f"partition {write('in.csv', content)} -o -").table.posterior) == approx([1 / 25, 24 / 25])
+    run = answered(
+        f"partition {write('in.csv', content)} --map source=Scenario -o -",
+        "--evidence P(sons) --evidence 'P(normal CK)'",
+    )
+    assert list(run.table.posterior) == approx([1 / 25, 24 / 25])
     assert (
         '"P(normal CK)" is not used' in piped(content, "partition --map source=Scenario --map defect_rate=P(sons)").err
     )

@@ -79,7 +79,7 @@ def test_a_copy_or_a_sum_is_asked_about(name, rows):
     sheets = {"Jan": [["A", 10, 1], ["B", 10, 3]], "Feb": [["A", 20, 1], ["B", 20, 3]], name: rows}
     sheet("in.xlsx", [], **{title: [HEADER, *each] for title, each in sheets.items()})
     run = command("partition in.xlsx --stack -o -")
-    assert (run.code, f'--without "{name}"' in run.err) == (4, True)
+    assert (run.code, f"--without {name}" in run.err.replace('"', "")) == (4, True)
     assert list(command(f"partition in.xlsx --stack -o - --without '{name}'").table.output_total) == [30, 30]
 
 
@@ -201,7 +201,9 @@ def daily(name, title, flash):
 def test_daily_files_are_dated_by_their_names_and_their_types_are_found(name, title):
     for month, flash in (("07", 1), ("08", 3)):
         daily(name.format(month), title.format(month), flash)
-    got = answered("partition logs --stack --by defect_type --period month -o -").table
+    got = answered(
+        "partition logs --stack --by defect_type --period month -o -", "--map defects=Burn --map defects=Flash"
+    ).table
     got = got[(got.Press == "A") & (got.defect_type == "Flash")]
     assert got[["period", "posterior"]].to_numpy().tolist() == [["2026-07", 0.5], ["2026-08", 0.75]]
 
@@ -210,14 +212,16 @@ def test_a_sheet_that_sums_mapped_columns_is_asked_about():
     header = ["Line", "Made", "Leak", "Label"]
     days = {f"Day {n}": [header, ["A", 100 * n, n, 2], ["B", 100, 1, n]] for n in (1, 2)}
     sheet("month.xlsx", [header, ["A", 300, 3, 4], ["B", 200, 2, 3]], **days)
-    got = answered("partition month.xlsx --stack --map defects=Leak --map defects=Label -o -").table
+    got = answered("partition month.xlsx --stack --map defects=Leak --map defects=Label -o -", "--without Sheet").table
     assert list(got.defects_total) == [7, 5]
 
 
 def test_machines_across_and_defects_down():
     Path("logs").mkdir()
     write("logs/2026-07-01.csv", "Defect,L1,L2\nBridge,3,1\nTombstone,1,4\nTotal defects,4,5\nBoards built,100,200\n")
-    got = answered("partition logs --stack --by defect_type --period day -o -").table
+    got = answered(
+        "partition logs --stack --by defect_type --period day -o -", "--map defects=Bridge --map defects=Tombstone"
+    ).table
     assert list(got.posterior) == pytest.approx([0.75, 0.25, 0.2, 0.8])
 
 

@@ -78,7 +78,7 @@ def test_diagnostic():
 
 def test_specimens():
     page = Summary(
-        "Lot,Candidate,Comparator,n\nA,pos,pos,27\nA,neg,pos,3\nA,neg,neg,80\nB,pos,pos,10\nB,pos,neg,2\nB,neg,neg,18\nB,invalid,neg,4",
+        "Lot,Candidate,Comparator,Count\nA,pos,pos,27\nA,neg,pos,3\nA,neg,neg,80\nB,pos,pos,10\nB,pos,neg,2\nB,neg,neg,18\nB,invalid,neg,4",
         "diagnostic --by Lot",
     )
     assert page.rows[:5] == [
@@ -335,7 +335,7 @@ def test_lots_without_a_valid_specimen_have_no_sum():
 
 
 def test_strategies_are_compared_at_one_prevalence():
-    content = "Option,sensitivity,specificity\nOld,80%,99%\nNew,90%,95%\n"
+    content = "Strategy,sensitivity,specificity\nOld,80%,99%\nNew,90%,95%\n"
     page = Summary(content, "combine --rule serial --prevalence 1% --prevalence 10% --prevalence 20%")
     assert "Of 1,000 people at a prevalence of 10%, New at 10% would miss the fewest cases, 10," in page.text
 

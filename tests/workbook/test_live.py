@@ -5,7 +5,7 @@ from tests.excel import needs_libreoffice, through_libreoffice
 from tests.support import DRUG_TEST, command, records, write
 
 TABLES = {
-    "diagnostic": "tp,fp,fn,tn,prev\n45,20,5,80,0.05\n27,0,3,80,0.05\n0,0,10,90,0.5\n"
+    "diagnostic": "tp,fp,fn,tn,prevalence\n45,20,5,80,0.05\n27,0,3,80,0.05\n0,0,10,90,0.5\n"
     "9,9,0,0,0.1\n0,5,0,95,0\n1,x,1,1,0.1",
     "update": "case,step,prior,lr\na,2,,3\nb,1,0,5\na,1,0.2,4\nc,1,1,2\nd,1,0.5,inf\ne,1,0.5,0",
     "partition": "plant,machine,output,defects\nN,A,200,10\nS,A,9,0\nN,B,300,9\nN,C,500,5\n"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayes_batch.analyses import accuracy, proportions
 from bayes_batch.analyses.accuracy import ACCURACY
-from bayes_batch.analyses.analysis import Calculation
+from bayes_batch.analyses.analysis import Calculation, Ungrouped, grouped_by
 from bayes_batch.analyses.combine.strategies import Strategies
 from bayes_batch.analyses.diagnostic.prediction import DEFAULT_METHODS, LATER, Prediction
 from bayes_batch.analyses.diagnostic.results import FURTHER, INTERVALS, TARGETS, TESTED, USUAL
@@ -91,6 +91,7 @@ class Combine(Prediction):
     """Tests in series or in parallel: what a testing strategy finds, misses and costs."""
 
     name = "combine"
+    asks = "How good are several tests, done together?"
     catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS, *EFFORT, *COSTS, TESTED)
     assumptions = (
         "The tests err independently, in those with the condition and in those without, unless a dependence is given.",
@@ -103,6 +104,7 @@ class Combine(Prediction):
         Literal["serial", "parallel"] | None, Option("All tests must be positive (serial), or one (parallel).")
     ] = None
     dependence: Annotated[Value, Option("How far the tests err together, from 0 to 1.", "D")] = 0
+    ungrouped: Ungrouped = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -118,7 +120,8 @@ class Combine(Prediction):
     def requests(self, options: ReadingOptions) -> list[Request]:
         request = self._request(options, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False)
         request = replace(request, values={**request.values, "rule": several(self.rule)})
-        return [replace(request, grouping=STRATEGY, by=several(self.by) or None, by_adds=True, pools_first=True)]
+        by = grouped_by(self.by, self.ungrouped)
+        return [replace(request, grouping=STRATEGY, by=by, by_adds=not self.ungrouped, pools_first=True)]
 
     def claims(self, inputs: Collection[str]) -> bool:
         return True

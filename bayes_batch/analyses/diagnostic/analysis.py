@@ -19,21 +19,21 @@ from bayes_batch.analyses.pooling.reducers import Gathering, Pooling
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows, EachRow
 from bayes_batch.cells.parsing import option_number
-from bayes_batch.errors import Question
+from bayes_batch.errors import UsageError
+from bayes_batch.messages import option, worded
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows import totals
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.layout import Layout
-from bayes_batch.spec.answers import BLANK
 from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import FOUR_CELLS, Request
 from bayes_batch.spec.results import Result, Values
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import keys
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table
-from bayes_batch.tables.text import quoted
 
 SUMMED = Rule(
     "summed-studies",
@@ -65,6 +65,7 @@ class Diagnostic(Prediction):
     """What a test result means: predictive values and likelihood ratios."""
 
     name = "diagnostic"
+    asks = "How good is this test, and what does its result mean?"
     catalogue = (CUTOFF, *CELLS, *USUAL, *FURTHER, *TARGETS, *INTERVALS, *AREA, TESTED)
     assumptions = (
         "Sensitivity and specificity are the same in the people tested as in the study that measured them.",
@@ -82,10 +83,15 @@ class Diagnostic(Prediction):
         Option("A score at or above this is positive. Repeat it for several, or give `all`.", "VALUE"),
     ] = ()
     low_is_positive: Annotated[bool, Option("A score at or below the cut-off is positive, as a Ct value is.")] = False
+    high_is_positive: Annotated[bool, Option("Read a column of Ct values upwards, as any other score.")] = False
     period: Period = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.low_is_positive and self.high_is_positive:
+            raise UsageError(
+                worded("Pass ", option(low_is_positive=True), " or ", option(high_is_positive=True), ", not both.")
+            )
         self._cutoffs()
 
     def _cutoffs(self) -> scores.Cutoffs:
@@ -95,17 +101,17 @@ class Diagnostic(Prediction):
         return scores.Cutoffs(distinct, self.low_is_positive, self.confidence)
 
     def requests(self, options: ReadingOptions) -> list[Request]:
-        of_scores = self._request_for_records(options, "scores", scores.SCORE, _SCORES_EXAMPLE)
+        of_scores = self._request_for_records(options, Shape.SCORES, scores.SCORE, _SCORES_EXAMPLE)
         if several(self.cutoff):
             return [of_scores]
         return [
             self._request(options, ACCURACY, EXAMPLE, _has_counts),
-            replace(self._request(options, [accuracy.RATIOS], _RATIOS_EXAMPLE, lambda _: False), shape="ratios"),
-            self._request_for_records(options, "specimens", specimens.RESULT, _SPECIMENS_EXAMPLE),
+            replace(self._request(options, [accuracy.RATIOS], _RATIOS_EXAMPLE, lambda _: False), shape=Shape.RATIOS),
+            self._request_for_records(options, Shape.SPECIMENS, specimens.RESULT, _SPECIMENS_EXAMPLE),
             of_scores,
         ]
 
-    def _request_for_records(self, options: ReadingOptions, shape: str, result: Column, example: str) -> Request:
+    def _request_for_records(self, options: ReadingOptions, shape: Shape, result: Column, example: str) -> Request:
         inputs = (
             Input.of(result),
             Input.of(specimens.REFERENCE),
@@ -118,7 +124,8 @@ class Diagnostic(Prediction):
             shape=shape,
             by=several(self.by),
             period=self.period,
-            of_records=True,
+            cutoffs=self._cutoffs().values,
+            low_is_positive=self.low_is_positive or (False if self.high_is_positive else None),
             is_summed=True,
             pools_first=True,
         )
@@ -127,10 +134,10 @@ class Diagnostic(Prediction):
         notices: tuple[str, ...] = ()
         if "prevalence" not in layout.bindings and self.needs_a_prevalence:
             notices = (_PANEL_PREVALENCE if layout.request.of_records else _OWN_PREVALENCE,)
-        if layout.request.shape == "specimens":
+        if layout.request.shape is Shape.SPECIMENS:
             return self._of_specimens(layout, explain, notices)
-        if layout.request.shape == "scores":
-            return self._of_scores(layout, table, explain, notices)
+        if layout.request.shape is Shape.SCORES:
+            return self._of_scores(layout, explain, notices)
         return self._of_tests(layout, explain, notices)
 
     def _of_tests(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
@@ -142,7 +149,7 @@ class Diagnostic(Prediction):
             notices += ("--by and --period group specimens. Each row of this table is a test by itself.",)
 
         def compute(rows: CheckedRows) -> Values:
-            is_ratios = layout.request.shape == "ratios"
+            is_ratios = layout.request.shape is Shape.RATIOS
             test = accuracy.of_ratios(rows, self.confidence) if is_ratios else accuracy.of_rows(rows)
             values = self._predicted(rows, test, results, explain and has_limits)
             accuracy.warn_if_overconfident(rows, test)
@@ -165,13 +172,9 @@ class Diagnostic(Prediction):
         entries = EntryReader(later.earlier, specimens.read_rows, later.shared)
         return Calculation(results, Pooling(entries, conclude), notices, later.shown)
 
-    def _of_scores(self, layout: Layout, table: Table, explain: bool, notices: tuple[str, ...]) -> Calculation:
+    def _of_scores(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
         """Return the calculation that gathers each group's scores, and counts a 2x2 table at each cut-off."""
-        if not several(self.cutoff):
-            message = f"{quoted(layout.header_of('score'))} holds scores. Pass --cutoff VALUE, or --cutoff all."
-            raise Question(message, {"cutoff": [scores.EVERY_CUTOFF]}, {"cutoff": BLANK})
         cutoffs = self._cutoffs()
-        cutoffs.require_direction(layout, table.head)
         later = LaterInputs(layout, LATER)
         results = self._results(self.interval != "none", (CUTOFF, *CELLS), AREA)
 

@@ -29,7 +29,6 @@ from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.two_by_two import Chances, natural_frequencies, theorem
-from bayes_batch.infer.roles import FROM_THE_ROW
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.rows.checked import CheckedRows
@@ -37,7 +36,7 @@ from bayes_batch.rows.forms import resolve_input
 from bayes_batch.spec.columns import Column, Fractions, Input, Kind
 from bayes_batch.spec.options import Option, Texts, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
-from bayes_batch.spec.request import Request
+from bayes_batch.spec.request import FROM_THE_ROW, Request
 from bayes_batch.spec.results import Result, Values
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Mask

@@ -11,19 +11,14 @@ from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys
-from bayes_batch.errors import Question
 from bayes_batch.formulas.roc import Roc
-from bayes_batch.infer.units import codes
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
-from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import ProblemRecorder, figure
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.spec.results import Values
 from bayes_batch.tables.arrays import Integers
-from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
-from bayes_batch.tables.text import quoted
 
 SCORE = Column(
     "score", Kind.SCORE, "A number that --cutoff makes positive or negative.", lesser_entries=("result", "candidate")
@@ -61,21 +56,12 @@ class Cutoffs:
     def sign(self) -> int:
         return -1 if self.low_is_positive else 1
 
-    def require_direction(self, layout: Layout, head: Block) -> None:
-        """Ask before Ct values are read upwards beside cells with no signal, which keep the AUC from warning of it."""
-        header = layout.header_of("score")
-        if self.low_is_positive or not codes.holds_cycles(header):
-            return
-        if (layout.parse("score", head).detail("called") == 0).any():
-            message = f"{quoted(header)} holds Ct values, of which a low one is positive. Pass --low-is-positive."
-            raise Question(message, {"low_is_positive": True})
-
     def read_rows(self, rows: CheckedRows) -> tuple[Figures, Keys]:
         """Return each row's score, signed so that a high one is positive, with its count in each class."""
         names = named_rows(rows)
         score = records.read_classes(rows, SCORE)
         reference = true_classes(rows)
-        if codes.holds_cycles(rows.layout.header_of("score")):
+        if rows.bindings["score"].holds_cycles:
             rows.add(TOO_MANY_CYCLES, score > _MOST_CYCLES, rows.column_of("score"))
         weight = records.weights(rows)
         # A cell that says positive (1) or negative (0) in place of a score is beyond every cut-off.

@@ -1,26 +1,21 @@
 """Specimens or predictions, one to a row, counted into 2x2 tables."""
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
-from bayes_batch.cells import meanings
-from bayes_batch.infer.units import codes
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Column, Combination, Kind
-from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import Floats, to_mask
+from bayes_batch.tables.arrays import Floats
 
 RESULT = Column("result", Kind.CLASS, "The result of the test, or the predicted class.", also=("candidate",))
 REFERENCE = Column("reference", Kind.CLASS, "The result of the reference method, or the true class.")
 VALIDITY = Column(
     "validity",
-    Kind.KEY,
+    Kind.VALIDITY,
     "Whether the run counts. A specimen that it calls invalid or failed is counted as invalid.",
     several=Combination.TOGETHER,
 )
@@ -29,12 +24,9 @@ VALIDITY = Column(
 def true_classes(rows: CheckedRows) -> Floats:
     """Return each specimen's true class, or NaN where it has none or its run is invalid."""
     reference = records.read_classes(rows, REFERENCE)
-    denials = set(meanings.words("yes_or_no")).intersection(meanings.words("negative"))
-    stated = [word for word, meaning in codes.given(rows.layout.options.code).items() if np.isnan(meaning) and word]
-    failing = pa.array([*meanings.words("invalid", "defective"), *denials, *stated], text.TEXT)
-    for index in rows.layout.named.get(VALIDITY.name, ()):
-        failed = to_mask(pc.is_in(meanings.tidy(cells.to_text(rows.block.cells(index))), failing))
-        reference = np.where(failed, np.nan, reference)
+    for name, binding in rows.bindings.items():
+        if binding.column.kind is Kind.VALIDITY:
+            reference = np.where(np.isnan(rows.numbers[name]), np.nan, reference)
     return reference
 
 

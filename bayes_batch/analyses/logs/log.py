@@ -98,5 +98,5 @@ def _of_parts(rows: CheckedRows, types: Sequence[pa.DictionaryArray]) -> Figures
 
 def names_a_defect(types: pa.Array) -> Mask:
     """Return the cells that are neither empty nor a word such as "none" or "OK"."""
-    harmless = pa.array(["", *meanings.words("missing", "good", "negative")], text.TEXT)
+    harmless = pa.array(["", *meanings.words("no_defect", "good", "negative")], text.TEXT)
     return ~to_mask(pc.is_in(meanings.tidy(cells.to_text(types)), harmless))

@@ -9,14 +9,17 @@ import pyarrow as pa
 from bayes_batch.analyses.logs.sums import counted, known_sum, summands
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.cells import dates
-from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.errors import UnusableInput
 from bayes_batch.infer.headers import anatomy, naming
 from bayes_batch.infer.headers.matching import require
+from bayes_batch.infer.question import Choice, Question
+from bayes_batch.messages import option
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import figure
 from bayes_batch.spec.columns import Column, Kind
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import keys, text
 from bayes_batch.tables.arrays import Floats, Mask, to_mask
 from bayes_batch.tables.groups import Groups
@@ -45,7 +48,7 @@ NOT_LOGGED = Rule(
 
 def runs_of(layout: Layout, output_per: Sequence[str]) -> "Runs | SecondTable | Parts | None":
     """Return how the rows of a table share their output, if they may."""
-    if layout.request.shape == "parts":
+    if layout.request.shape is Shape.PARTS:
         return Parts()
     if layout.counts_second_table:
         return SecondTable()
@@ -54,7 +57,7 @@ def runs_of(layout: Layout, output_per: Sequence[str]) -> "Runs | SecondTable | 
         return None
     written = [column.header for column in layout.columns]
     if output_per:
-        named = tuple(require("--output-per", header, written) for header in output_per)
+        named = tuple(require(option("output_per"), header, written) for header in output_per)
         return Runs(tuple(amounts), named, shifts=(), stated=True)
     if "defect_type" not in layout.named or layout.bindings.keys().isdisjoint(("defects", "defect_rate", "events")):
         return None
@@ -134,12 +137,10 @@ class Runs:
         if undated[row]:
             why = "no date or lot tells whether they are of one run"
         per = [layout.columns[index].header for index in (*self.when, *self.shifts) or layout.names[-1:]]
-        options = " ".join(f"--output-per {quoted(header)}" for header in per)
         raise Question(
-            f"Row {pool.block.lines.labels[row]} and others of its source have the same output, and {why}. "
-            f"Pass {options} if they share that output, or --output-per row if each has its own.",
-            {"output_per": per},
-            {"output_per": [EACH_ROW]},
+            f"Row {pool.block.lines.labels[row]} and others of its source have the same output, and {why}.",
+            Choice({"output_per": per}, "They share that output."),
+            Choice({"output_per": [EACH_ROW]}, "Each row has its own."),
         )
 
 

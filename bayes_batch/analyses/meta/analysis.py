@@ -76,6 +76,7 @@ class Meta(Prediction):
     """A test's accuracy pooled across studies, by the bivariate binomial model."""
 
     name = "meta"
+    asks = "What do several studies say of one test?"
     catalogue = (*FITTED, *USUAL, *FURTHER, *TARGETS, *INTERVALS, TESTED)
     answer = ("sensitivity_used", "specificity_used")
     is_automatic = False

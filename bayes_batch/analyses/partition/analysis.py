@@ -23,18 +23,19 @@ from bayes_batch.analyses.analysis import (
 from bayes_batch.analyses.logs.inputs import TYPE, of_parts
 from bayes_batch.analyses.logs.log import Log
 from bayes_batch.analyses.logs.spread import ROWS_POOLED
-from bayes_batch.analyses.partition import inputs, listed_defects, posteriors, results, summands
+from bayes_batch.analyses.partition import inputs, posteriors, results, summands
 from bayes_batch.analyses.pooling.entries import EntryReader
 from bayes_batch.analyses.pooling.reducers import Pooling
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.errors import Question
+from bayes_batch.messages import HEADER, advised, option
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind, UsualSize
 from bayes_batch.spec.options import several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle, Values
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import to_mask
 from bayes_batch.tables.block import Block
@@ -47,6 +48,13 @@ A;200;10
 B;300;9
 C;500;5"""
 _MOST_NAMED = 8
+_AS_ONE = ("For one answer over them all, pass ", option(ungrouped=True), ".")
+_NO_OUTPUT = advised(
+    "The table gives no output, so it tells each source's part of the defects, and not whose rate is high.",
+    "If a column holds the output, pass ",
+    option(map={"output": HEADER}),
+    ".",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +62,7 @@ class Partition(Analysis):
     """Which source it came from: the posterior of each machine, supplier or hypothesis."""
 
     name = "partition"
+    asks = "Which machine are the defects from, or which hypothesis is true?"
     catalogue = (
         *results.USUAL,
         *results.COUNTED,
@@ -96,30 +105,23 @@ class Partition(Analysis):
             period=self.period,
         )
         other = replace(usual, further_evidence=None, counted_once=None)
-        parts = replace(
-            other, inputs=of_parts(self.period), example="part;machine;outcome\nP1;A;OK", shape="parts", of_records=True
-        )
-        defects = replace(other, inputs=(inputs.LISTED, TYPE, *dated(self.period)), shape="defects")
+        parts = replace(other, inputs=of_parts(self.period), example="part;machine;outcome\nP1;A;OK", shape=Shape.PARTS)
+        defects = replace(other, inputs=(inputs.LISTED, TYPE, *dated(self.period)), shape=Shape.DEFECTS)
         return [usual] if self.evidence else [usual, parts, defects]
 
     def claims(self, inputs: Collection[str]) -> bool:
         return True
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
-        rivals = [layout.columns[index].header for index in layout.rival_keys]
-        if len(rivals) > 1:
-            message = f"{listed(list(map(quoted, rivals)))} could each name a group. Pass --by HEADER or --ungrouped."
-            raise Question(message, *({"by": [header]} for header in rivals), {"ungrouped": True})
         notices = tuple(
-            f"Each {each} is a partition of its own. --by {each} or --ungrouped settles it."
-            for each in map(quoted, rivals)
+            advised(f"Each {quoted(layout.headers[index])} is a partition of its own.", *_AS_ONE)
+            for index in layout.rival_keys
         )
-        if layout.request.shape == "defects":
-            listed_defects.require_one_defect_a_row(layout, table.head)
-            listed_defects.require_no_output(layout, table.head)
-            notices += listed_defects.notices(layout)
+        is_a_list = layout.request.shape is Shape.DEFECTS
+        if is_a_list and "defects" not in layout.options.map:
+            notices += (_NO_OUTPUT,)
         given = _results(layout)
-        log = Log.of(layout, summands.of_listed_defects if layout.request.shape else summands.of_rows, self.output_per)
+        log = Log.of(layout, summands.of_listed_defects if is_a_list else summands.of_rows, self.output_per)
         hint = posteriors.hint_for_shares(layout, table)
         of_records = layout.request.of_records
         shown = None
@@ -164,7 +166,7 @@ class Partition(Analysis):
 
 
 def _results(layout: Layout) -> tuple[Result, ...]:
-    if layout.request.shape == "defects":
+    if layout.request.shape is Shape.DEFECTS:
         found = [*results.USUAL, results.COUNTED[1], *(results.LIMITS[:2] if layout.is_counted else ())]
     elif not {"defects", "good", "outcome"}.isdisjoint(layout.bindings):
         sampled = [results.INSPECTED] if "inspected" in layout.bindings else []

@@ -17,6 +17,7 @@ from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import ProblemRecorder, figure, of_rows
 from bayes_batch.spec.results import Values
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import keys
 from bayes_batch.tables.arrays import Floats, Mask, rounding
 from bayes_batch.tables.block import numbered
@@ -72,7 +73,7 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
         problems.add(NOT_INSPECTED, uninspected & problems.sound, layout.source)
     _void(problems, groups, pool.cause.fill_null(problems.causes()))
     problems.suppress(~problems.sound)
-    if layout.request.shape == "defects":
+    if layout.request.shape is Shape.DEFECTS:
         return _shares_of_defects(pool, groups, level)
     problems.add(NO_FIGURES, sums["active"] == 0, layout.source)
 

@@ -37,6 +37,7 @@ from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, Values
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.groups import Groups
@@ -57,6 +58,7 @@ class Rate(Analysis):
     """The true rate behind counts: a Beta posterior, corrected for an imperfect test if there is one."""
 
     name = "rate"
+    asks = "How high is each rate, and how sure is it?"
     catalogue = (*USUAL, ABOVE, *CORRECTED, *TOTALS, DISPERSION, ROWS_POOLED)
     answer = ("true_rate", "posterior_mean")
     worded = ("observed",)
@@ -101,14 +103,8 @@ class Rate(Analysis):
             usual = replace(pooling, inputs=(*usual.inputs, TYPE, *dated(self.period)))
         return [
             usual,
-            replace(usual, inputs=(RATE_AND_SIZE, *usual.inputs[1:]), shape="rates"),
-            replace(
-                pooling,
-                inputs=(*of_parts(self.period), *TEST),
-                example="part;outcome\nP1;OK",
-                shape="parts",
-                of_records=True,
-            ),
+            replace(usual, inputs=(RATE_AND_SIZE, *usual.inputs[1:]), shape=Shape.RATES),
+            replace(pooling, inputs=(*of_parts(self.period), *TEST), example="part;outcome\nP1;OK", shape=Shape.PARTS),
         ]
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:

@@ -96,6 +96,7 @@ class Update(Analysis):
     """Prior odds x likelihood ratio = posterior odds, for one result or a chain of them."""
 
     name = "update"
+    asks = "How likely is it, after this evidence?"
     catalogue = (*USUAL, *LIMITS, DECISION, STEP_NUMBER)
     answer = ("posterior", "decision")
     worded = tuple(result.name for result in USUAL)

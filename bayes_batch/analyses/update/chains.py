@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
-from bayes_batch.errors import Question
+from bayes_batch.infer.question import Choice, Question
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.rows import skipped_rows
@@ -48,15 +47,14 @@ def _ask_if_unclear(layout: Layout, has_later_priors: bool) -> None:
     """Ask the user if rows that share a name may be no chain, or if several columns could name the chain."""
     written = [layout.columns[index].header for index in layout.rival_keys]
     headers = [f'"{header}"' for header in written]
-    answers: list[dict[str, Any]] = [*({"by": [header]} for header in written), {"ungrouped": True}]
+    answers = [
+        *(Choice({"by": [each]}, "The rows of each are a chain.") for each in written),
+        Choice({"ungrouped": True}, "Each row is computed alone."),
+    ]
     if has_later_priors:
-        raise Question(
-            f"{headers[0]} repeats, and its later rows have priors too. Pass --by {headers[0]} to chain "
-            "the rows of each, or --ungrouped to compute each row alone.",
-            *answers,
-        )
+        raise Question(f"{headers[0]} repeats, and its later rows have priors too.", *answers)
     if len(headers) > 1:
-        raise Question(f"{text.listed(headers)} could each name a case. Pass --by HEADER or --ungrouped.", *answers)
+        raise Question(f"{text.listed(headers)} could each name a case.", *answers)
 
 
 @dataclass(frozen=True)

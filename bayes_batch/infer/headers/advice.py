@@ -1,93 +1,84 @@
 """What to tell a user whose headers do not quite fit."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from bayes_batch.cells import meanings
-from bayes_batch.errors import Answer, Question
 from bayes_batch.infer.headers import anatomy, fitting, naming
 from bayes_batch.infer.headers.matching import HeaderMatch
 from bayes_batch.infer.headers.naming import Rank
 from bayes_batch.infer.layouts import rival_tests
+from bayes_batch.infer.question import Choice, Question, offered
+from bayes_batch.messages import HEADER, advised, option, worded
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Combination, Kind
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.table import distinct_names
 from bayes_batch.tables.text import listed, quoted
 
 _MOST_METHODS = 12
 
 
-def require_one_column_each(match: HeaderMatch, used: Collection[str]) -> None:
-    """Ask where two headers have an equal claim to one input."""
-    names, request = distinct_names(match.written), match.request
-    for name, found in match.candidates.items():
-        indexes = [0, *found.indexes] if _leading_names(match, name) else found.indexes
-        if name in used and len(indexes) > 1 and not found.together and request.columns[name] != request.grouping:
-            rivals = sorted((names[index] for index in indexes), key=lambda each: _of_the_reference(each, name))
-            message = f"{listed(list(map(quoted, rivals)))} could each be {name}. Choose with --map {name}=HEADER."
-            choices: list[Answer] = [{"map": {name: rival}} for rival in rivals]
-            if name == "sensitivity" and rival_tests.columns_by_test(match.written):
-                raise Question(
-                    f"{message} To compare the tests, pass --side-by-side.", {"side_by_side": True}, *choices
-                )
-            raise Question(message, *choices)
-
-
-def _leading_names(match: HeaderMatch, name: str) -> bool:
-    """Tell whether an unused first column is a likelier source than the shifts and operators beside it."""
-    column, header = match.request.columns[name], match.free.get(0)
-    if match.cells is None or header is None or 0 in match.indexes or column != match.request.source:
-        return False
-    is_weak = match.candidates[name].rank is Rank.WEAK
-    may_be_a_source = anatomy.listed("no_source").isdisjoint(header.words) and not fitting.is_of_time_or_lot(header)
-    cells = match.cells[0]
-    return is_weak and may_be_a_source and fitting.could_be(cells, column, header) and not fitting.are_many(cells)
-
-
-def _of_the_reference(header: str, name: str) -> bool:
-    """Tell whether a header, such as "Comparator Ct", is of the reference method although the input is not."""
-    return name != "reference" and not anatomy.listed("of_the_reference").isdisjoint(anatomy.words_of(header))
-
-
-def require_no_unread_invalids(match: HeaderMatch) -> None:
-    """Ask about an unused column that calls specimens invalid, unless it has the results of another test."""
-    if "validity" not in match.request.columns or match.cells is None:
-        return
-    for index in sorted(match.free.keys() - match.indexes):
-        words = fitting.words_in(match.cells[index])
-        is_another_test = match.request.shape != "scores" and not words.isdisjoint(meanings.words("positive"))
-        if not words.isdisjoint(meanings.words("plainly_invalid")) and not is_another_test:
-            header = distinct_names(match.written)[index]
-            raise Question(
-                f"{quoted(header)} calls some specimens invalid. "
-                f"Pass --map validity={quoted(header)} to count them so, or --ignore {quoted(header)}.",
-                {"map": {"validity": header}},
-                {"ignore": [header]},
+def questions(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> Iterator[Question]:
+    """Ask wherever a header's claim to an input is in doubt."""
+    request = match.request
+    is_fully_mapped = not request.lacks({*request.mapped, *request.fixed, *request.options.default})
+    for name, indexes in chosen.items():
+        found, column = match.candidates[name], request.columns[name]
+        if found.rank is Rank.MAPPED:
+            continue
+        if indexes[1:] and not found.together and column != request.grouping:
+            yield _which(match, indexes, column)
+        elif found.rank > Rank.NAME and _is_optional(match, column):
+            yield from (_whether(match, index, column, "is not plainly named so") for index in indexes)
+        elif column.alters and is_fully_mapped:
+            yield _whether(match, indexes[0], column, "the other inputs are all given without it")
+    for column in _assumed(match, chosen):
+        for index, header in match.free.items():
+            numeric = column.kind.is_numeric
+            near = naming.nearly_spells(header, column) or (numeric and _mentions_plainly(header, column))
+            if near and index not in match.indexes and (not numeric or _holds_values(match, index, column)):
+                yield _whether(match, index, column, "is not plainly named so")
+    if "validity" in request.columns:
+        for index in _calling_specimens_invalid(match):
+            yield _whether(
+                match, index, request.columns["validity"], "is not named so. It calls some specimens invalid"
             )
 
 
-def require_no_near_miss(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> None:
-    """Ask before a value is assumed for an input that an unused header nearly spells."""
-    for name, indexes in chosen.items():
-        if (column := match.request.columns[name]).alters and match.candidates[name].rank is Rank.WEAK:
-            raise _whether(match, indexes[0], column)
-    for column in _assumed(match, chosen):
-        for index, header in match.free.items():
-            if index in match.indexes:
-                continue
-            numeric = column.kind is not Kind.KEY
-            near = naming.nearly_spells(header, column) or (numeric and _mentions_plainly(header, column))
-            if near and (not numeric or _holds_values(match, index, column)):
-                raise _whether(match, index, column)
+def _is_optional(match: HeaderMatch, column: Column) -> bool:
+    """Tell whether the table could do without a column that changes its numbers."""
+    request = match.request
+    if column.alters or column == request.grouping:
+        return True
+    changes_numbers = column.kind is not Kind.KEY and column.name not in ("output", "defects", "good")
+    wanted = [each for each in request.inputs if any(column in form.columns for form in each.forms)]
+    return changes_numbers and bool(wanted) and all(each.optional or each.needless(match.inputs) for each in wanted)
 
 
-def _whether(match: HeaderMatch, index: int, column: Column) -> Question:
-    written = distinct_names(match.written)[index]
+def _which(match: HeaderMatch, indexes: Sequence[int], column: Column) -> Question:
+    columns = offered(match.written, match.cells, indexes)
+    choices = [Choice({"map": {column.name: HEADER}}, column.help, columns)]
+    if column.name == "sensitivity" and rival_tests.columns_by_test(match.written):
+        choices.append(Choice({"side_by_side": True}, "They are of several tests, which are compared."))
+    return Question(f"{listed(list(map(quoted, columns)))} could each be {column.name}.", *choices)
+
+
+def _whether(match: HeaderMatch, index: int, column: Column, why: str) -> Question:
+    ((header, shown),) = offered(match.written, match.cells, [index]).items()
     return Question(
-        f"{quoted(written)} may be the input {column.name}, but is not plainly named so. "
-        f"Pass --map {column.name}={quoted(written)} to use it, or --ignore {quoted(written)}.",
-        {"map": {column.name: written}},
-        {"ignore": [written]},
+        f"{quoted(header)} ({shown}) may be the input {column.name}, but {why}.",
+        Choice({"map": {column.name: header}}, column.help),
+        Choice({"ignore": [header]}, "It is something else, and is not read."),
     )
+
+
+def _calling_specimens_invalid(match: HeaderMatch) -> Iterator[int]:
+    """Yield the unread columns with such a word as "invalid", but for those with the results of another test."""
+    for index in sorted(match.free.keys() - match.indexes) if match.cells else ():
+        words = fitting.words_in((match.cells or [])[index])
+        is_another_test = match.request.shape is not Shape.SCORES and not words.isdisjoint(meanings.words("positive"))
+        if not words.isdisjoint(meanings.words("plainly_invalid")) and not is_another_test:
+            yield index
 
 
 def _assumed(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> Iterator[Column]:
@@ -121,16 +112,18 @@ def _holds_values(match: HeaderMatch, index: int, column: Column) -> bool:
 def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str]:
     """Return a notice for each column that was chosen on weak evidence, or passed over although it may matter."""
     names, told = distinct_names(match.written), set(match.indexes)
-    found = []
+    found: list[str] = []
     for name, indexes in chosen.items():
         candidates = match.candidates[name]
         own = quoted(names[indexes[0]])
         if rivals := [index for index in candidates.outranked if index not in told]:
             told.update(rivals)
             every = listed([quoted(names[index]) for index in sorted([*indexes, *rivals])])
-            found.append(f"{every} could each be {name}; {own} is used. --map {name}={own} settles it.")
+            other = option(map={name: HEADER})
+            found.append(advised(f"{every} could each be {name}; {own} is used.", "For another, pass ", other, "."))
         elif candidates.further:
-            found.append(f"{own} is read as {name}. --map {name}={own} settles it.")
+            other = option(map={name: HEADER})
+            found.append(advised(f"{own} is read as {name}.", "For another column, pass ", other, "."))
     found += _of_several_tests(match)
     for name, resembling in vocabulary.RESEMBLING.items():
         if name in match.request.columns and (advice := _if_unused(match, name, name in chosen)):
@@ -144,7 +137,7 @@ def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str
                     continue
                 if _holds_values(match, index, column):
                     told.add(index)
-                    found.append(f"{quoted(names[index])} is not used. {advice} --ignore HEADER settles it.")
+                    found.append(advised(f"{quoted(names[index])} is not used.", advice))
     return found
 
 
@@ -153,8 +146,12 @@ def _of_several_tests(match: HeaderMatch) -> list[str]:
     if "reference" not in match.candidates or match.cells is None:
         return []
     return [
-        f"The rows of every {quoted(match.written[index])} are counted together. "
-        f"--by {quoted(match.written[index])} or --ignore {quoted(match.written[index])} settles it."
+        advised(
+            f"The rows of every {quoted(match.written[index])} are counted together.",
+            "For an answer for each, pass ",
+            option(by=match.written[index]),
+            ".",
+        )
         for index, header in match.free.items()
         if index not in match.indexes
         and not anatomy.listed("of_a_method").isdisjoint(header.words)
@@ -166,31 +163,30 @@ def _if_unused(match: HeaderMatch, name: str, has_column: bool) -> str | None:
     """Return the advice for an unused column that resembles an input, unless it cannot matter."""
     column = match.request.columns[name]
     if column.several in (Combination.PRODUCT, Combination.PRODUCT_OF_GIVEN):
-        return "If it is further evidence, pass --evidence HEADER."
+        return worded("If it is further evidence, pass ", option(evidence=HEADER), ".")
     if has_column and match.candidates[name].rank is Rank.MAPPED:
         return None
     if column.kind is Kind.PROBABILITY:
         return "If it is of a second test, give that test a row of its own." if has_column else None
-    return None if has_column else f"If it should be, pass --map {name}=HEADER."
+    return None if has_column else worded("If it should be, pass ", option(map={name: HEADER}), ".")
 
 
 def combined_notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str]:
     """Say which columns an option has multiplied with others, or summed."""
     request = match.request
     names = distinct_names(match.written)
-    found = []
+    found: list[str] = []
     if (further := request.further_evidence) and further.name in chosen:
         forms = [form for each in request.inputs if each.multiplied for form in match.forms(each)]
         if others := {index: 0 for form in forms for name in form.names for index in chosen.get(name, ())}:
             own, rest = (listed([quoted(names[index]) for index in each]) for each in (chosen[further.name], others))
-            found.append(
-                f"The evidence of {own} is multiplied with that of {rest}. --ignore HEADER leaves a column out."
-            )
+            fact = f"The evidence of {own} is multiplied with that of {rest}."
+            found.append(advised(fact, option(ignore=HEADER), " leaves a column out."))
     for name, indexes in chosen.items():
         if (
             request.columns[name].several is Combination.SUM
             and len(indexes) > 1
             and name not in request.options.default
         ):
-            found.append(f"The columns of {name} are summed, and an empty cell is 0. --default {name}=0 settles it.")
+            found.append(f"The columns of {name} are summed, and an empty cell is 0.")
     return found

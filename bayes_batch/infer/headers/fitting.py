@@ -16,7 +16,7 @@ from bayes_batch.problems import rules
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Kind, UsualSize
 from bayes_batch.tables.arrays import Floats
-from bayes_batch.tables.cells import to_text
+from bayes_batch.tables.cells import is_empty, to_text
 
 _LOOKED_AT = 2000  # cells
 _LARGEST_STANDARD_ERROR = 0.25
@@ -28,7 +28,7 @@ _MOST_CLASSES = 12
 def fits(cells: pa.Array, column: Column, named: Naming, header: Header) -> bool:
     if column.name == "date":
         return holds_values(cells, Kind.DATE)
-    if column.kind in (Kind.KEY, Kind.STEP):
+    if column.kind in (Kind.KEY, Kind.STEP, Kind.VALIDITY):
         return True
     if column.kind in (Kind.CLASS, Kind.OUTCOME):
         return _holds_classes(cells, column.kind, named.everyday, header)
@@ -86,12 +86,11 @@ def holds_values(cells: pa.Array, kind: Kind) -> bool:
 def could_be(cells: pa.Array, column: Column, header: Header) -> bool:
     """Tell whether a column's cells would do for an input, although its header does not name it."""
     if column.kind is Kind.KEY:
-        has_figures = holds_values(cells, Kind.NUMBER) or holds_values(cells, Kind.DATE)
-        return bool(words_in(cells)) and not has_figures and not holds_values(cells, Kind.PROBABILITY)
+        return bool(words_in(cells)) and not (numbers_in(cells, Kind.PROBABILITY) % 1).any()
     if column.kind is Kind.COUNT and _counts_nothing(header):
         return False
     if column.kind in (Kind.CLASS, Kind.OUTCOME):
-        return _holds_classes(cells, Kind.CLASS, True, anatomy.read(""))
+        return 0 < len(words_in(cells)) <= _MOST_CLASSES and not (numbers_in(cells, Kind.NUMBER) % 1).any()
     numbers = numbers_in(cells, column.kind)
     if column.kind is Kind.COUNT and (numbers % 1).any():
         return False
@@ -102,9 +101,15 @@ def could_be(cells: pa.Array, column: Column, header: Header) -> bool:
     return holds_values(cells, column.kind) and not _number_the_rows(numbers)
 
 
-def are_many(cells: pa.Array) -> bool:
-    """Tell whether a column's names seldom recur, as serial numbers do and the names of machines do not."""
-    return len(words_in(cells)) > min(max(len(cells) // 2, 4), 100)
+def holds_names(cells: pa.Array) -> bool:
+    return bool(words_in(cells)) and not any(
+        holds_values(cells, each) for each in (Kind.NUMBER, Kind.DATE, Kind.PROBABILITY)
+    )
+
+
+def divides(cells: pa.Array) -> bool:
+    """Tell whether a column's names put its rows into groups: there are several, and some recur."""
+    return holds_names(cells) and 1 < len(words_in(cells)) < int(np.count_nonzero(~is_empty(cells)))
 
 
 def is_of_time_or_lot(header: Header) -> bool:

@@ -12,6 +12,7 @@ from bayes_batch.errors import UnusableInput
 from bayes_batch.infer.headers import anatomy, fitting, naming
 from bayes_batch.infer.headers.anatomy import Header
 from bayes_batch.infer.headers.naming import Naming, Rank
+from bayes_batch.messages import worded
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Combination, Form, Input, Kind
 from bayes_batch.spec.options import several
@@ -31,7 +32,7 @@ def find(header: str, written: Sequence[str]) -> int | None:
 
 def require(option: str, header: str, written: Sequence[str]) -> int:
     if (index := find(header, written)) is None:
-        raise UnusableInput(f'{option} names "{header}", but {_headers_found(written, [header])}')
+        raise UnusableInput(worded(option, f' names "{header}", but {_headers_found(written, [header])}'))
     return index
 
 

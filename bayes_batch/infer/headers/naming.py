@@ -14,7 +14,7 @@ from bayes_batch.spec.columns import Column, Kind
 _LONGEST_NAME = 6  # words
 _FILLERS = {
     Kind.COUNT: "fillers_of_a_count",
-    Kind.KEY: "fillers_of_a_name",
+    **dict.fromkeys((Kind.KEY, Kind.VALIDITY), "fillers_of_a_name"),
     Kind.STEP: "numbering",
     **dict.fromkeys((Kind.CLASS, Kind.OUTCOME), "fillers_of_a_result"),
     Kind.PROBABILITY: "fillers_of_a_probability",
@@ -26,8 +26,8 @@ class Rank(IntEnum):
 
     MAPPED = 0
     NAME = 1
-    AFTER_WORDS = 2  # Pooled sensitivity
-    WEAK = 3  # SE, Sample
+    WEAK = 2  # an abbreviation, an everyday word, or a name after other words: Sens, Total, Pooled sensitivity
+    TWO_LETTERS = 3  # SE
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,8 @@ def _suits(header: Header, column: Column) -> bool:
     """Tell whether the header's unit and remark leave it a column of that kind."""
     if listed("other_remark").intersection(header.remark):
         return False
+    if column.name == "count" and not listed("fillers_of_a_count").issuperset(header.remark):  # Quantity (ng)
+        return False
     if column.kind is Kind.COUNT:
         return not header.per and not listed("thousands").intersection(header.remark)
     if column.kind is Kind.PROBABILITY:
@@ -121,11 +123,12 @@ def _namings(words: tuple[str, ...], spelled: str, column: Column, with_unit: bo
             if numbered and "".join(words[start:stop]) in _everyday(entry):  # "Sample no"
                 continue
             weak = kind != "names" or numbered or entry in column.lesser_entries
-            found = Naming(Rank.WEAK if weak else Rank.NAME, stop - start, everyday=kind == "everyday")
+            rank = Rank.NAME if not weak else Rank.WEAK if len("".join(words[start:stop])) > 2 else Rank.TWO_LETTERS
+            found = Naming(rank, stop - start, everyday=kind == "everyday")
             if fillers.issuperset(before) and before[-1:] + words[start:stop] not in (("no", "good"), ("no", "ok")):
                 yield found
             elif not (found.everyday or _is_another_quantity(before, "".join(words[start:stop]))):
-                yield replace(found, rank=max(found.rank, Rank.AFTER_WORDS), further=True)
+                yield replace(found, rank=max(found.rank, Rank.WEAK), further=True)
 
 
 def _is_another_quantity(before: tuple[str, ...], name: str) -> bool:

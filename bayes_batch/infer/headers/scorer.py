@@ -35,10 +35,10 @@ class HeaderScorer:
         for match in self._matches(row):
             named = sum(index < len(row) for index in match.numeric_indexes) + has_key
             is_title = is_alone and any(each.further for each in match.candidates.values())
-            if match.fits and match.request.shape and not is_alone:
+            if match.fits and not match.request.shape.is_usual and not is_alone:
                 fits.append(HeaderFit(False, True, sum(index < len(row) for index in match.indexes)))
-            elif not is_title and (named > 1 or not match.request.shape):
-                fits.append(HeaderFit(bool(named) and match.fits and not match.request.shape, False, named))
+            elif not is_title and (named > 1 or match.request.shape.is_usual):
+                fits.append(HeaderFit(bool(named) and match.fits and match.request.shape.is_usual, False, named))
         return max(fits)
 
     def is_sideways(self, rows: Sequence[Sequence[str]], header: HeaderFit) -> bool:
@@ -54,7 +54,7 @@ class HeaderScorer:
             if not each.request.of_records
         ]
         counts = [
-            (sum(index < len(labels) for index in each.numeric_indexes), each.fits and not each.request.shape)
+            (sum(index < len(labels) for index in each.numeric_indexes), each.fits and each.request.shape.is_usual)
             for each in matches
         ]
         return any(count >= 2 and (fits or count > header.named) for count, fits in counts)

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.cells import meanings
-from bayes_batch.errors import Question
 from bayes_batch.infer.headers import anatomy
+from bayes_batch.infer.question import Choice, Question
 from bayes_batch.reshape.unpivot import unpivot
 from bayes_batch.rows import totals
 from bayes_batch.spec.columns import Kind
@@ -58,16 +58,20 @@ class Grid:
                 )
         return None
 
+    @property
+    def _names_two_tests(self) -> bool:
+        """Tell whether the side that says "test" also says which test, so that it may be the reference."""
+        plain = {word for each in (*meanings.known(Kind.CLASS), "result") for word in anatomy.words_of(each)}
+        said = min((self.said_across, self.said_down), key=_side)
+        return bool(set(anatomy.words_of(said)) - plain - anatomy.listed("of_the_test"))
+
     def as_records(self, table: Table, reference_in: str | None) -> Table:
         across, down = (_side(said) for said in (self.said_across, self.said_down))
-        if reference_in is None and across == down:
+        if reference_in is None and (across == down or (max(across, down) < 1 and self._names_two_tests)):
             raise Question(
-                "The table is a 2x2 grid, whose labels do not tell which side is the reference. "
-                "Pass --reference-in columns if each column is a true class, or --reference-in rows.",
-                *(
-                    {"reference_in": side}
-                    for side in (("rows", "columns") if "0" in self.down.values() else ("columns", "rows"))
-                ),
+                "The table is a 2x2 grid, whose labels do not tell which side is the reference.",
+                Choice({"reference_in": "columns"}, "Each column is a true class, and each row a result of the test."),
+                Choice({"reference_in": "rows"}, "Each row is a true class, and each column a result of the test."),
             )
         in_columns = reference_in == "columns" if reference_in else across > down
         return unpivot(

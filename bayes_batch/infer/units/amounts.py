@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.errors import UnusableInput
 from bayes_batch.infer.headers import anatomy
+from bayes_batch.infer.question import Choice, Question
 from bayes_batch.rows.layout import Binding
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Kind
@@ -45,11 +46,9 @@ def in_one_unit(
     if unit == "pieces":
         return dict(bindings)
     for name in (name for name, own in amounts.items() if own is None):
-        option = bindings[name].column.name
         raise Question(
-            f"{quoted(header(name))} has no unit, and stands beside amounts in {unit}. "
-            f"If it is in {unit} too, pass --unit {option}={unit}. If not, convert it.",
-            {"unit": {option: unit}},
+            f"{quoted(header(name))} has no unit, and stands beside amounts in {unit}. If it has another, convert it.",
+            Choice({"unit": {bindings[name].column.name: unit}}, f"It is in {unit} too."),
         )
     whole = unit not in vocabulary.UNITS["measures"]
     return {

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,45 @@ import pyarrow as pa
 
 from bayes_batch.cells import meanings
 from bayes_batch.cells.meanings import Codes
-from bayes_batch.errors import Question
-from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.headers import anatomy
+from bayes_batch.infer.question import Choice, Question
+from bayes_batch.messages import MEANING, VALUE, option, worded
 from bayes_batch.rows.clues import Word
-from bayes_batch.spec.columns import Kind
+from bayes_batch.spec import vocabulary
+from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.spec.reading_options import MEANINGS
+from bayes_batch.spec.request import Request
 from bayes_batch.tables import text
-from bayes_batch.tables.text import listed, quoted
+from bayes_batch.tables.text import quoted
 
 _MOST_ASKED = 8
-_EMPTY = "empty"  # in --code, the word for a cell with nothing in it
-_SIDES = {Kind.OUTCOME: ("defective", "good")}
+EMPTY = "empty"  # in --code, the word for a cell with nothing in it
+_SIDES = {Kind.OUTCOME: ("defective", "good"), Kind.VALIDITY: ("valid",)}
+_MEANS = {
+    "positive": "It is a positive result.",
+    "negative": "It is a negative result.",
+    "defective": "The part is defective.",
+    "good": "The part is good.",
+    "valid": "The specimen counts.",
+    "invalid": "It is no result, and is counted apart.",
+}
+_BEYOND = re.compile(r"([<>≤≥]=?) ?(0[.,]\d+|\d+(?:[.,]\d\d?)?)")  # but not >1,000, which has two readings
 
 
-def given(options: Mapping[Any, str]) -> dict[str, float]:
-    """Return the meanings of --code, by tidy word."""
-    tidied = meanings.tidy(pa.array(list(map(str, options)), text.TEXT)).to_pylist() if options else []
-    found = dict(zip(tidied, (MEANINGS[each] for each in options.values()), strict=True))
-    return found | ({"": found[_EMPTY]} if _EMPTY in found else {})
+def given(options: Mapping[Any, str], column: Column) -> dict[str, float]:
+    """Return the meanings that --code gives in one input's column, by tidy word. `result:1` is for that input alone."""
+    shared, own = dict[str, str](), dict[str, str]()
+    for written, meaning in options.items():
+        name, colon, rest = str(written).partition(":")
+        if colon and name in vocabulary.INPUTS:
+            own |= {rest: meaning} if name == column.name else {}
+        elif column.kind is not Kind.VALIDITY:
+            shared |= {} if meaning == "valid" else {str(written): meaning}
+        elif meaning in ("valid", "invalid") and written != EMPTY:
+            shared[str(written)] = meaning
+    stated = shared | own
+    tidied = meanings.tidy(pa.array(list(stated), text.TEXT)).to_pylist() if stated else []
+    return {"" if word == EMPTY else word: MEANINGS[each] for word, each in zip(tidied, stated.values(), strict=True)}
 
 
 def holds_cycles(header: str) -> bool:
@@ -36,18 +56,15 @@ def holds_cycles(header: str) -> bool:
     return not anatomy.listed("cycles").isdisjoint(words) and anatomy.listed("of_a_scan").isdisjoint(words)
 
 
-def shared_out(stated: Codes, columns: Iterable[tuple[Kind, str, Collection[str]]]) -> dict[Kind, Codes]:
-    """Return the part of --code that is meant for the scores, and the part for the classes beside them."""
-    by_kind = {kind: (header, seen) for kind, header, seen in columns}
-    if Kind.SCORE not in by_kind:
-        return {}
-    header, _ = by_kind[Kind.SCORE]
+def own_part(stated: Codes, kind: Kind, columns: Iterable[tuple[Kind, str, Collection[str]]]) -> Codes:
+    """Return the part of --code that is meant for a column, where scores stand beside classes."""
+    by_kind = {each: (header, seen) for each, header, seen in columns}
+    if Kind.SCORE not in by_kind or kind is Kind.VALIDITY:
+        return stated
     classes = {word for word in by_kind.get(Kind.CLASS, ("", ()))[1] if word.isdigit()}  # a score of 2 is no class 2
-    no_signal = {word for word in _no_signal(header) if stated.get(word) != 1}
-    return {
-        Kind.SCORE: {word: meaning for word, meaning in stated.items() if word not in classes - no_signal},
-        Kind.CLASS: {word: meaning for word, meaning in stated.items() if word not in no_signal},
-    }
+    no_signal = {word for word in _no_signal(by_kind[Kind.SCORE][0]) if stated.get(word) != 1}
+    others = classes - no_signal if kind is Kind.SCORE else no_signal
+    return {word: meaning for word, meaning in stated.items() if word not in others}
 
 
 def _no_signal(header: str) -> tuple[str, ...]:
@@ -55,105 +72,118 @@ def _no_signal(header: str) -> tuple[str, ...]:
     return ("", *meanings.words("missing"), *(["0"] if holds_cycles(header) else []))
 
 
-def infer(kind: Kind, header: str, seen: Collection[str], stated: Codes) -> dict[str, float]:
-    """Return the meanings that the vocabulary alone does not give: from --code, the header, and a word's partner."""
+def infer(kind: Kind, header: str, seen: Collection[str], stated: Codes, request: Request) -> dict[str, float]:
+    """Return the meanings that the vocabulary alone does not give: from the header, the cut-off and --code."""
     found = _by_header(header) if kind is Kind.OUTCOME else {}
-    for word, partner in (*zip(meanings.words("non_reactive"), meanings.words("reactive"), strict=True), ("-", "+")):
-        if partner in seen:
-            found[word] = 0.0
-    usual = {**meanings.known(kind), **found}
-    pair = [word for word in seen if not np.isnan(stated.get(word, usual.get(word, 0)))]
-    if kind.is_coded and kind is not Kind.SCORE and len(pair) == 2:
-        for coded, other in (pair, pair[::-1]):
-            # A new word for "positive" does not make "positive" itself negative.
-            if coded in stated and (coded in usual or other not in usual or other in meanings.words("yes_or_no")):
-                found[other] = 1 - stated[coded]
+    if "+" in seen and kind is not Kind.VALIDITY:
+        found["-"] = 0.0
+    if kind is Kind.SCORE:
+        found |= {word: call for word in seen if (call := _decided(word, request)) is not None}
+    else:  # whatever "yes" means, "no" means the opposite
+        sides = {word: meanings.known(Kind.RESULT)[word] for word in meanings.words("yes_or_no") if word in seen}
+        for word in sides.keys() & stated.keys() if len(sides) == 2 and kind is not Kind.VALIDITY else ():
+            opposite = [other for other, side in sides.items() if side != sides[word] and not np.isnan(stated[word])]
+            found |= dict.fromkeys(opposite, 1 - stated[word])
     return found | dict(stated)
 
 
+def _decided(word: str, request: Request) -> float | None:
+    """Return the result of a score such as >100, if it lies on the same side of every cut-off."""
+    if not (found := _BEYOND.fullmatch(word)) or not request.cutoffs:
+        return None
+    sign = -1 if request.low_is_positive else 1
+    limit, cutoffs = sign * float(found[2].replace(",", ".")), [sign * each for each in request.cutoffs]
+    if (found[1][0] in ">≥") == (sign > 0):
+        return 1.0 if limit >= max(cutoffs) else None
+    return 0.0 if limit < min(cutoffs) or (limit == min(cutoffs) and found[1] in ("<", ">")) else None
+
+
 def _by_header(header: str) -> dict[str, float]:
-    """Return what yes and no mean under a header such as Defective or Passed."""
-    read = anatomy.read(header)
-    bad, good = (naming.mentions(read, meanings.words(name)) for name in ("defective", "good"))
-    bad |= naming.mentions(read, ("positive", "event"))
-    if bad == good and not naming.mentions(read, ("not ok", "no good", "n.i.o", "non conforme", "non conforming")):
-        return {}
-    if naming.mentions(read, ("no defect", "defect free")):
-        bad = False
-    elif bad and good and read.words[0] in ("ok", "i"):  # as in "OK / not OK"
+    """Return what yes and no mean under a header that names one meaning, such as Defective or Passed."""
+    words = f" {' '.join(anatomy.read(header).words)} "
+    sides = set()
+    names = [(name, 1) for name in (*meanings.words("defective"), "positive", "event")]
+    names += [(name, 0) for name in (*meanings.words("good"), "defect free")]
+    for name, side in sorted(names, key=lambda each: -len(each[0])):  # so that "not ok" is not also "ok"
+        if (spelled := f" {' '.join(anatomy.words_of(name))} ") in words:
+            words = words.replace(spelled, " ")
+            sides.add(side)
+    if len(sides) != 1 or not anatomy.listed("negations").isdisjoint(words.split()):
         return {}
     yes_or_no = {word: meanings.known(Kind.RESULT)[word] for word in meanings.words("yes_or_no")}
-    return yes_or_no if bad else {word: 1 - meaning for word, meaning in yes_or_no.items()}
+    return yes_or_no if 1 in sides else {word: 1 - meaning for word, meaning in yes_or_no.items()}
 
 
-def questions(kind: Kind, header: str, seen: Mapping[str, Word], codes: Codes) -> Iterator[Question]:
-    """Ask about each word that has no meaning yet, once."""
+def questions(
+    column: Column, header: str, seen: Mapping[str, Word], codes: Codes, stated: Collection[str]
+) -> Iterator[Question]:
+    """Ask about each word that has no sure meaning. `stated` are the words that the user has given one."""
+    kind = column.kind
     usual = {**meanings.known(kind), **codes}
-    one, zero = _SIDES.get(kind, ("positive", "negative"))
-    unknown = [each for word, each in seen.items() if word not in usual]
+    unknown = [word for word in seen if word not in usual] if kind.is_coded else []
     if kind is Kind.SCORE:
         unknown = _unknown_among_scores(header, seen, codes)
+    unknown += [word for word in _doubtful(kind, seen) if word not in (*stated, *unknown)]
     if len(unknown) > _MOST_ASKED:
-        some = ", ".join(quoted(each.written) for each in unknown[:4])
-        advice = (
-            f"If it is the wrong column, name the right one with --map. Otherwise give --code VALUE={one} for each."
-        )
-        yield Question(f"{quoted(header)} holds many values that are not known, such as {some}. {advice}")
-    elif len(unknown) == 2 and kind is not Kind.SCORE and all(np.isnan(usual.get(word, np.nan)) for word in seen):
-        first, second = (each.written for each in sorted(unknown, key=lambda each: each.count))
-        a, b = sorted([first, second])
+        some = ", ".join(quoted(seen[word].written) for word in unknown[:4])
         yield Question(
-            f"Which of {quoted(a)} and {quoted(b)} is {one}? Pass {_option(a, one)} or {_option(b, one)}.",
-            {"code": {first: one}},
-            {"code": {second: one}},
+            f"{quoted(header)} holds many values that are not known, such as {some}.",
+            Choice({"ignore": [header]}, f"It is not the input {column.name}."),
+            footnote=worded("If it is, pass ", option(code={VALUE: MEANING}), " for each value."),
         )
-    else:
-        likeliest = {each.written: _resembled(each.written, usual, one, zero) for each in unknown}
-        if kind is Kind.SCORE and unknown:
-            silent = [each for word, each in seen.items() if word in meanings.words("no_signal")]
-            silent += [each for word, each in seen.items() if word.startswith(">") and holds_cycles(header)]
-            if not silent and not any(usual.get(word) == 0 for word in seen):  # most specimens give no signal
-                silent = [max(unknown, key=lambda each: each.count)]
-            likeliest |= {each.written: zero for each in silent}
-        for each in unknown:
-            order, value = list(dict.fromkeys([likeliest[each.written], "invalid", one, zero])), each.written or _EMPTY
-            what = f"holds {quoted(value)}, which is not known" if each.written else "is empty"
-            if kind is Kind.SCORE:
-                what = f"{what.removesuffix(', which is not known')}, which may mean no signal or no result"
-            yield Question(
-                f"{each.cell} ({header}) {what}. Pass {listed([_option(value, meaning) for meaning in order], 'or')}.",
-                *({"code": {value: meaning}} for meaning in order),
-            )
+        return
+    for word in unknown:
+        cell, value = seen[word].cell, seen[word].written or EMPTY
+        what = f"holds {quoted(value)}" if word else "is empty"
+        why = "which may mean no signal or no result" if kind is Kind.SCORE else "whose meaning is not known"
+        choices = (Choice({"code": {value: each}}, _MEANS[each]) for each in (*_sides(kind), "invalid"))
+        yield Question(f"{cell} ({header}) {what}, {why}.", *choices)
+    if kind is Kind.OUTCOME and "" in seen and "" not in stated and not unknown and 0 not in map(usual.get, seen):
+        yield Question(
+            f"{seen[''].cell} ({header}) is empty, and no cell of its column says that a part is good.",
+            Choice({"default": {column.name: "good"}}, "An empty cell is a good part."),
+            Choice({"code": {EMPTY: "invalid"}}, "An empty cell is a part that was not inspected."),
+        )
 
 
-def _unknown_among_scores(header: str, seen: Mapping[str, Word], codes: Codes) -> list[Word]:
+def _sides(kind: Kind) -> tuple[str, ...]:
+    return _SIDES.get(kind, ("positive", "negative"))
+
+
+def _doubtful(kind: Kind, seen: Collection[str]) -> list[str]:
+    """Return the listed words that, beside their neighbours, may not have their usual meaning."""
+    found = []
+    if (
+        "0" not in seen
+        and kind.is_coded
+        and kind is not Kind.SCORE
+        and any(each.isdigit() for each in set(seen) - {"1"})
+    ):
+        found.append("1")  # which is the first of the codes 1 and 2, and no flag
+    if not set(meanings.words("reactive")).isdisjoint(seen):
+        found += meanings.words("non_reactive")
+    return [word for word in found if word in seen]
+
+
+def _unknown_among_scores(header: str, seen: Collection[str], codes: Codes) -> list[str]:
     """Return the words that need a meaning. Among Ct values, so may those that elsewhere are a number or a gap."""
     usual = {**meanings.known(Kind.SCORE), **codes}
     unknown = [word for word in seen if word not in usual and not re.fullmatch(r"-?[\d.]+", word)]
     if holds_cycles(header):
         unknown += [word for word in seen if word and word not in codes and word in _no_signal(header)]
-        if "" in seen and "" not in codes and not unknown and not any(usual.get(word) == 0 for word in seen):
+        if "" in seen and "" not in codes and not unknown and 0 not in map(usual.get, seen):
             unknown.append("")
-    return [seen[word] for word in unknown]
+    return unknown
 
 
-def _resembled(written: str, usual: Codes, one: str, zero: str) -> str:
-    """Return the meaning of the word that this one misspells or ends in, or else "invalid"."""
-    written, long_ones = written.casefold(), sorted((word for word in usual if len(word) > 4), key=len, reverse=True)
-    near = get_close_matches(written, long_ones, 1, 0.85) or [
-        each for each in long_ones if written.endswith(f" {each}")
-    ]
-    return {1.0: one, 0.0: zero}.get(usual[near[0]], "invalid") if near else "invalid"
-
-
-def _option(written: str, meaning: str) -> str:
-    return f"--code {written if written.isalnum() else quoted(written)}={meaning}"
+def meaning_of(kind: Kind, number: float | None) -> str:
+    """Return a meaning as --code spells it."""
+    return dict(zip((1.0, 0.0), _sides(kind), strict=False)).get(np.nan if number is None else number, "invalid")
 
 
 def in_words(kind: Kind, seen: Mapping[str, Word], codes: Codes) -> str:
     """Say what each word of a column was taken for."""
     usual = {**meanings.known(kind), **codes}
-    one, zero = _SIDES.get(kind, ("positive", "negative"))
-    names = {word: {1.0: one, 0.0: zero}.get(usual[word], "invalid") for word in seen if word in usual}
+    names = {word: meaning_of(kind, usual[word]) for word in seen if word in usual}
     told = {word: name for word, name in names.items() if word != name and (word or word in codes)}
-    return ", ".join(f"{seen[word].written or _EMPTY} is {name}" for word, name in told.items())
+    return ", ".join(f"{seen[word].written or EMPTY} is {name}" for word, name in told.items())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bayes_batch.cells.numerals import OTHER_MARK
-from bayes_batch.errors import Question
+from bayes_batch.infer.question import Choice, Question
 from bayes_batch.rows.clues import MARK_CLUES, Clues
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind
@@ -28,9 +28,10 @@ def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> tupl
         has_quoted_thousands = mark == origin.separator == ","
         if shown or not (has_usual_decimals or has_quoted_thousands):
             cell, written = by_input[name].examples[doubt][0]
-            message = (
-                f'{cell} ({layout.header_of(name, origin)}) holds "{written}", which may have decimals or thousands. '
-                "Say which is the decimal mark: --decimal . or --decimal ,"
+            question = Question(
+                f'{cell} ({layout.header_of(name, origin)}) holds "{written}", which may have decimals or thousands.',
+                Choice({"decimal": "."}, "A point is the decimal mark, and a comma groups thousands."),
+                Choice({"decimal": ","}, "A comma is the decimal mark, and a point groups thousands."),
             )
-            return None, False, Question(message, {"decimal": usual}, {"decimal": OTHER_MARK[usual]})
+            return None, False, question
     return usual if doubts or origin.separator == "," else None, False, None

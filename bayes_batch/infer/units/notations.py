@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayes_batch.errors import Question
 from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.question import Choice, Question
 from bayes_batch.infer.units import codes, percents
+from bayes_batch.messages import Blank, advised, option
 from bayes_batch.rows.clues import Clue, Clues
 from bayes_batch.rows.layout import Layout, Notation
 from bayes_batch.spec.columns import Kind
@@ -38,15 +39,17 @@ def _add_units(found: Notations, layout: Layout, origin: Origin, by_input: Mappi
         if layout.bindings[name].column.kind is Kind.PROBABILITY
     }
     for name, unit in percents.infer(columns, origin.formats).items():
-        header, option = layout.header_of(name, origin), layout.bindings[name].column.name
+        header, own = layout.header_of(name, origin), layout.bindings[name].column.name
         if isinstance(unit, percents.Unclear):
-            found.questions.append(unit.question(header, option, by_input[name]))
+            found.questions.append(unit.question(header, own, by_input[name]))
             continue
         notation = Notation(per=unit.per, per_is_given=bool(columns[name].option), per_is_inferred=unit.inferred)
         found.notations[name] = notation
         if unit.inferred:
             example = unit.example(by_input[name])
-            found.notices.append(f'In "{header}", {example}. --unit {option}={notation.unit} settles it.')
+            found.notices.append(
+                advised(f'In "{header}", {example}.', "If not, pass ", option(unit={own: Blank("UNIT")}), ".")
+            )
 
 
 def _add_meanings(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
@@ -56,20 +59,20 @@ def _add_meanings(found: Notations, layout: Layout, origin: Origin, by_input: Ma
         for name, kind in kinds.items()
         if kind.is_coded or kind is Kind.RESULT
     }
-    stated = codes.given(layout.options.code)
-    by_kind = codes.shared_out(stated, worded.values())
-    inferred = {name: codes.infer(*each, by_kind.get(kinds[name], stated)) for name, each in worded.items()}
+    stated = {
+        name: codes.own_part(
+            codes.given(layout.options.code, layout.bindings[name].column), kinds[name], worded.values()
+        )
+        for name in worded
+    }
     for name, (kind, header, words) in worded.items():
-        # What a word means in one column, it means in another of the same kind.
-        alike = (each for other, each in inferred.items() if kinds[other] is kind)
-        own = {word: meaning for each in alike for word, meaning in each.items() if word.isalpha()} | inferred[name]
+        own = codes.infer(kind, header, words, stated[name], layout.request)
         found.notations[name] = Notation(
             codes=tuple((word, None if np.isnan(own[word]) else own[word]) for word in sorted(own)),
             codes_in_words=codes.in_words(kind, words, own),
         )
-        if kind.is_coded:
-            asked = {word: each for word, each in words.items() if word or name not in layout.options.default}
-            found.questions.extend(codes.questions(kind, header, asked, own))
+        asked = {word: each for word, each in words.items() if word or name not in layout.options.default}
+        found.questions.extend(codes.questions(layout.bindings[name].column, header, asked, own, stated[name]))
 
 
 def _add_date_orders(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
@@ -80,11 +83,12 @@ def _add_date_orders(found: Notations, layout: Layout, origin: Origin, by_input:
             found.notations[name] = Notation(day_first=bool(clues[Clue.DAY_FIRST]))
         elif clues[Clue.DOUBTFUL_DATE]:
             cell, written = clues.examples[Clue.DOUBTFUL_DATE][0]
-            message = (
-                f'{cell} ({layout.header_of(name, origin)}) holds "{written}", which may have the day or the month '
-                "first. Pass --dates dmy or --dates mdy."
+            fact = f'{cell} ({layout.header_of(name, origin)}) holds "{written}", whose day or month may be first.'
+            found.questions.append(
+                Question(
+                    fact, Choice({"dates": "dmy"}, "The day is first."), Choice({"dates": "mdy"}, "The month is first.")
+                )
             )
-            found.questions.append(Question(message, {"dates": "dmy"}, {"dates": "mdy"}))
 
 
 def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> percents.Probabilities:

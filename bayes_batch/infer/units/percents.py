@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bayes_batch.errors import Question
+from bayes_batch.infer.question import Choice, Question
 from bayes_batch.rows.clues import Clue, Clues
 from bayes_batch.spec.columns import UsualSize
 from bayes_batch.spec.reading_options import UNITS
@@ -43,11 +43,10 @@ class Unclear:
 
     def question(self, header: str, name: str, clues: Clues) -> Question:
         cells = ", ".join(f"{cell} holds {value}" for cell, value in clues.examples[self.cells])
-        likeliest = "percent" if clues.largest <= 200 else "per-100000"
+        number = float(clues.examples[self.cells][0][1])
         return Question(
-            f'The unit of "{header}" is unclear ({cells}): {self.reason}. '
-            f"Pass --unit {name}=percent or --unit {name}=proportion (or per-1000, per-100000, ppm).",
-            *({"unit": {name: unit}} for unit in sorted(UNITS, key=lambda unit: unit != likeliest)),
+            f'The unit of "{header}" is unclear ({cells}): {self.reason}.',
+            *(Choice({"unit": {name: unit}}, f"{number:g} is {number * 100 / per:g}%.") for unit, per in UNITS.items()),
         )
 
 

@@ -4,22 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
-from bayes_batch.cells.parsed import ParsedCells
-from bayes_batch.cells.parsing import holds_no_number
-from bayes_batch.errors import Question, UnusableInput
+from bayes_batch.errors import UnusableInput
+from bayes_batch.infer.question import Question
 from bayes_batch.infer.units import decimal_marks
 from bayes_batch.infer.units.notations import Notations, infer
-from bayes_batch.problems import rules
-from bayes_batch.rows import clues, totals
+from bayes_batch.rows import clues, finding_clues
 from bayes_batch.rows.clues import Clue, Clues, TableClues
 from bayes_batch.rows.layout import Layout, Notation
-from bayes_batch.spec.columns import Kind, UsualSize
-from bayes_batch.tables import keys
-from bayes_batch.tables.arrays import Floats, Mask, select
-from bayes_batch.tables.block import Block, Origin
-from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.block import Origin
 from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import quoted
 
@@ -42,18 +34,13 @@ def settled(layout: Layout, table: Table, known: TableClues | None = None) -> La
     """Return the layout with what a table's head settles, or the clues that are `known` from reading all its rows."""
     found, head = known, table.head
     if found is None:
-        marks = _of_marks(layout, head)
+        marks = finding_clues.of_marks(layout, head)
         marked = _applied(layout, marks, ask=False)
         parsed = {name: marked.parse(name, head) for name in layout.input_columns}
-        found = clues.added(marks, _of_values(layout, head, parsed, with_sums=True))
+        found = clues.added(marks, finding_clues.of_values(layout, head, parsed, with_sums=True))
     return replace(
         _applied(layout, found, ask=table.head_is_all or bool(known)), clues=None if table.head_is_all else found
     )
-
-
-def clues_of(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> TableClues:
-    """Return the clues in a block whose cells have been parsed, if its table's head did not settle all."""
-    return clues.added(_of_marks(layout, block), _of_values(layout, block, parsed)) if layout.clues else {}
 
 
 def confirm(layout: Layout, seen: TableClues) -> None:
@@ -73,65 +60,6 @@ def confirm(layout: Layout, seen: TableClues) -> None:
         ):
             raise ReadAgain(whole)
         _applied(layout, whole, ask=True)
-
-
-def _of_marks(layout: Layout, block: Block) -> TableClues:
-    found = {}
-    for name, index in layout.input_columns.items():
-        addresses = block.addresses(index)
-        for origin, rows in addresses.by_origin():
-            found[name, origin] = Clues()
-            notation = layout.notation(name, origin)
-            kind = layout.bindings[name].column.kind
-            if kind is Kind.DATE:
-                found[name, origin] = clues.of_dates(select(block.cells(index), rows), addresses.labels[rows])
-            elif not layout.options.decimal and (kind.is_numeric or kind is Kind.STEP):
-                known = notation.decimal if notation.decimal_is_shown else None
-                found[name, origin] = clues.of_marks(select(block.cells(index), rows), addresses.labels[rows], known)
-    return found
-
-
-def _of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], with_sums: bool = False) -> TableClues:
-    found, silent = {}, _without_a_say(layout, block, parsed)
-    for name, index in layout.input_columns.items():
-        column = layout.bindings[name].column
-        addresses = block.addresses(index)
-        for origin, rows in addresses.by_origin():
-            own = parsed[name].take(rows)
-            bare = clues.bare_numbers(own, silent[rows])
-            found[name, origin] = clues.of_values(column, own, bare, addresses.labels[rows])
-            if column.kind.is_coded or column.kind is Kind.RESULT:
-                worded = ~silent[rows]
-                if column.kind is Kind.SCORE:
-                    worded &= holds_no_number(own) | (own.numbers == 0)
-                written = select(block.cells(index), rows)
-                found[name, origin] += clues.of_words(
-                    written, addresses.labels[rows], worded, layout.header_of(name, origin)
-                )
-            if with_sums and column.usual_size is UsualSize.SHARE:
-                groups = Groups.of([keys.encode(select(block.cells(key), rows)) for key in layout.keys], len(bare))
-                found[name, origin].counts[Clue.SUMS_TO_100] = _sum_to_hundreds(bare, groups)
-    return found
-
-
-def _without_a_say(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> Mask:
-    """Return the rows that have no say in units: totals, and those under another header."""
-    silent = block.flagged(rules.OTHER_HEADER) | block.flagged(rules.TOTAL_ROW)
-    if layout.request.of_records:
-        silent |= block.flagged(rules.RAGGED)
-        odd = np.flatnonzero(np.logical_or.reduce([each.refused for each in parsed.values()]))
-        silent[odd] |= totals.by_label(block[odd], layout.labels)
-    probabilities = (each for name, each in parsed.items() if layout.bindings[name].column.kind is Kind.PROBABILITY)
-    if not layout.request.is_summed and any(np.fmax.reduce(each.numbers, initial=0) > 1 for each in probabilities):
-        silent |= totals.by_label(block, layout.labels)
-    return silent
-
-
-def _sum_to_hundreds(shares: Floats, groups: Groups) -> bool:
-    sums = groups.sums(np.nan_to_num(shares, posinf=0, neginf=0))
-    hundreds = np.rint(sums[sums > 0] / 100)
-    near = (hundreds > 0) & (np.abs(sums[sums > 0] - 100 * hundreds) <= 2 * hundreds)
-    return bool(np.count_nonzero(near) > len(near) / 2)
 
 
 def _applied(layout: Layout, found: TableClues, ask: bool) -> Layout:

@@ -15,6 +15,7 @@ from bayes_batch.report.pages import combine, diagnostic, estimates, meta, parti
 from bayes_batch.report.sample import Sample
 from bayes_batch.report.summary import FIRST_PROBLEMS, TableSummary
 from bayes_batch.spec.request import FOUR_CELLS
+from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.text import counted
 
 # By analysis: its page, and the results that the page cannot do without.
@@ -41,7 +42,7 @@ def page_of(summary: TableSummary) -> Page:
     if summary.kept:
         sample = Sample.of(summary)
         notes = list(dict.fromkeys(sample.notes.drop_null()[:100].to_pylist()))
-        if table.shape in ("specimens", "scores") and all(name in sample for name in FOUR_CELLS):
+        if table.shape in (Shape.SPECIMENS, Shape.SCORES) and all(name in sample for name in FOUR_CELLS):
             page = specimens.page(sample)
         elif make and all(name in sample for name in needed):
             page = make(sample)
