@@ -19,15 +19,28 @@ class TableOptions(TypedDict, total=False):
     map: Mapping[str, Texts]
     ignore: Texts
     shape: str
+    rename: Mapping[str, str]
     unit: Mapping[str, str]
     default: Mapping[str, Value]
     fill_down: Texts
     ignore_case: bool
     decimal: Literal[".", ","]
-    dates: Literal["dmy", "mdy"]
+    dates: Literal["dmy", "mdy", "ymd"]
     code: Mapping[Any, str]
     reference_in: Literal["rows", "columns"]
     side_by_side: bool
+    range: str
+    where: Texts
+    last: str
+    pivot: Texts
+    unpivot: Texts
+    into: Texts
+    positive: Texts
+    skip_errors: bool
+    keep: Literal["first", "last"]
+    count_all: bool
+    skip_sums: bool
+    closed: bool
     with_: pd.DataFrame
     on: Texts
     errors: Literal["raise", "flag"]

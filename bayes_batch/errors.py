@@ -54,6 +54,10 @@ class WrongEncoding(UnusableInput):
     """A text file is not in the encoding that it was read with."""
 
 
+class NoSuchSheet(UnusableInput):
+    """A workbook lacks the sheet that was named."""
+
+
 class UnwritableOutput(BayesBatchError, OSError):
     """A result cannot be stored where it was asked for."""
 

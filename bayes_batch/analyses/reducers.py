@@ -1,6 +1,6 @@
 """The ways from blocks of rows to results. Each accumulates every block, merges the parts, and finishes."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import RowStatus, in_row_order
 from bayes_batch.rows.checked import CheckedRows
-from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.results import NOTE, STATUS, Result, Values
 from bayes_batch.tables import keys, text
@@ -31,7 +31,7 @@ class AnalysedRows:
     values: Values | None  # None for rows that have been read, and whose results come once they are pooled
     pooled: bool = False  # whether the rows stand for several each
     notices: tuple[str, ...] = ()
-    clues: TableClues = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
     details: pd.DataFrame | None = None  # what a figure shows behind the results, such as each study, by "group"
     omitted: int = 0  # how many rows of a log, none with a problem, were left out beside these
 
@@ -70,6 +70,10 @@ class AnalysedRows:
         return cls(concat(each.block for each in parts), RowStatus(status, note, problems), values)
 
 
+def facts_of(analysed: Iterable[AnalysedRows]) -> Facts:
+    return sum((rows.facts for rows in analysed), Facts())
+
+
 def _joined(columns: list[Any]) -> Any:
     return np.concatenate(columns) if isinstance(columns[0], np.ndarray) else pa.concat_arrays(columns)
 
@@ -105,7 +109,7 @@ class EachRow:
     def accumulate(self, block: Block) -> tuple[Sized, AnalysedRows]:
         rows = CheckedRows(self.layout, block)
         values = self.compute(rows)
-        return (), AnalysedRows(block, rows.final_status, values, clues=rows.clues)
+        return (), AnalysedRows(block, rows.final_status, values, facts=Facts(rows.clues))
 
     def merge(self, parts: Sequence[Sized]) -> Sized:
         return ()

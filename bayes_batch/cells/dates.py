@@ -1,7 +1,7 @@
 """Dates in their usual spellings, read as days since 1970, and the periods that they fall in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 
 import numpy as np
@@ -17,7 +17,8 @@ from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Mask, to_floats
 
 _TIME = r"(?i)[t ,]+\d\d?[:h]\d\d.*$"
-_EITHER_ORDER = r"^(?P<day>\d\d?)[-/](?P<month>\d\d?)[-/](?P<year>\d{4}|\d\d)$"
+_CLOCK = r"(?i)(?:^|[t ,])(?P<hours>\d\d?)[:h](?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+_ANY_ORDER = r"^(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>\d{4}|\d\d)$"
 _WEEKDAY, _NAME, _DAY = r"^(?:\pL+\.?,? )?", r"(?P<month>\pL{3,})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 _SPELLINGS = (
     r"^(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)$",
@@ -25,9 +26,11 @@ _SPELLINGS = (
     rf"{_WEEKDAY}(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{{4}}|\d\d)$",
     rf"{_WEEKDAY}{_DAY}(?: de | of |[-/ ])?{_NAME}(?: de |, |[-/ ])?(?P<year>\d{{4}}|\d\d)$",
     rf"{_WEEKDAY}{_NAME}[- ]{_DAY}(?:, ?|[- ])(?P<year>\d{{4}})$",
-    r"^(?P<year>\d{4})[-/](?P<month>\d\d)(?P<day>)$",
-    r"^(?P<day>)(?P<month>\pL{3,}|\d\d?)\.?[-/ ](?P<year>\d{4})$",
+    r"^(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)(?P<day>)$",
+    r"^(?P<day>)(?P<month>\pL{3,}|\d\d?)\.?[-/ ](?P<year>(?:19|20)\d\d)$",
 )
+_PERIOD = re.compile(r"((?:19|20)\d\d)(?:-?w(\d\d?)|-?q([1-4]))|(\d{4}-\d\d-\d\d)/(\d{4}-\d\d-\d\d)")
+_EARLIEST = -25_567  # the first of January 1900, after which logs begin
 _AMONG_WORDS = re.compile(
     r"(?<!\d)((?:19|20)\d\d(?:[01]\d[0-3]\d|([-/._])\d\d?\2\d\d?)|\d\d?([-/._])\d\d?\3(?:19|20)\d\d"
     r"|\d\d?\.? (?:de )?[^\W\d]{3,}\.? (?:de )?\d{4}|[^\W\d]{3,}\.? \d\d?, \d{4})(?!\d)"
@@ -65,40 +68,96 @@ def distinct_days(column: pa.Array) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(encoded.indices, days, safe=False)
 
 
-def orders(texts: pa.Array) -> tuple[Mask, Mask, Mask]:
-    """Of the dates like 03/04/2026, return those with the day first, with the month first, and with either."""
-    first, second, _ = _numbers(texts, _EITHER_ORDER)[::-1]
-    return (
-        (first > 12) & (second <= 12),
-        (second > 12) & (first <= 12),
-        (np.fmax(first, second) <= 12) & (first != second),
-    )
+def seconds_of_the_day(column: pa.Array) -> Floats:
+    """Return the time of day in each cell that has one.
+
+    >>> seconds_of_the_day(pa.array(["2026-03-01 00:01", "1:00 PM", "2026-03-01"])).tolist()
+    [60.0, 46800.0, nan]
+    """
+    *figures, half = pc.extract_regex(cells.to_text(column), _CLOCK).flatten()
+    hours, minutes, seconds = (to_floats(text.where(text.matches(each, r"^\d"), each, None)) for each in figures)
+    hours = np.where(text.matches(half, "."), hours % 12 + 12 * text.matches(half, "(?i)p"), hours)
+    return np.asarray(3600 * hours + 60 * minutes + np.nan_to_num(seconds))
 
 
-def read(column: pa.Array, day_first: bool | None) -> ParsedCells:
-    """Read dates. One that names only a month is that month's first day, and has the detail `month only`."""
+def readings(texts: pa.Array) -> dict[str, Floats]:
+    """Return the day that each text like 03/04/26 is in each order, where that order fits it."""
+    year, middle, first = _numbers(texts, _ANY_ORDER)
+    is_short = text.matches(texts, r"^\d\d?\D\d\d?\D\d\d$")
+    found = {
+        "dmy": _days(year, middle, first),
+        "mdy": np.where(text.matches(texts, r"\."), np.nan, _days(year, first, middle)),
+        "ymd": np.where(is_short & text.matches(texts, r"^\d\d"), _days(_in_full(first), middle, year % 100), np.nan),
+    }
+    is_past = np.logical_or.reduce([days <= _tomorrow() for days in found.values()])
+    return {order: np.where(is_short & is_past & (days > _tomorrow()), np.nan, days) for order, days in found.items()}
+
+
+def are_doubtful(by_order: Mapping[str, Floats]) -> Mask:
+    return np.asarray(np.fmin.reduce(list(by_order.values())) < np.fmax.reduce(list(by_order.values())))
+
+
+def read(column: pa.Array, order: str | None, from_1904: bool = False) -> ParsedCells:
+    """Read dates. A week, a month or a quarter is its first day, and has the detail `last day`."""
     encoded = distinct_days(column)
     texts = encoded.dictionary
-    _, month_first, doubtful = orders(texts)
-    year, month, day = _numbers(texts, _EITHER_ORDER)
-    month, day = np.where(month_first if day_first is None else not day_first, (day, month), (month, day))
+    by_order = readings(texts)
+    days = by_order[order].copy() if order else np.fmax.reduce(list(by_order.values()))
+    last = np.full(len(days), np.nan)
+    unread = ~spellings.is_missing(texts) & np.isnan(days)
     for pattern in _SPELLINGS:
-        if np.isnan(year[~spellings.is_missing(texts)]).any():
-            year, month, day = np.where(np.isnan(year), _numbers(texts, pattern), (year, month, day))
-    parts = {
-        "year": np.where(year < 100, year + np.where(year < 70, 2000, 1900), year),
-        "month": month,
-        "day": np.nan_to_num(day, nan=1),
-    }
-    dates = pd.to_datetime(pd.DataFrame(parts).where(lambda each: each["day"] < 32), errors="coerce")
-    serials = to_floats(text.where(text.matches(texts, r"^\d{5}(\.\d+)?$"), texts, None)) // 1
-    serials = np.where((serials > _SERIALS[0]) & (serials < _SERIALS[1]), serials - cells.SERIAL_OF_1970, np.nan)
-    parsed = ParsedCells(np.fmax(((dates - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float), serials))
-    parsed.refuse(rules.UNREADABLE, np.flatnonzero(np.isnan(parsed.numbers) & ~spellings.is_missing(texts)))
-    parsed.refuse(rules.AMBIGUOUS_DATE, np.flatnonzero(doubtful & (day_first is None)))
-    if (month_only := np.isnan(day) & ~np.isnan(month)).any():
-        parsed.note("month only", month_only, 1)
+        if (wanted := unread & np.isnan(days)).any():
+            year, month, day = _numbers(texts, pattern)
+            days = np.where(wanted, _days(year, month, np.nan_to_num(day, nan=1)), days)
+            last = np.where(
+                wanted & np.isnan(day), _days(year + month // 12, month % 12 + 1, np.ones(len(day))) - 1, last
+            )
+    serials = to_floats(text.where(text.matches(texts, r"^\d{5}(\.\d+)?$"), texts, None)) // 1 + 1462 * from_1904
+    days = np.where((serials > _SERIALS[0]) & (serials < _SERIALS[1]), serials - cells.SERIAL_OF_1970, days)
+    for at in np.flatnonzero(np.isnan(days) & text.matches(texts, f"^({_PERIOD.pattern})$")):
+        days[at], last[at] = _span(texts[at].as_py())
+    parsed = ParsedCells(days)
+    parsed.refuse(rules.UNREADABLE, np.flatnonzero(unread & np.isnan(days)))
+    parsed.refuse(rules.AMBIGUOUS_DATE, np.flatnonzero(are_doubtful(by_order) & (order is None)))
+    if (is_a_span := ~np.isnan(last)).any():
+        parsed.note("last day", is_a_span, last[is_a_span])
     return parsed.take(encoded.indices.to_numpy())
+
+
+def of_a_log(parsed: ParsedCells) -> ParsedCells:
+    """Refuse the dates that no log could have."""
+    parsed.refuse(rules.IMPOSSIBLE_DATE, np.flatnonzero(parsed.numbers <= _EARLIEST))
+    parsed.refuse(rules.FUTURE_DATE, np.flatnonzero(parsed.numbers > _tomorrow()))
+    return parsed
+
+
+def _tomorrow() -> int:
+    return (date.today() - date(1970, 1, 1)).days + 1
+
+
+def _days(year: Floats, month: Floats, day: Floats) -> Floats:
+    """Return the days since 1970, or NaN where the calendar has no such day."""
+    months = np.nan_to_num(12 * (year - 1970) + month - 1)
+    first, following = (
+        (months + later).astype(np.int64).astype("M8[M]").astype("M8[D]").astype(float) for later in (0, 1)
+    )
+    exists = (year >= 0) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
+    return np.where(exists, first + day - 1, np.nan)
+
+
+def _span(period: str) -> tuple[float, float]:
+    """Return the first and the last day of a period as pandas or this program writes it."""
+    year, week, quarter, start, end = _PERIOD.findall(period)[0]
+    try:
+        if week:
+            start, end = (date.fromisocalendar(int(year), int(week), day) for day in (1, 7))
+        elif year:
+            whole = pd.Period(f"{year}Q{quarter}")
+            start, end = whole.start_time, whole.end_time
+        first, last = np.array([start, end], "M8[D]").astype(float)
+    except ValueError:
+        return np.nan, np.nan
+    return first, last
 
 
 def _numbers(texts: pa.Array, pattern: str) -> Floats:
@@ -107,12 +166,15 @@ def _numbers(texts: pa.Array, pattern: str) -> Floats:
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
     for number, names in vocabulary.MONTHS.items() if "pL{3" in pattern else ():
         parts["month"] = pc.replace_substring_regex(parts["month"], f"^({'|'.join(names)}).*", number)
-    return np.array(
-        [
-            to_floats(text.where(text.matches(parts[name], r"^\d+$"), parts[name], None))
-            for name in ("year", "month", "day")
-        ]
+    year, month, day = (
+        to_floats(text.where(text.matches(parts[name], r"^\d+$"), parts[name], None))
+        for name in ("year", "month", "day")
     )
+    return np.array([np.where(text.matches(parts["year"], r"^\d\d$"), _in_full(year), year), month, day])
+
+
+def _in_full(year: Floats) -> Floats:
+    return year + np.where(year < 70, 2000, 1900)
 
 
 def periods(days: Floats, period: str) -> pa.Array:

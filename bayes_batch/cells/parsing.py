@@ -22,17 +22,22 @@ from bayes_batch.tables.cells import CellType
 
 
 def parse(
-    column: pa.Array, kind: Kind, decimal: str | None, codes: Mapping[str, float] = {}, day_first: bool | None = None
+    column: pa.Array,
+    kind: Kind,
+    decimal: str | None,
+    codes: Mapping[str, float] = {},
+    date_order: str | None = None,
+    from_1904: bool = False,
 ) -> ParsedCells:
     """Read a column. `codes` are what its own words mean."""
     if kind is Kind.DATE:
-        return dates.read(column, day_first)
+        return dates.of_a_log(dates.read(column, date_order, from_1904))
     if kind is Kind.SCORE:
         return _scores(column, decimal, codes)
-    if kind is Kind.STEP and day_first is not None:
+    if kind is Kind.STEP and date_order:
         parsed = parse(column, kind, decimal)
         if (doubtful := parsed.problems.pop(rules.AMBIGUOUS_DATE, None)) is not None:
-            days = dates.read(column.filter(doubtful), day_first)
+            days = dates.read(column.filter(doubtful), date_order)
             parsed.put(np.flatnonzero(doubtful), replace(days, numbers=days.numbers + cells.SERIAL_OF_1970))
         return parsed
     if not kind.is_numeric and kind is not Kind.STEP:

@@ -88,7 +88,8 @@ def _restatements(parsed: ParsedCells, rows: Integers, remarks: pa.Array, decima
 def read_intervals(tidy_texts: pa.Array) -> ParsedCells:
     """Read texts such as "95% CI 91.8-99.1" into the details `low`, `high` and `level`."""
     parsed = ParsedCells.empty(len(tidy_texts))
-    parts = pc.extract_regex(tidy_texts, _INTERVAL)
+    without_estimate = pc.replace_substring_regex(tidy_texts, r"^[\d.,]+ ?%? ?([(\[].*[)\]])$", r"\1")
+    parts = pc.extract_regex(without_estimate, _INTERVAL)
     found = to_mask(parts.is_valid())
     parsed.refuse(rules.INTERVAL_DROPPED, np.flatnonzero(~found & ~spellings.is_missing(tidy_texts)))
     if found.any():

@@ -30,7 +30,7 @@ def run(
         while True:
             try:
                 report, settings = Report(), config.settings(options, typed)
-                job = Job.of(_analysis(name, settings), settings, writes)
+                job = Job.of(_analysis(name, settings), settings, writes, settings.keys() - typed.keys())
             except UsageError as error:
                 if question is None:
                     raise

@@ -17,6 +17,7 @@ from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.infer.question import Question
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.outcome import FileReport
+from bayes_batch.report import balance
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.report.wording import short_labels
 from bayes_batch.tables.text import counted, listed, quoted
@@ -154,6 +155,9 @@ class Terminal:
             self._first_rows("Skipped", summary, "skipped")
             if summary.table.keys:  # whose problems name a cell, and not the group that it has cost
                 self._first_rows("Not computed", summary, "error")
+        self._line(" ".join(balance.in_words(summary)))
+        for difference in summary.balance.differing_totals[:5]:
+            _tell(self._console, "warning", [f"{name}: {difference}" if self._quiet else difference])
         for notice in summary.notices:
             _tell(self._console, "notice", [f"{name}: {notice}" if self._quiet else notice])
         for raised in (each for each in summary.alerts if each.count):

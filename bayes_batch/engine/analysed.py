@@ -47,6 +47,8 @@ class AnalysedTable:
     sheet: str | None = None
     shape: Shape = Shape.FIGURES
     read_columns: tuple[OwnColumn, ...] = ()  # of the rows that are read, before they are pooled
+    skips_errors: bool = False
+    not_read: tuple[str, ...] = ()  # the headers of the columns that enter no number
     rows: Iterable[AnalysedRows] = ()  # which are computed as they are asked for, and only once
 
     @property

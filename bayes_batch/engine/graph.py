@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -12,13 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dask.delayed import Delayed, delayed
 
-from bayes_batch.analyses.reducers import LONGEST_LOG, AnalysedRows
+from bayes_batch.analyses.reducers import LONGEST_LOG, AnalysedRows, facts_of
 from bayes_batch.engine.plan import Plan
-from bayes_batch.infer.units import settling
-from bayes_batch.infer.units.settling import ReadAgain
-from bayes_batch.rows import clues, totals
-from bayes_batch.rows.checked import CheckedRows
-from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows import summing_rows
+from bayes_batch.rows.facts import Facts
 from bayes_batch.tables import keys
 from bayes_batch.tables.block import Block, concat, numbered
 from bayes_batch.tables.table import Table, last_rows
@@ -40,19 +37,9 @@ class Graph:
             for number, (part, above) in enumerate(zip(parts, aboves, strict=True))
         ]
 
-    @classmethod
-    def scanned(cls, planned: Callable[[TableClues | None], Plan], parts: Sequence[Delayed]) -> "Graph":
-        """Read all the rows until they bear out the plan that is made from their clues."""
-        plan = planned(None)
-        while plan.layout.clues:
-            try:
-                settling.confirm(
-                    plan.layout, reduce(clues.added, delayed(cls(plan, parts)._each_part(_clues)).compute())
-                )
-                plan = replace(plan, reshaping=replace(plan.reshaping, layout=replace(plan.layout, clues=None)))
-            except ReadAgain as again:
-                plan = planned(again.clues)
-        return cls(plan, parts)
+    def facts(self) -> Facts:
+        """Go through all the rows, and return what they show."""
+        return sum(delayed([delayed(facts_of)(each) for each in self.rows()]).compute(), Facts())
 
     def rows(self, keeps_log: bool = False) -> list[Delayed]:
         """Return tasks that each give a list of analysed rows: one for each part, and a last one where rows pool."""
@@ -82,7 +69,7 @@ class Graph:
 
 
 def _last_rows(plan: Plan, above: Sequence[Block], part: Table) -> list[Block]:
-    return last_rows([*above, *plan.reshaping.flagged(replace(part, above=above)).blocks], totals.REACH)
+    return last_rows([*above, *plan.reshaping.flagged(replace(part, above=above)).blocks], summing_rows.REACH)
 
 
 def _reshaped(
@@ -98,10 +85,6 @@ def _reshaped(
 
 def _whole(plan: Plan, blocks: Iterable[Block]) -> Block:
     return concat(blocks)
-
-
-def _clues(plan: Plan, blocks: Iterable[Block]) -> TableClues:
-    return reduce(clues.added, (CheckedRows(plan.layout, block).clues for block in blocks))
 
 
 def _at_once(plan: Plan, blocks: Iterable[Block]) -> list[AnalysedRows]:
@@ -130,13 +113,11 @@ def _by_key(indexes: Sequence[int], block: Block, count: int) -> list[Block]:
 
 def _whole_groups(plan: Plan, pieces: list[Block]) -> list[AnalysedRows]:
     (whole,) = _at_once(plan, [concat(pieces)])
-    stops = np.cumsum([len(piece) for piece in pieces])
-    split = [replace(whole[stop - len(piece) : stop], clues={}) for piece, stop in zip(pieces, stops, strict=True)]
-    return [replace(split[0], clues=whole.clues), *split[1:]]
+    parts = whole.block.positions // _PART
+    split = [replace(whole[np.flatnonzero(parts == number)], facts=Facts()) for number in range(len(pieces))]
+    return [replace(split[0], facts=whole.facts), *split[1:]]
 
 
 def _reunited(pieces: list[AnalysedRows]) -> list[AnalysedRows]:
     whole = AnalysedRows.concat(pieces)
-    return [
-        replace(whole[np.argsort(whole.block.positions)], clues=reduce(clues.added, (each.clues for each in pieces)))
-    ]
+    return [replace(whole[np.argsort(whole.block.positions)], facts=facts_of(pieces))]

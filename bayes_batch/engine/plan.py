@@ -1,23 +1,24 @@
 """An analysis applied to a table, block by block."""
 
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Analysis, Calculation
-from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.analyses.reducers import AnalysedRows, WholeGroups
 from bayes_batch.engine.analysed import AnalysedTable, InputUsed, OwnColumn, own_names
 from bayes_batch.engine.reshaping import Reshaping
-from bayes_batch.infer.units import settling
+from bayes_batch.engine.sifting import sifted
 from bayes_batch.parallel import in_order
 from bayes_batch.problems.rules import Status
 from bayes_batch.problems.table import NO_PROBLEMS, RowStatus
-from bayes_batch.rows import clues
-from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows.balance import Balance, fates_of
+from bayes_batch.rows.facts import Doubt, Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.options import as_command, chosen
@@ -29,6 +30,15 @@ from bayes_batch.tables.table import Table, TableColumn, distinct_names
 _MOST_LABELS = 10
 
 
+class Judge(Protocol):
+    """Whoever made the reading. The engine tells it what the rows show, and decides nothing itself."""
+
+    def question(self, layout: Layout, doubt: Doubt) -> Exception: ...
+
+    def confirm(self, layout: Layout, facts: Facts) -> None:
+        """Raise unless the facts of all the rows bear the layout out."""
+
+
 @dataclass(frozen=True)
 class Plan:
     analysis: Analysis
@@ -36,6 +46,7 @@ class Plan:
     calculation: Calculation
     results: tuple[Result, ...]
     notices: tuple[str, ...]
+    judge: Judge
     upright: Table | None = None  # what a grid, or a table on its side, was made into
 
     @property
@@ -61,32 +72,56 @@ class Plan:
 
     def confirmed(self, analysed: Iterable[AnalysedRows | None]) -> Iterator[AnalysedRows]:
         """Pass the rows on, and in the end check that they all bear out what the first ones settled."""
-        seen: TableClues = {}
+        seen = Facts()
         for rows in filter(None, analysed):
-            seen = clues.added(seen, rows.clues)
+            seen += rows.facts
             yield rows
-        settling.confirm(self.layout, seen)
+        self.judge.confirm(self.layout, seen)
 
     @np.errstate(all="ignore")
     def accumulate(self, block: Block) -> tuple[Sized, AnalysedRows | None]:
-        part, rows = self.calculation.reducer.accumulate(block)
-        return part, self._completed(rows)
+        reducer = self.calculation.reducer
+        if self._waits_for_all:
+            return reducer.accumulate(block)
+        with self._asking():
+            block, facts = sifted(self.layout, block)
+            part, rows = reducer.accumulate(block)
+        return part, rows and self._completed(_balanced(rows, facts))
+
+    @property
+    def _waits_for_all(self) -> bool:
+        """Tell whether the rows are held as they are, and are read only once they have all come."""
+        return isinstance(self.calculation.reducer, WholeGroups)
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except Doubt as doubt:
+            raise self.judge.question(self.layout, doubt) from None
 
     def merge(self, parts: list[Any]) -> Sized:
         return self.calculation.reducer.merge(parts)
 
     @np.errstate(all="ignore")
-    def finish(self, whole: Sized) -> AnalysedRows | None:
-        return self._completed(self.calculation.reducer.finish(whole))
+    def finish(self, whole: Any) -> AnalysedRows | None:
+        with self._asking():
+            if not self._waits_for_all:
+                return self._completed(self.calculation.reducer.finish(whole))
+            block, facts = sifted(self.layout, whole)
+            rows = self.calculation.reducer.finish(block)
+        return rows and self._completed(_balanced(rows, facts))
 
     def _completed(self, rows: AnalysedRows | None) -> AnalysedRows | None:
         """Empty the results of the rows that failed, and add the sentences."""
         if rows is None or (values := rows.values) is None:
             return rows
         if (failed := rows.status.status >= Status.ERROR).any():
-            values = {
+            spared = {each.name for each in self.results if each.outlasts_its_group}
+            values = values | {
                 name: text.where(failed, None, each) if isinstance(each, pa.Array) else np.where(failed, np.nan, each)
                 for name, each in values.items()
+                if name not in spared
             }
         if MEANING in self.results:
             values = values | {MEANING.name: self.analysis.explained(values)}
@@ -152,7 +187,19 @@ class Plan:
                 replace(each, hidden=each.hidden or bool(layout.crossed and each.in_second_table))
                 for each in map(own, range(len(read)), read)
             ),
+            skips_errors=layout.options.skip_errors,
+            not_read=tuple(
+                read[index]
+                for index in sorted({*layout.unread, *layout.ignored})
+                if layout.columns[index].header.strip()
+            ),
         )
+
+
+def _balanced(rows: AnalysedRows, facts: Facts) -> AnalysedRows:
+    """Return rows that have been read, with those facts and their own balance."""
+    own = Balance.of(rows.block, fates_of(rows.block, rows.status))
+    return replace(rows, facts=rows.facts + facts + Facts(balance=own))
 
 
 def result_columns(analysis: Analysis, calculation: Calculation, explain: bool, editable: bool) -> tuple[Result, ...]:
@@ -179,6 +226,7 @@ def _inputs(layout: Layout) -> tuple[InputUsed, ...]:
     headers = distinct_names([column.header for column in layout.columns])
     found = [InputUsed("source" if index == layout.source else "group", headers[index]) for index in layout.names]
     found += [InputUsed(name, headers[index]) for name, indexes in layout.named.items() for index in indexes]
+    found += [InputUsed("id", headers[indexes[0]]) for indexes in layout.ids]
     for name, binding in layout.bindings.items():
         header = None if binding.index is None else headers[binding.index]
         unit = layout.notation(name).unit if header and binding.column.kind is Kind.PROBABILITY else None

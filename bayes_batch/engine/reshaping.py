@@ -1,10 +1,13 @@
 """The verbs that a table goes through before it is analysed, in their order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayes_batch.cells import dates
 from bayes_batch.errors import UnusableInput
@@ -18,13 +21,18 @@ from bayes_batch.reshape.join import Lookup, join, with_second_rows
 from bayes_batch.reshape.rebatch import rebatch
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.reshape.respell import commonest_first, respelled
+from bayes_batch.rows import totals
 from bayes_batch.rows.later_headers import flag_later_headers
 from bayes_batch.rows.layout import Layout
-from bayes_batch.rows.totals import flag_totals
+from bayes_batch.rows.summing_rows import flag_totals
 from bayes_batch.spec.options import several
 from bayes_batch.spec.reading_options import ReadingOptions
+from bayes_batch.tables import cells
+from bayes_batch.tables.arrays import to_mask
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.table import BLOCK_ROWS, Table, TableColumn, distinct_names
+
+Verb: TypeAlias = Callable[[Table], Table]
 
 
 def _block_rows(layout: Layout, head: Block, explain: bool) -> int:
@@ -60,12 +68,15 @@ def beside_second(
 @dataclass(frozen=True)
 class Reshaping:
     layout: Layout
+    first: tuple[Verb, ...]  # those that give the table the columns that the layout has
     second: Lookup | None
     block_rows: int
     spellings: Mapping[int, pa.Array]  # of the names in each column, for --ignore-case
 
     @classmethod
-    def of(cls, layout: Layout, second: Lookup | None, head: Block, explain: bool) -> "Reshaping":
+    def of(
+        cls, layout: Layout, first: tuple[Verb, ...], second: Lookup | None, head: Block, explain: bool
+    ) -> "Reshaping":
         """Return the verbs, with a layout that has the column of --period, and knows what is left for after pooling."""
         named = {*layout.names, *layout.named.get("defect_type", ())} if layout.options.ignore_case else ()
         spellings = {at: commonest_first(head.cells(at)) for at in named if not layout.in_second_table(at)}
@@ -81,7 +92,7 @@ class Reshaping:
             layout = replace(
                 layout, crossed=second, keys=tuple(index for index in layout.keys if not layout.in_second_table(index))
             )
-        return cls(layout, second, block_rows, spellings)
+        return cls(layout, first, second, block_rows, spellings)
 
     @property
     def looks_back(self) -> bool:
@@ -92,8 +103,20 @@ class Reshaping:
     def flagged(self, table: Table) -> Table:
         """Return the table after the verbs that look at the rows above."""
         layout = self.layout
+        for verb in self.first:
+            table = verb(table)
         table = fill_down(table, [index for index in {*layout.filled_down, *layout.keys} if index < len(table.columns)])
-        return table if layout.request.of_records else flag_totals(flag_later_headers(table, layout), layout)
+        if not layout.request.of_records:
+            table = flag_totals(flag_later_headers(table, layout), layout)
+        return table.mapped(partial(map, self._with_default_names)) if layout.default_names else table
+
+    def _with_default_names(self, block: Block) -> Block:
+        for index, name in self.layout.default_names.items():
+            is_own = index not in self.layout.filled_down
+            block = block.filling(
+                index, totals.is_unwritten(block, index) if is_own else cells.is_empty(block.cells(index)), name
+            )
+        return block
 
     def apply(self, table: Table, is_last_part: bool = True, unpooled: bool = False) -> Table:
         """Return the table to analyse. With `unpooled`, its rows meet a second table now and not after pooling."""
@@ -117,6 +140,9 @@ class Reshaping:
     def _with_period(self, block: Block) -> Block:
         parsed = self.layout.parse("date", block)
         period = self.layout.request.period or ""
-        too_rough = (parsed.detail("month only") == 1) & (period in ("day", "week"))
+        too_rough = ~np.isnan(parsed.detail("last day")) & ~np.isnan(parsed.numbers)
+        if too_rough.any():
+            first, last = (dates.periods(days, period) for days in (parsed.numbers, parsed.detail("last day")))
+            too_rough &= to_mask(pc.not_equal(first, last))
         block = block.flagging(rules.MONTH_ONLY, too_rough, self.layout.bindings["date"].index)
         return block.with_column(dates.periods(np.where(too_rough, np.nan, parsed.numbers), period))

@@ -69,7 +69,7 @@ class _Trial:
         mended = _mended(start.encode(), separator).decode()
         reader = csv.reader(io.StringIO(mended, newline=""), delimiter=separator)
         rows, lines_before = [], [0]
-        for row in islice(reader, SEARCHED_ROWS + 1):
+        for row in islice(reader, header_row.searched_rows(test)):
             rows.append(row)
             lines_before.append(reader.line_num)
         return cls(separator, header_row.find(rows, test), rows, lines_before)
@@ -78,7 +78,7 @@ class _Trial:
 def read(data: BinaryIO, origin: Origin, test: HeaderTest, given: str | None = None) -> FoundTable:
     """Find the table in a stream of UTF-8, under the separator that is `given`, or that gives it the best header."""
     stream = _Lines(data)
-    start = _first_lines(stream)
+    start = _first_lines(stream, test.cells.top or 0)
     csv.field_size_limit(max(csv.field_size_limit(), len(start)))
     if hint := _SEPARATOR_HINT.match(start):
         if not given and hint[1].isascii():
@@ -96,12 +96,16 @@ def read(data: BinaryIO, origin: Origin, test: HeaderTest, given: str | None = N
     return header_row.table_under(header, replace(origin, separator=separator), blocks)
 
 
-def _first_lines(stream: _Lines) -> str:
+def _first_lines(stream: _Lines, top: int) -> str:
     """Read the text in which the header is looked for, and more of it where the lines are long."""
     start = stream.read(_SEARCHED).decode().removeprefix("\ufeff")
     if start[:100].count("\0") > 10:
         raise UnicodeError("UTF-16 without a byte-order mark")
-    while start.count("\n") <= SEARCHED_ROWS and len(start) < _CHUNK // 2 and (further := stream.read(len(start) + 1)):
+    while (
+        start.count("\n") <= top + SEARCHED_ROWS
+        and (top or len(start) < _CHUNK // 2)
+        and (further := stream.read(len(start) + 1))
+    ):
         start += further.decode()
     return start
 

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from bayes_batch import limits
+from bayes_batch.spec.cell_range import CellRange
 from bayes_batch.tables import cells
 from bayes_batch.tables.block import Addresses, Block, Origin
 from bayes_batch.tables.table import Table, TableColumn, column_letter
@@ -26,6 +27,10 @@ class HeaderFit(NamedTuple):
 
 
 class HeaderTest(Protocol):
+    @property
+    def cells(self) -> CellRange:
+        """Return the part of a sheet that is read."""
+
     def fit(self, row: Sequence[str]) -> HeaderFit: ...
 
     def is_sideways(self, rows: Sequence[Sequence[str]], header: HeaderFit) -> bool: ...
@@ -39,6 +44,7 @@ class HeaderRow:
     fit: HeaderFit
     end: int  # how many rows come before the data
     titles: tuple[str, ...] = ()
+    cells: CellRange = field(default_factory=CellRange)
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,26 @@ class FoundTable:
     table: Table | None
 
 
+def searched_rows(test: HeaderTest) -> int:
+    return (test.cells.top or 0) + SEARCHED_ROWS + 1
+
+
 def find(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
     """Return a table's header, with the titles above it and any row of units below it."""
+    cells = test.cells
+    inside = [[""] * cells.left + list(row[cells.columns]) for row in rows[: cells.bottom]]
+    if cells.top is None:
+        found = _search(inside, test)
+    elif cells.top <= len(inside):
+        found = HeaderRow(tuple(inside[cells.top - 1]), test.fit(inside[cells.top - 1]), cells.top)
+    else:
+        return HeaderRow((), HeaderFit(), 0)
+    # The names reach as far as the rows do, so that the cells beside the range are no fields too many.
+    width = max(map(len, rows[max(found.end - 1, 0) :]), default=0) if cells != CellRange() else 0
+    return replace(found, names=(*found.names, *[""] * (width - len(found.names))), cells=cells)
+
+
+def _search(rows: Sequence[Sequence[str]], test: HeaderTest) -> HeaderRow:
     best = _likeliest(rows, test)
     if not best.fit.complete and (sideways := _sideways(rows, test, best.fit)):
         return sideways
@@ -133,8 +157,22 @@ def table_under(
         known = (columns or {}).get(index, TableColumn("", origin))
         letter = None if columns is None else column_letter(index)
         described.append(replace(known, header=name, origin=origin, letter=letter))
+    if header.cells != CellRange():
+        inside = range(len(described))[header.cells.columns]
+        described, blocks = (
+            described[header.cells.columns],
+            _within(blocks, inside, header.cells.bottom) if inside else [],
+        )
     table = Table.of(described, _addressed(filter(len, map(_without_empty_rows, blocks)), origin))
     return FoundTable(origin, header, table and _without_empty_columns(table))
+
+
+def _within(blocks: Iterable[Block], columns: Sequence[int], bottom: int | None) -> Iterator[Block]:
+    for block in blocks:
+        count = len(block) if bottom is None else int(np.count_nonzero(block.lines.labels <= bottom))
+        yield block.rearranged(columns)[:count]
+        if count < len(block):
+            return
 
 
 def _without_empty_columns(table: Table) -> Table:

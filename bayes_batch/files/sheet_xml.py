@@ -92,6 +92,7 @@ class Package:
         }
         # A program that cannot calculate stores 0 for each formula, and asks Excel to do it on loading.
         self._placeholders = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
+        self.from_1904 = any(each.get("date1904") in ("1", "true") for each in book.iterfind("{*}workbookPr"))
         self._telling_styles = self._read_styles() if "xl/styles.xml" in archive.namelist() else {}
 
     def _read_styles(self) -> dict[NumberFormat, list[int]]:

@@ -15,17 +15,18 @@ import pyarrow as pa
 import python_calamine as calamine
 
 from bayes_batch import limits
-from bayes_batch.errors import UnusableInput
+from bayes_batch.errors import NoSuchSheet, UnusableInput
 from bayes_batch.files import extent, header_row
-from bayes_batch.files.header_row import SEARCHED_ROWS, FoundTable, HeaderTest
+from bayes_batch.files.header_row import FoundTable, HeaderTest
 from bayes_batch.files.number_formats import NumberFormat
 from bayes_batch.files.sheet_xml import WORKBOOK, Extras, Package, Span, positions
+from bayes_batch.messages import advised
 from bayes_batch.parallel import meanwhile
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Integers, Mask, latest
-from bayes_batch.tables.block import Addresses, Block, CellFormats, Origin
+from bayes_batch.tables.block import Addresses, Block, CellFormats, Mark, Origin
 from bayes_batch.tables.table import BLOCK_ROWS, TableColumn
 from bayes_batch.tables.text import listed
 
@@ -69,7 +70,7 @@ def _named(wanted: str, names: list[str]) -> str:
     for name in sorted(names, key=lambda name: name != wanted):
         if name.strip().casefold() == wanted.strip().casefold():
             return name
-    raise UnusableInput(f'There is no sheet "{wanted}". The sheets are: {", ".join(names)}.')
+    raise NoSuchSheet(f'There is no sheet "{wanted}". The sheets are: {", ".join(names)}.')
 
 
 def _load(book: calamine.CalamineWorkbook, package: Package | None, name: str) -> tuple[calamine.CalamineSheet, Extras]:
@@ -90,10 +91,12 @@ def _sheet(book: calamine.CalamineWorkbook, package: Package | None, origin: Ori
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     del sheet
     _put_formulas(rows, extras)
-    found = header_row.find(_first_rows(rows, extras.merges), test)
+    found = header_row.find(_first_rows(rows[: header_row.searched_rows(test)], extras.merges), test)
     origin = replace(origin, formats=CellFormats.KNOWN if extras.addressed else CellFormats.UNKNOWN)
+    origin = replace(origin, from_1904=bool(package and package.from_1904))
     notices = _hidden_row_notices(rows, found.end, extras)
     block, units = _block(rows, found.end, extras)
+    block = block.flagging(Mark.HIDDEN, np.isin(block.lines.labels, extras.hidden_rows))
     columns = {
         index: TableColumn("", origin, hidden=index in extras.hidden_columns, format_unit=units.get(index))
         for index in range(len(found.names))
@@ -108,7 +111,11 @@ def _hidden_row_notices(rows: list[list[Any]], start: int, extras: Extras) -> tu
         return ()
     named = [str(line) for line in hidden[:5]]
     some = listed([*named, "more"] if len(hidden) > 5 else named)
-    return (f"Rows that are hidden or filtered out count like the others: row {some}. Delete them to leave them out.",)
+    return (
+        advised(
+            f"Rows that are hidden or filtered out count like the others: row {some}.", "Delete them to leave them out."
+        ),
+    )
 
 
 def _put_formulas(rows: list[list[Any]], extras: Extras) -> None:
@@ -132,7 +139,7 @@ def _put_formulas(rows: list[list[Any]], extras: Extras) -> None:
 
 def _first_rows(rows: list[list[Any]], merges: list[Span]) -> list[list[str]]:
     """Return the rows that may hold the header as text, with a header that is merged downwards in each."""
-    first = [[_written(cell) for cell in row] for row in rows[: SEARCHED_ROWS + 1]]
+    first = [[_written(cell) for cell in row] for row in rows]
     for (top, left), (bottom, _) in merges:
         if top < len(first) and left < len(first[top]):
             for row in first[top + 1 : bottom + 1]:

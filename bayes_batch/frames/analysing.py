@@ -16,12 +16,13 @@ import pyarrow as pa
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
-from bayes_batch.errors import InvalidRows, Notice, UsageError
+from bayes_batch.errors import InvalidRows, Notice, UnusableInput, UsageError
 from bayes_batch.frames.results import gathered, problem_frame, to_frame
 from bayes_batch.frames.tables import to_table
+from bayes_batch.infer.question import ReadAgain
 from bayes_batch.infer.selector import AnalysisSelector
-from bayes_batch.infer.units.settling import ReadAgain
 from bayes_batch.problems.rules import Status
+from bayes_batch.rows.layout import Known
 from bayes_batch.spec.keywords import as_keywords, in_keywords
 from bayes_batch.spec.options import declared
 from bayes_batch.spec.reading_options import ReadingOptions
@@ -63,37 +64,52 @@ class FrameJob:
         return cls(selector, with_, errors, bool(explain))
 
     def analyse(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame = self._within_range(frame)
         return self._run(frame, partial(self.result, frame))
 
     def check(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame = self._within_range(frame)
         return self._run(frame, lambda table: problem_frame([rows.status.problems for rows in table.rows]))
+
+    def _within_range(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return a part of a frame, whose cells are named as in a sheet: the header is row 1."""
+        if self.selector.options.range is None:
+            return frame
+        cells = self.selector.options.cells
+        top = cells.top or 1
+        inside = frame.iloc[: cells.bottom and cells.bottom - 1, cells.columns]
+        if top > len(inside) or inside.empty:
+            raise UnusableInput("The range holds no rows of data.")
+        return inside if top == 1 else inside.iloc[top - 1 :].set_axis(inside.iloc[top - 2].fillna("").tolist(), axis=1)
 
     def result(self, frame: pd.DataFrame, table: AnalysedTable) -> pd.DataFrame:
         """Return the rows of a table, which was made of that frame, as a frame with their results."""
         problems: list[pa.Table] = []
+        notices: list[str] = []
 
         def with_results() -> Iterator[AnalysedRows]:
             for rows in table.rows:
-                announce(rows.notices)
+                notices.extend((*rows.notices, *rows.facts.balance.differing_totals))
                 problems.append(rows.status.problems)
                 if rows.values is not None:
                     yield rows
 
         done, numbers = gathered(table, with_results(), frame)
+        announce(notices)
         if self.errors == "raise" and any((rows.status.status == Status.ERROR).any() for rows in done):
             raise InvalidRows(problem_frame(problems))
         return to_frame(table, done, numbers, frame, self.second)
 
     def _run(self, frame: pd.DataFrame, finish: Callable[[AnalysedTable], pd.DataFrame]) -> pd.DataFrame:
         table = to_table(frame)
-        clues = None
+        known = Known()
         while True:
             try:
                 with in_keywords():
-                    analysed = self.selector.plan(table, self.explain, clues=clues).run(table)
+                    analysed = self.selector.plan(table, self.explain, known=known).run(table)
                     result = finish(analysed)
             except ReadAgain as again:
-                clues = again.clues
+                known = again.known
             else:
                 announce(analysed.notices)
                 return result

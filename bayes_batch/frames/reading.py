@@ -17,6 +17,7 @@ from bayes_batch.jobs import stacks
 from bayes_batch.jobs.inputs import expand
 from bayes_batch.jobs.options import FileOptions
 from bayes_batch.problems import rules
+from bayes_batch.problems.rules import Rule
 from bayes_batch.rows import clues
 from bayes_batch.rows.clues import Clue, Clues
 from bayes_batch.spec.keywords import in_keywords
@@ -36,7 +37,6 @@ def read(
     separator: str | None = None,
     stack: bool = False,
     without: Texts = (),
-    count_all: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """Return the table in a CSV, Excel or Parquet file, found below any titles, or in a data set's folder.
@@ -45,9 +45,7 @@ def read(
     Excel shows as a percentage becomes `5%`. With `stack`, several files or sheets become one table.
     `options`, such as `map=`, help to recognise the header.
     """
-    files = FileOptions(
-        sheet=sheet, encoding=encoding, separator=separator, stack=stack, without=without, count_all=count_all
-    )
+    files = FileOptions(sheet=sheet, encoding=encoding, separator=separator, stack=stack, without=without)
     selector = AnalysisSelector.of(None, options)
     paths = [path] if isinstance(path, str | os.PathLike) else path
     given, *others = expand([os.fspath(each) for each in paths], files)[0]
@@ -98,6 +96,7 @@ def _record(table: Table, rows: Block, names: Sequence[str]) -> dict[str, Any]:
         "merges": [
             [rule.code, names[index or 0], np.flatnonzero(rows.flagged(rule, index)).tolist()]
             for rule, index in rows.flags
+            if isinstance(rule, Rule)
         ],
     }
 

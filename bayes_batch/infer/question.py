@@ -7,8 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.errors import UnusableInput
-from bayes_batch.messages import CHOICE, HEADER, INPUT, MEANING, option, worded
+from bayes_batch.messages import CHOICE, HEADER, INPUT, MEANING, Message, option, worded
+from bayes_batch.rows.layout import Known
 from bayes_batch.spec.answers import Answer, blanks
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.tables import cells
 from bayes_batch.tables.table import distinct_names
 from bayes_batch.tables.text import quoted
@@ -23,6 +25,10 @@ class Choice:
     answer: Answer
     meaning: str
     columns: Mapping[str, str] = field(default_factory=dict)  # each header, with a few of its cells
+
+
+COUNT_ALL = Choice({"count_all": True}, "It is data, and counts like all the others.")
+SKIP_SUMS = Choice({"skip_sums": True}, "It is a total. It is skipped, and so are all such rows.")
 
 
 class Question(UnusableInput):
@@ -84,6 +90,24 @@ class Question(UnusableInput):
             more = [f"\n  and {len(columns) - _MOST_COLUMNS} more"] if len(columns) > _MOST_COLUMNS else []
             pieces += ["\nHEADER may be:", *columns[:_MOST_COLUMNS], *more]
         return worded(*pieces, "\n" if self.footnote else "", self.footnote)
+
+
+class ReadAgain(UnusableInput):
+    """All the rows have shown something that their reading needed. Only a lazy result cannot start again."""
+
+    def __init__(self, fact: str, known: Known) -> None:
+        super().__init__(fact, known)
+        self.known = known
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} Pass scan=True to read the whole table first."
+
+
+def unmatched(name: str, value: str, options: ReadingOptions, found: str) -> Message:
+    """Tell of an option that matches nothing, if a config file gave it. If it was typed, refuse it."""
+    if name not in options.from_a_file and not options.closed:
+        raise UnusableInput(worded(option(name), f' names "{value}", but {found}'))
+    return worded(option(**{name: value}), " matches nothing.")
 
 
 def ask(questions: Iterable[Question]) -> None:

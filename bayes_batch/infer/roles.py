@@ -7,14 +7,15 @@ import numpy as np
 
 from bayes_batch.cells.parsed import ParsedCells
 from bayes_batch.cells.parsing import parse_option
-from bayes_batch.infer.headers import advice, anatomy, missing_inputs
-from bayes_batch.infer.headers.matching import HeaderMatch, require
+from bayes_batch.errors import UsageError
+from bayes_batch.infer.headers import advice, anatomy, missing_inputs, naming
+from bayes_batch.infer.headers.matching import HeaderMatch, find_all, require, require_all
 from bayes_batch.infer.question import ask
 from bayes_batch.infer.units import amounts, codes
-from bayes_batch.messages import flag, option
+from bayes_batch.messages import flag, option, worded
 from bayes_batch.problems import rules
 from bayes_batch.rows.layout import Binding, Layout
-from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.columns import Combination, Kind
 from bayes_batch.spec.options import several
 from bayes_batch.spec.request import FOUR_CELLS, FROM_THE_ROW
 from bayes_batch.tables import cells, text
@@ -24,7 +25,7 @@ from bayes_batch.tables.table import Table
 def bind(match: HeaderMatch, table: Table) -> Layout:
     """Return which column is what. The units are still to be settled."""
     request, options = match.request, match.request.options
-    ignored = frozenset(require(option("ignore"), header, match.written) for header in several(options.ignore))
+    ignored = frozenset(index for header in several(options.ignore) for index in find_all(header, match.written))
     chosen = _chosen(match, table)
     named = {name: tuple(each) for name, each in chosen.items() if request.columns[name].kind is Kind.KEY}
     bindings = _bindings(match, {name: each for name, each in chosen.items() if name not in named})
@@ -33,6 +34,19 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
     by_type = _by_type(match, named, bindings)
     keys = tuple(_key(match, word, named) for word in match.by if word != by_type)
     keys = tuple(dict.fromkeys((*keys, *rivals[:1])))
+    ids = [
+        (index, *named.get("year", ())) for index in named.pop("id", ()) if not table.columns[index].origin.is_second
+    ]
+    if "count" in bindings:  # a row that stands for several has no id
+        ids = []
+    if "step" in request.columns and not request.pools_first:
+        keys, ids = _of_chains(
+            match, table, keys, ids, is_of_scores="trained_at" in bindings and "step" not in bindings
+        )
+        rivals = rivals if keys else ()
+    names = {index: options.default.get("group") for index in keys} | {source: options.default.get("source")}
+    if request.grouping and request.grouping.name in options.default:
+        names |= dict.fromkeys(rivals[:1], options.default[request.grouping.name])
     on = tuple(require(option("on"), header, match.written) for header in several(options.on))
     in_second = {
         name for name, each in bindings.items() if each.index is not None and table.columns[each.index].origin.is_second
@@ -56,8 +70,25 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
         notices=(*advice.notices(match, chosen), *advice.combined_notices(match, chosen), *_odds_notices(bindings)),
         by_type=by_type,
         joined_on=on,
+        ids=tuple(ids),
+        default_names={index: str(name) for index, name in names.items() if index is not None and name is not None},
         counts_second_table=bool(on) and in_second == {request.counted_once},
     )
+
+
+def _of_chains(
+    match: HeaderMatch, table: Table, keys: tuple[int, ...], ids: list[tuple[int, ...]], is_of_scores: bool
+) -> tuple[tuple[int, ...], list[tuple[int, ...]]]:
+    """Return the keys of the chains, which never cross two patients, and the ids whose repeats might be chains."""
+    request = match.request
+    if is_of_scores or request.by == ():
+        return (), []
+    if not keys:
+        is_crossed = not request.options.on and any(column.origin.is_second for column in table.columns)
+        return (), [] if is_crossed else ids
+    case = request.grouping
+    cases = [index for index, *_ in ids if case and naming.naming(anatomy.read(match.written[index]), case)]
+    return (*keys, *cases) if request.by else keys, []
 
 
 def _chosen(match: HeaderMatch, table: Table) -> dict[str, list[int]]:
@@ -66,8 +97,9 @@ def _chosen(match: HeaderMatch, table: Table) -> dict[str, list[int]]:
     if not match.fits:
         raise missing_inputs.question(match)
     for name, wanted in request.mapped.items():
-        for header in wanted:
-            require(request.option_for(name), header, match.written)
+        found = [index for header in wanted for index in require_all(request.option_for(name), header, match.written)]
+        if found[1:] and request.columns[name].several is Combination.NEVER:
+            raise UsageError(worded(request.option_for(name), f" names {len(found)} columns, and {name} is one."))
     chosen = {
         name: match.candidates[name].indexes for name in request.columns if name in usable and name in match.candidates
     }
@@ -108,7 +140,7 @@ def _bindings(match: HeaderMatch, chosen: dict[str, list[int]]) -> dict[str, Bin
         if name in request.fixed:
             bindings[name] = replace(binding, constant=_constant(binding, flag(name), request.fixed[name]))
             continue
-        if name in request.options.default and name in match.usable():
+        if name in request.defaults and name in match.usable():
             constant = _constant(binding, f"--default {name}", (str(request.options.default[name]),))
             bindings[name] = binding = replace(binding, constant=constant)
         for number, index in enumerate(chosen.get(name, ()), 1):

@@ -2,32 +2,34 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 
 from bayes_batch.analyses import ANALYSES, BY_NAME
-from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.analyses.analysis import Analysis, dated
 from bayes_batch.cells.parsing import parse_option
-from bayes_batch.engine import reshaping
+from bayes_batch.engine import reshaping, sifting
 from bayes_batch.engine.plan import Plan, result_columns
 from bayes_batch.errors import UnusableInput, UsageError
-from bayes_batch.infer import doubts
+from bayes_batch.infer import doubts, filters, regions, repeats, shared_outputs
 from bayes_batch.infer.headers import missing_inputs
-from bayes_batch.infer.headers.matching import HeaderMatch, find
+from bayes_batch.infer.headers.matching import HeaderMatch, find, find_all
 from bayes_batch.infer.headers.naming import Rank
 from bayes_batch.infer.headers.scorer import HeaderScorer
 from bayes_batch.infer.layouts import rival_tests, sideways
 from bayes_batch.infer.layouts.grids import Grid
-from bayes_batch.infer.question import ask
+from bayes_batch.infer.question import ask, unmatched
+from bayes_batch.infer.review import Review
 from bayes_batch.infer.roles import bind
 from bayes_batch.infer.units import settling
+from bayes_batch.infer.verbs import pivoted, row_by_row
 from bayes_batch.messages import flag, option, worded
 from bayes_batch.reshape.headings import HEADING, with_headings
 from bayes_batch.reshape.join import Lookup
 from bayes_batch.reshape.side_by_side import one_under_another
-from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows.layout import Known
 from bayes_batch.spec.options import chosen, declared, from_keywords, several
 from bayes_batch.spec.reading_options import BY_INPUT, ReadingOptions
 from bayes_batch.spec.request import Request
@@ -56,16 +58,16 @@ class AnalysisSelector:
         return cls(tuple(from_keywords(kind, keywords) for kind in kinds), from_keywords(ReadingOptions, keywords))
 
     def __post_init__(self) -> None:
-        requests = [request for analysis in self.analyses for request in analysis.requests(self.options)]
-        known = dict.fromkeys(name for request in requests for name in request.columns)
+        requests = [request for analysis in self.analyses for request in self._requests_of(analysis)]
+        known = dict.fromkeys(name for request in requests for name in request.known_names)
         whose = "any analysis" if self.analyses[1:] else f"{requests[0].name}. Its inputs are: {', '.join(known)}"
         for each in BY_INPUT:
             if unknown := set(getattr(self.options, each)) - set(known):
                 raise UsageError(worded(option(each), f' names "{min(unknown)}", which is no input of {whose}.'))
         for request in self.requests:
             request.check_options()
-            for name, value in request.options.default.items():
-                parse_option(f"--default {name}", str(value), request.columns[name].kind)
+            for name in request.defaults:
+                parse_option(f"--default {name}", str(request.options.default[name]), request.columns[name].kind)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave out the requests, which hold functions, when it is sent to another process."""
@@ -76,7 +78,7 @@ class AnalysisSelector:
         """Return the shapes of all the analyses, but for those that --map speaks against."""
         mapped, found = set(self.options.map), []
         for analysis in self.analyses:
-            shapes = [each for each in analysis.requests(self.options) if self.options.shape in (None, each.shape)]
+            shapes = [each for each in self._requests_of(analysis) if self.options.shape in (None, each.shape)]
             most = max((len(mapped & each.columns.keys()) for each in shapes), default=0)
             found += [each for each in shapes if len(mapped & each.columns.keys()) == most]
         if not found:
@@ -85,7 +87,17 @@ class AnalysisSelector:
             )
         of_records = mapped.difference(*(each.columns for each in found if each.shape.is_usual))
         found = [each for each in found if of_records <= each.columns.keys()] or found
-        return [replace(each, options=self.options.about(each.columns)) for each in found]
+        return [replace(each, options=self.options.about(each.known_names)) for each in found]
+
+    def _requests_of(self, analysis: Analysis) -> list[Request]:
+        """Return an analysis's shapes, each with the date that --last needs."""
+        requests = analysis.requests(self.options)
+        if not self.options.last:
+            return requests
+        return [
+            replace(each, inputs=(*(one for one in each.inputs if one.name != "date"), *dated("day")))
+            for each in requests
+        ]
 
     def beside(self, second: Table) -> "AnalysisSelector":
         return replace(self, second=reshaping.lookup(second, self.options))
@@ -93,11 +105,15 @@ class AnalysisSelector:
     @cached_property
     def header_test(self) -> HeaderScorer:
         added = tuple(column.header for column in self.second.columns) if self.second else ()
-        added += ("date",) if any(each.period for each in self.requests) else ()  # which a file's name may give
-        return HeaderScorer(self.requests, several(self.options.on), added)
+        added += (
+            ("date",) if self.options.last or any(each.period for each in self.requests) else ()
+        )  # which a file's name may give
+        return HeaderScorer(self.requests, self.options, added)
 
     def upright(self, table: Table) -> Table:
         """Return a table with a column for each input, which a grid or a table on its side does not have."""
+        if self.options.pivot or self.options.unpivot:
+            return pivoted(table, self.options) if self.options.pivot else table
         if self.options.side_by_side:
             if not table.head_is_all or not (tests := rival_tests.columns_by_test(table.headers)):
                 raise UnusableInput(
@@ -131,7 +147,9 @@ class AnalysisSelector:
         return self._match(reshaping.beside_second(table, self.second, self.options))
 
     def _match(self, joined: Table) -> HeaderMatch:
-        match = partial(HeaderMatch.of, written=joined.headers, cells=joined.head.columns)
+        match = partial(
+            HeaderMatch.of, written=joined.headers, cells=list(map(joined.head.cells, range(len(joined.columns))))
+        )
         matches = list(map(match, self.requests))
         usual = [each for each in matches if each.request.shape.is_usual]
         if not (fitting := [each for each in usual if each.fits]):
@@ -146,34 +164,44 @@ class AnalysisSelector:
         if len(names := list({each.request.name: 0 for each in fitting})) > 1 and not claimed:
             raise missing_inputs.which_analysis(f"The table fits {listed(names)}.", names)
         found = (claimed or fitting)[0]
-        rivals = [each for each in matches if each.request.name == found.request.name and each.request.of_records]
-        rivals = [each for each in rivals if each.fits and not each.needed_indexes <= found.indexes]
-        if found.request.shape.is_usual and rivals and not self.options.map:
+        rivals = [each for each in matches if each.request.name == found.request.name and _is_a_rival(each, found)]
+        if rivals and not self.options.map:
             raise missing_inputs.which_shape("The table can be read in two ways.", [found, *rivals])
         return found
 
     @np.errstate(all="ignore")
-    def plan(
-        self, given: Table, explain: bool = False, formulas: bool = False, clues: TableClues | None = None
-    ) -> Plan:
-        """Return how to analyse a table. `clues` are those of all its rows, if an earlier reading has found them."""
+    def plan(self, given: Table, explain: bool = False, formulas: bool = False, known: Known = Known()) -> Plan:
+        """Return how to analyse a table, given what earlier passes over its rows have settled."""
         if self.options.on and self.second is None:
             raise UsageError("--on needs a second table from --with.")
         table = self.upright(given)
-        match = self._match(joined := reshaping.beside_second(table, self.second, self.options))
+        first = row_by_row(table, self.options)
+        joined = reshaping.beside_second(reduce(lambda each, verb: verb(each), first, table), self.second, self.options)
+        match = self._match(joined)
         analysis = self._analysis_of(match.request)
         layout = bind(match, joined)
-        ask(doubts.questions(analysis, layout, joined.head))
-        verbs = reshaping.Reshaping.of(layout, self.second, joined.head, explain)
-        verbs = replace(verbs, layout=settling.settled(verbs.layout, verbs.apply(table, unpooled=True), clues))
+        layout = replace(layout, filters=filters.of_rows(layout, joined), known=known)
+        if self.options.skip_errors and not layout.request.is_summed:
+            raise UsageError(worded(option("skip_errors"), " is for a table whose rows are added up."))
+        kept = sifting.kept(layout, joined.head)
+        ask(doubts.questions(analysis, layout, kept))
+        layout = replace(layout, shared_output=shared_outputs.shared_output(layout, kept))
+        verbs = reshaping.Reshaping.of(layout, first, self.second, joined.head, explain)
+        layout = settling.settled(verbs.layout, verbs.apply(table, unpooled=True), known.clues)
+        verbs = replace(verbs, layout=replace(layout, filters=filters.of_rows(layout, joined)))
+        if "per" in verbs.layout.input_columns:
+            verbs = replace(verbs, layout=regions.with_totals(verbs.layout, verbs.apply(table, unpooled=True).head))
         calculation = analysis.calculation(verbs.layout, verbs.apply(table), explain)
-        notices = [*table.notices, *(self.second.notices if self.second else ())]
+        notices = [*repeats.notices(layout), *table.notices, *(self.second.notices if self.second else ())]
+        for header in several(self.options.ignore):
+            if not any(find_all(header, each.headers) for each in (given, joined)):
+                notices.append(unmatched("ignore", header, self.options, match.headers_found([header])))
         if unused := self._unused(match.request):
-            notices.append(f"The table is for {analysis.name}, which does not use {listed(unused)}.")
+            notices.append(worded(f"The table is for {analysis.name}, which does not use ", listed(unused), "."))
         if formulas and not analysis.editable:
             notices.append(f"--formulas does not apply to {analysis.name}.")
         results = result_columns(analysis, calculation, explain, formulas)
-        return Plan(analysis, verbs, calculation, results, tuple(notices), None if table is given else table)
+        return Plan(analysis, verbs, calculation, results, tuple(notices), Review(), None if table is given else table)
 
     def _analysis_of(self, request: Request) -> Analysis:
         return next(each for each in self.analyses if each.name == request.name)
@@ -189,8 +217,21 @@ class AnalysisSelector:
             f"{flag(each)} {name}"
             for each in BY_INPUT
             for name in getattr(self.options, each)
-            if name not in request.columns
+            if name not in request.known_names
         ]
+
+
+def _is_a_rival(other: HeaderMatch, found: HeaderMatch) -> bool:
+    """Tell whether a table holds both records and figures, of which one reading would leave the other unread."""
+    if found.request.of_records and other.request.shape.is_usual:
+        named = {index for each in other.candidates.values() if each.rank is Rank.NAME for index in each.indexes}
+        return bool(named & other.numeric_indexes - found.indexes)
+    return (
+        found.request.shape.is_usual
+        and other.request.of_records
+        and other.fits
+        and not other.needed_indexes <= found.indexes
+    )
 
 
 def _passes_over_little(records: HeaderMatch, usual: Iterable[HeaderMatch]) -> bool:

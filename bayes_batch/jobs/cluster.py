@@ -5,26 +5,24 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.analyses.reducers import AnalysedRows, facts_of
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.engine.plan import Plan
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.locations import Location
 from bayes_batch.files.remote import without_secrets
-from bayes_batch.infer.units import settling
 from bayes_batch.jobs.inputs import Member
 from bayes_batch.jobs.opening import Source
 from bayes_batch.problems.table import in_row_order
 from bayes_batch.report.summary import TableSummary
-from bayes_batch.rows import clues
-from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows.facts import Facts
 
 if TYPE_CHECKING:
     from bayes_batch.engine.graph import Graph
@@ -77,7 +75,7 @@ class ClusterRun:
             summary.extend(own)
             seen.append(found)
             yield problems
-        settling.confirm(self.plan.layout, reduce(clues.added, seen))
+        self.plan.judge.confirm(self.plan.layout, sum(seen, Facts()))
 
     def digests(self, members: Sequence[Member]) -> dict[str, str]:
         wanted = [each for each in members if self.source.digests.get(each.name) == ""]
@@ -110,14 +108,13 @@ class ClusterRun:
 
 def _written(
     empty: TableSummary, write: Callable[[AnalysedTable, Location], None], path: Location, rows: list[AnalysedRows]
-) -> tuple[TableSummary, pa.Table, TableClues]:
+) -> tuple[TableSummary, pa.Table, Facts]:
     table = replace(empty.table, rows=rows)
     write(table, path)
-    found: TableClues = reduce(clues.added, (each.clues for each in rows), {})
     return (
         TableSummary.of_whole(table, [each.alert for each in empty.alerts]).brief(),
         in_row_order(each.status.problems for each in rows),
-        found,
+        facts_of(rows),
     )
 
 

@@ -81,7 +81,11 @@ class Delivery:
         return [*self.given.files, *([located(self.job.files.with_)] if self.job.files.with_ else [])]
 
     def _cluster(self, plan: Plan) -> ClusterRun | None:
-        return ClusterRun(self.client, plan, self.source) if self.client and self.source.parts else None
+        return (
+            ClusterRun(self.client, plan, self.source)
+            if self.client and self.source.parts and not plan.upright
+            else None
+        )
 
     def _analysed(self, plans: list[Plan], keeps_log: bool) -> Iterator[AnalysedTable]:
         """Yield each table, whose rows go into the report as they are computed."""

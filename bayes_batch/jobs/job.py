@@ -1,6 +1,6 @@
 """All that one run of the command is asked to do."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -24,7 +24,9 @@ class Job:
         self.alerts  # noqa: B018 (which checks them before anything is read)
 
     @classmethod
-    def of(cls, analysis: str | None, settings: Mapping[str, Any], writes: bool) -> "Job":
+    def of(
+        cls, analysis: str | None, settings: Mapping[str, Any], writes: bool, from_a_file: Collection[str] = ()
+    ) -> "Job":
         """Return the job with its settings, by their Python names, each given to its own concern."""
         if not settings.get("inputs"):
             raise UsageError("Name an input: a file, a folder, or - for standard input.")
@@ -34,6 +36,7 @@ class Job:
             *(each.name for kind in (FileOptions, OutputOptions, ReportOptions) for each in declared(kind)),
         }
         selector = AnalysisSelector.of(analysis, {name: value for name, value in settings.items() if name not in own})
+        selector = replace(selector, options=replace(selector.options, from_a_file=frozenset(from_a_file)))
         output = from_keywords(OutputOptions, settings) if writes else None
         return cls(
             tuple(settings["inputs"]),

@@ -1,9 +1,10 @@
 """An input file opened, and its sheets sorted into tables and the rest."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NoReturn
 
-from bayes_batch.errors import UnusableInput, about
+from bayes_batch.errors import NoSuchSheet, UnusableInput, about
 from bayes_batch.files import readers
 from bayes_batch.files.header_row import FoundTable
 from bayes_batch.files.input_file import InputFile
@@ -12,11 +13,12 @@ from bayes_batch.files.readers import Contents
 from bayes_batch.files.signatures import WORKBOOKS
 from bayes_batch.infer.headers import missing_inputs
 from bayes_batch.infer.headers.matching import HeaderMatch
-from bayes_batch.infer.question import Question
+from bayes_batch.infer.question import Question, unmatched
 from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.jobs.options import FileOptions
-from bayes_batch.messages import fact_of
+from bayes_batch.messages import fact_of, left_out
 from bayes_batch.parallel import importing
+from bayes_batch.spec.options import several
 from bayes_batch.tables.table import Table
 
 _LARGE = 2**20
@@ -37,6 +39,11 @@ def read(file: InputFile, selector: AnalysisSelector, files: FileOptions, only_o
     source, usable, others = Source(file=file), [], []
     contents = found_in(file, selector, files)
     source.passed_over = [f"{name} (hidden)" for name in contents.hidden]
+    sheets = [str(each.origin.sheet).strip().casefold() for each in contents.found]
+    if files.sheet and files.sheet.strip().casefold() not in sheets:
+        source.notices.append(unmatched("sheet", files.sheet, selector.options, "the file has no sheets."))
+    for name in several(files.without):
+        source.notices.append(unmatched("without", name, selector.options, "there is no stack. Pass --stack."))
     has_usual = any(each.header.fit.complete and each.table for each in contents.found)
     for found in contents.found:
         why = complaint(found, selector, must_run=has_usual)
@@ -48,12 +55,12 @@ def read(file: InputFile, selector: AnalysisSelector, files: FileOptions, only_o
         others.append(found)
         source.passed_over.append(str(found.origin.sheet))
         if found.header.fit.named > found.header.fit.of_records:
-            source.notices.append(f'The sheet "{found.origin.sheet}" is passed over. {why}')
+            source.notices.append(left_out(f'The sheet "{found.origin.sheet}" is passed over. {why}'))
     source.tables = list(filter(None, usable))
     if not source.tables:
         refuse(contents, selector)
-    if source.notices and selector.options.strict:
-        raise UnusableInput(f"{source.notices[0]} Under --strict no such sheet may be left out.")
+    if selector.options.strict and (omitted := [each for each in source.notices if getattr(each, "leaves_out", False)]):
+        raise UnusableInput(f"{omitted[0]} Under --strict no such sheet may be left out.")
     return source
 
 
@@ -61,7 +68,13 @@ def found_in(file: InputFile, selector: AnalysisSelector, files: FileOptions) ->
     # Reading a workbook leaves the interpreter free, for what the job will most likely import anyway.
     is_slow = file.size > _LARGE and readers.suffix_of(file.path) in WORKBOOKS
     with importing(["bayes_batch.rows.schema"] if is_slow else []):
-        contents = readers.read(file.stream, file.path, selector.header_test, files.of_text, files.sheet)
+        read = partial(readers.read, file.stream, file.path, selector.header_test, files.of_text)
+        try:
+            contents = read(files.sheet)
+        except NoSuchSheet:
+            file.stream.seek(0)
+            if "sheet" not in selector.options.from_a_file or (contents := read(None)).found[1:]:
+                raise
     if files.with_ and files.with_sheet and real_name(located(files.with_)) == real_name(file.path):
         return replace(
             contents,

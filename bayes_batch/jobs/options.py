@@ -23,7 +23,6 @@ class FileOptions:
         False
     )
     without: Annotated[Texts, Option("Leave this file or sheet out of the stack.", "NAME")] = ()
-    count_all: Annotated[bool, Option("Stack a table even if it looks like a copy or a sum of others.")] = False
     with_: Annotated[str | None, Option("Take further inputs from a second table.", "FILE")] = None
     with_sheet: Annotated[str | None, Option("The sheet of that table.", "NAME")] = None
     scheduler: Annotated[str | None, Option("Compute on this Dask cluster, or on a `local` one.", "ADDRESS")] = None

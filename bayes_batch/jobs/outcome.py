@@ -6,6 +6,7 @@ from typing import Any
 from bayes_batch.infer.question import Question
 from bayes_batch.jobs.problem_log import ProblemSpool
 from bayes_batch.report.summary import TableSummary
+from bayes_batch.rows.balance import Fate
 from bayes_batch.version import VERSION
 
 BUG, ALERT = 1, 6
@@ -31,7 +32,7 @@ class FileReport:
 
     @property
     def has_errors(self) -> bool:
-        return any(summary.counts["error"] for summary in self.tables)
+        return any(summary.counts["error"] or summary.balance.fates[Fate.ERROR] for summary in self.tables)
 
     def fail(self, error: str, exit_code: int) -> None:
         """Record that nothing came of the file, so that no count of its rows is taken for a result."""
@@ -57,7 +58,13 @@ def _table_as_json(summary: TableSummary) -> dict[str, Any]:
         "rows": summary.rows,
         **summary.counts,
         "columns": {each.name: {"header": each.header, "unit": each.unit} for each in summary.table.inputs},
-        "notices": summary.notices,
+        "notices": [*summary.notices, *summary.balance.differing_totals],
+        "balance": {
+            "rows_read": summary.balance.rows_read,
+            "rows_counted": summary.balance.fates[Fate.COUNTED],
+            "left_out": summary.balance.left_out,
+            "columns_not_read": summary.table.not_read,
+        },
     }
     alerts = [{"alert": each.alert.written, "count": each.count, "rows": each.rows} for each in summary.alerts]
     return found | ({"alerts": alerts} if alerts else {})

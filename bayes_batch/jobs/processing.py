@@ -12,9 +12,9 @@ from bayes_batch.files import readers
 from bayes_batch.files.input_file import InputFile, opened
 from bayes_batch.files.locations import is_folder, located
 from bayes_batch.infer import encodings
-from bayes_batch.infer.question import Question, ask
+from bayes_batch.infer.headers.scorer import HeaderScorer
+from bayes_batch.infer.question import Question, ReadAgain, ask
 from bayes_batch.infer.selector import AnalysisSelector
-from bayes_batch.infer.units.settling import ReadAgain
 from bayes_batch.jobs import opening, outputs, stacks
 from bayes_batch.jobs.delivery import Delivery, Rejected, Watcher
 from bayes_batch.jobs.inputs import JobInput
@@ -23,7 +23,7 @@ from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.outcome import ALERT, BUG, FileReport
 from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.problem_log import ProblemSpool
-from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows.layout import Known
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,10 @@ class Processor:
         files = job.files
         if not files.with_:
             return cls(job, job.selector)
+        test = HeaderScorer(job.selector.requests, job.selector.options, (), is_second=True)
         with about(str(located(files.with_))):
             second, digest = readers.one_table(
-                located(files.with_), job.selector.header_test, files.of_text, files.with_sheet, is_second=True
+                located(files.with_), test, files.of_text, files.with_sheet, is_second=True
             )
             return cls(job, job.selector.beside(second), digest)
 
@@ -81,20 +82,20 @@ class Processor:
         self, given: JobInput, file: InputFile | None, output: Output | None, report: FileReport
     ) -> None:
         """Deliver the result. Where later rows change how a table is read, start again with what they showed."""
-        clues: dict[str | None, TableClues] = {}  # by sheet
+        known: dict[str | None, Known] = {}  # by sheet
         while True:
-            source, plans = self._planned(given, file, output, clues)
+            source, plans = self._planned(given, file, output, known)
             report.passed_over = source.passed_over
             try:
                 return Delivery(self.job, given, source, report, self.second_digest, self.watch, self.client).deliver(
                     plans, output
                 )
             except ReadAgain as again:
-                clues[report.tables[-1].table.sheet] = again.clues
+                known[report.tables[-1].table.sheet] = again.known
                 report.start_again()
 
     def _planned(
-        self, given: JobInput, file: InputFile | None, output: Output | None, clues: Mapping[str | None, TableClues]
+        self, given: JobInput, file: InputFile | None, output: Output | None, known: Mapping[str | None, Known]
     ) -> tuple[Source, list[Plan]]:
         """Plan every table before any is computed, so that a question about the last one is not put late."""
         job, workbook = self.job, output is not None and output.format == "xlsx"
@@ -113,7 +114,9 @@ class Processor:
         for table in source.tables:
             try:
                 with about(f'Sheet "{table.origin.sheet}"' if several else None):
-                    plans.append(self.selector.plan(table, explain, job.formulas, clues.get(table.origin.sheet)))
+                    plans.append(
+                        self.selector.plan(table, explain, job.formulas, known.get(table.origin.sheet, Known()))
+                    )
             except Question as question:
                 questions.append(question)
         ask(questions[:5])

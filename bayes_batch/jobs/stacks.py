@@ -13,12 +13,13 @@ from bayes_batch.errors import UnusableInput, about
 from bayes_batch.files import readers
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.signatures import WORKBOOKS
+from bayes_batch.infer import double_counting, stacks
 from bayes_batch.infer.headers import anatomy
-from bayes_batch.infer.headers.matching import HeaderMatch
-from bayes_batch.infer.question import Choice, Question
+from bayes_batch.infer.headers.matching import HeaderMatch, find
+from bayes_batch.infer.question import Question, ask, unmatched
 from bayes_batch.infer.selector import AnalysisSelector
-from bayes_batch.jobs import double_counting, opening
-from bayes_batch.jobs.double_counting import input_of
+from bayes_batch.infer.verbs import named_headers
+from bayes_batch.jobs import opening
 from bayes_batch.jobs.inputs import Member
 from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.options import FileOptions
@@ -46,6 +47,7 @@ class _Seen:
     notices: list[str] = field(default_factory=list)
     digest: str | None = None  # where the file was read to its end
     version: object = None
+    names: list[str | None] = field(default_factory=list)  # by which --without may know its sheets
 
 
 def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptions) -> Source:
@@ -57,6 +59,7 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
     lacking = {}
     held = 0
     source.passed_over = [each.name for each in members if each.name in several(files.without)]
+    names: set[str | None] = {each.name for each in members}
     members = [each for each in members if each.name not in source.passed_over]
     many = len(members) >= _MANY and readers.suffix_of(members[0].path) in WORKBOOKS
     for member, seen in zip(
@@ -65,6 +68,7 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
         source.passed_over += seen.passed_over
         source.notices += seen.notices
         source.digests[member.name] = seen.digest or ""
+        names.update(seen.names)
         for part, lacks in seen.parts:
             if not seen.digest or (held := held + part.sample.size) > _HELD_BYTES:
                 again = partial(reader.rows_of, member, part.columns[0].origin.sheet, seen.version, source.digests)
@@ -72,33 +76,19 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
             parts.append(part)
             if lacks:
                 lacking[part.name] = lacks
+    for name in (each for each in several(files.without) if each not in names):
+        found = f"the files and sheets are {text.listed(sorted(map(quoted, filter(None, names)))[:20])}."
+        source.notices.append(unmatched("without", name, selector.options, found))
     if not parts:
         raise UnusableInput("The files have no rows of data.")
-    questions = _about_misfits(parts, lacking)
-    if not files.count_all and members[0].partition is None:
+    questions = list(stacks.questions(parts, lacking, selector.options.count_all))
+    if not selector.options.count_all and members[0].partition is None:
         questions += double_counting.questions(parts)
-    if questions:
-        raise Question.joined(questions[:20])
+    ask(questions[:20])
     stack = _with_plain_headers(Stack.of(parts))
     source.tables = [stack.table(parts)]
     source.parts = [stack.part(each) for each in parts]
     return source
-
-
-def _about_misfits(parts: Sequence[Part], lacking: Mapping[str, str]) -> list[Question]:
-    """Ask about each table that lacks an input. Where all lack something, the whole stack is asked about later."""
-    sound = next((part for part in parts if part.name not in lacking), None)
-    if sound is None:
-        return []
-    inputs = [column.header for key, column in zip(sound.keys, sound.columns, strict=True) if input_of(key)]
-    questions = []
-    for part in (each for each in parts if each.name in lacking):
-        absent = [quoted(each) for each in inputs if each not in (column.header for column in part.columns)]
-        why = f"It has no column like {text.listed(absent)} of {sound.name}." if absent else lacking[part.name]
-        questions.append(
-            Question(f"{part.name} does not fit. {why}", Choice({"without": [part.name]}, "It is left out."))
-        )
-    return questions
 
 
 def _with_plain_headers(stack: Stack) -> Stack:
@@ -132,6 +122,7 @@ class _Reader:
                 sheet, name = found.origin.sheet, member.name
                 if len(contents.found) > 1:
                     name = str(sheet) if self.is_one_file else f"{member.name} [{sheet}]"
+                seen.names += [name, sheet]
                 is_other_sheet = len(contents.found) > 1 and not found.header.fit.named
                 if not found.table or is_other_sheet or {name, sheet} & set(several(self.files.without)):
                     seen.passed_over += [name] if member.partition is None else []
@@ -156,6 +147,11 @@ class _Reader:
 
     def _table(self, table: Table, member: Member) -> Table:
         """Return a table upright, with columns for what its folders and its name say."""
+        if renamed := {find(old, table.headers): new for old, new in self.selector.options.rename.items()}:
+            columns = (
+                replace(each, header=renamed.get(index, each.header)) for index, each in enumerate(table.columns)
+            )
+            table = replace(table, columns=tuple(columns))
         if member.partition is None and not self.selector.header_test.fit(table.headers).complete:
             table = self.selector.upright(table)
         added = {key: value for key, value in (member.partition or {}).items() if key not in table.headers}
@@ -177,7 +173,7 @@ class _Reader:
 
     def _lacks_a_date(self, table: Table, added: Mapping[str, str | None]) -> bool:
         """Tell whether --period needs a date, and no column has one."""
-        request = next((each for each in self.selector.requests if each.period), None)
+        request = next((each for each in self.selector.requests if each.period or each.options.last), None)
         if request is None or "date" in request.mapped:
             return False
         columns = [*table.head.columns, *(pa.array([value], text.TEXT) for value in added.values())]
@@ -190,13 +186,13 @@ class _Reader:
             lacks = None
             try:
                 match = self.selector.match(table)
-                for name, each in match.candidates.items():
+                for name, each in () if named_headers(self.selector.options) else match.candidates.items():
                     if name in match.request.mapped:  # which keeps the header that the option knows it by
                         inputs |= {index: (name, anatomy.read(headers[index])) for index in each.indexes}
                     elif len(each.indexes) == 1:
                         inputs[each.indexes[0]] = name
             except Question as question:
-                lacks = question.parts[0].fact
+                lacks = None if named_headers(self.selector.options) else question.parts[0].fact
             names = distinct_names([" ".join(header.casefold().split()) for header in headers])
             self._keys_by_headers[headers] = (
                 tuple(inputs.get(index, ("header", name)) for index, name in enumerate(names)),

@@ -41,12 +41,14 @@ DATE = _holds("date", "is a date or time", "Excel makes one of 1/25 or 1:10 unle
 EXCEL_ERROR = _holds("excel-error", "is an Excel error", "Mend the formula behind it.")
 NO_VALUE = _holds("no-value", "is a formula saved with no value", "Open the file in Excel and save it.")
 AMBIGUOUS = _holds("ambiguous", "may have decimals or thousands", "Leave out the mark between thousands.")
+IMPOSSIBLE_DATE = _holds("impossible-date", "is no date that a log could have")
+FUTURE_DATE = _holds("future-date", "is more than a day in the future")
 AMBIGUOUS_DATE = _holds(
     "ambiguous-date",
     "may have the day or the month first",
     "Write it as 2025-03-31, or pass --dates dmy or --dates mdy.",
 )
-MONTH_ONLY = _holds("month-only", "names no day", "Choose --period month, or give the day.")
+MONTH_ONLY = _holds("month-only", "spans more than one period", "Choose a longer period, or give the day.")
 
 TOO_HIGH = Rule(
     "too-high", "The number is above the column's range.", "{cell} holds {value}, which is {limit}. {advice}"
@@ -96,6 +98,16 @@ EMPTY_KEY = Rule(
     "A cell that names the row's group or source is empty.",
     "{cell} is empty. Write the name, or pass --fill-down if the name above holds for this row too.",
 )
+TWO_VALUES = Rule(
+    "two-values",
+    "Two rows give a value for one cell of a pivoted table.",
+    "{cell} is one of several values for the same thing. Keep one, or add a column that tells them apart.",
+)
+NOT_COMPARED = Rule(
+    "not-compared",
+    "A cell is empty or unreadable, so a filter cannot tell whether its row counts.",
+    '{cell} holds "{value}", so it is not known whether the row meets "{detail}".',
+)
 NO_MATCH = Rule(
     "no-match",
     "The second table has no row, or several, for this row's key.",
@@ -110,17 +122,9 @@ NO_INPUT = Rule(
 TOTAL_ROW = Rule("total-row", "The row is a total.", "{cell} is taken for a total.", Status.SKIPPED)
 UNLABELLED_TOTAL = Rule(
     "unlabelled-total",
-    "A row names no source, and its counts are the sums of rows above it.",
-    "{cell} is empty, and the row's counts are the sums of rows above it. Write Total there, or the source's name.",
-)
-UNEQUAL_TOTAL = Rule(
-    "unequal-total",
-    "A row says Total, but its counts are no sums of rows above it.",
-    "{cell} says that it is a total, but its counts are not the sums of rows above it. "
-    "If it is one, write Total in place of the source's name.",
-)
-DOUBTFUL_TOTAL = Rule(
-    "doubtful-total", "Such a row names a source, so it is taken for data.", UNEQUAL_TOTAL.message, Status.WARNING
+    "The row is not named as a total, and --skip-sums takes it for one.",
+    "{cell} is taken for a sum of other rows.",
+    Status.SKIPPED,
 )
 OTHER_HEADER = Rule(
     "other-header",

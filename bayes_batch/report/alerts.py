@@ -1,33 +1,24 @@
 """Conditions on a result that a job is to tell of."""
 
-import operator
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
+from bayes_batch.messages import option, worded
 from bayes_batch.problems.rules import STATUSES
 from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.conditions import EMPTY, Condition
 from bayes_batch.spec.results import STATUS, ResultStyle
 from bayes_batch.tables.arrays import Mask, to_mask
+from bayes_batch.tables.text import listed
 
-_COMPARISONS = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-    "=": operator.eq,
-}
-_WORDS = {"<=": "at most", ">=": "at least", "==": "is", "!=": "is not", "<": "below", ">": "above", "=": "is"}
-_SIGNS = str.maketrans({"≤": "<=", "≥": ">="})
+_WORDS = {"<=": "at most", ">=": "at least", "!=": "is not", "<": "below", ">": "above", "=": "is"}
 _SPOKEN = {
     "likelihood_used": "rate",
     "control_high": "its control limit",
@@ -40,38 +31,48 @@ MOST_ROWS = 100
 
 @dataclass(frozen=True)
 class Alert:
-    written: str
-    result: str
-    comparison: str
-    value: float | str
+    condition: Condition
+    numbers: tuple[float, ...] = ()  # its values, where the result is a number
     other: str | None = None  # a second result, which stands in the place of the value
     only_latest: bool = False  # whether it is about the latest period alone
 
     @classmethod
-    def of(cls, written: str, analyses: Iterable[Analysis]) -> "Alert":
-        """Parse a condition such as "ppv < 50%". Nothing in it is ever run."""
-        found = re.fullmatch(rf"\s*(\w+)\s*({'|'.join(_COMPARISONS)})\s*(\S.*?)\s*", written.translate(_SIGNS))
-        if not found:
-            raise UsageError(
-                f'--alert takes a result, a comparison and a value, as in "ppv < 50%", and not "{written}".'
-            )
-        name, comparison, value = found.groups()
+    def of(cls, written: str, analyses: Iterable[Analysis], name: str = "alert") -> "Alert":
+        """Parse a condition such as "ppv < 50%", as the option of that name gives it."""
+        condition = Condition.of(name, written)
+        result, values = condition.subject, condition.values
         styles = {each.name: each.style for analysis in analyses for each in (*analysis.catalogue, STATUS)}
-        if name not in styles:
-            raise UsageError(f'--alert names "{name}", which is no result. Choose from: {", ".join(styles)}.')
-        if styles[name] is ResultStyle.TEXT:
-            words, choices = value.strip("\"'"), _CHOICES.get(name)
-            if comparison not in ("=", "==", "!=") or (choices and words not in choices):
+        if result not in styles:
+            raise UsageError(
+                worded(option(name), f' names "{result}", which is no result. Choose from: {", ".join(styles)}.')
+            )
+        if values == (EMPTY,) and not condition.is_ordered:
+            return cls(condition)
+        if styles[result] is ResultStyle.TEXT:
+            choices = _CHOICES.get(result)
+            if condition.is_ordered or (choices and not set(values) <= set(choices)):
+                allowed = ", ".join(choices or ["any text"])
                 raise UsageError(
-                    f"--alert: {name} is text, which takes == or != and one of: {', '.join(choices or ['any text'])}."
+                    worded(option(name), f": {result} is text, which takes = or != and one of: {allowed}.")
                 )
-            return cls(written, name, comparison, words)
-        if styles.get(value, ResultStyle.TEXT) is not ResultStyle.TEXT:
-            return cls(written, name, comparison, np.nan, value)
-        is_chance = styles[name] is ResultStyle.PROBABILITY and value != "1"
-        return cls(
-            written, name, comparison, option_number("--alert", value, Kind.PROBABILITY if is_chance else Kind.NUMBER)
+            return cls(condition)
+        if styles.get(values[0], ResultStyle.TEXT) is not ResultStyle.TEXT:
+            return cls(condition, other=values[0])
+        kinds = (
+            Kind.PROBABILITY if styles[result] is ResultStyle.PROBABILITY and each != "1" else Kind.NUMBER
+            for each in values
         )
+        return cls(
+            condition, tuple(option_number(option(name), each, kind) for each, kind in zip(values, kinds, strict=True))
+        )
+
+    @property
+    def written(self) -> str:
+        return self.condition.written
+
+    @property
+    def result(self) -> str:
+        return self.condition.subject
 
     @property
     def results(self) -> set[str]:
@@ -80,17 +81,22 @@ class Alert:
     @property
     def in_words(self) -> str:
         """Return the condition as a page has it: "PPV below 50%"."""
-        value = _spoken(self.other) if self.other else self.written.translate(_SIGNS).partition(self.comparison)[2]
-        return f"{_spoken(self.result)} {_WORDS[self.comparison]} {value.strip()}"
+        value = _spoken(self.other) if self.other else listed(self.condition.values, "or")
+        return f"{_spoken(self.result)} {_WORDS[self.condition.comparison]} {value}"
 
     def met(self, columns: Mapping[str, Any]) -> Mask:
-        """Return the rows that meet it. An empty result meets none."""
-        column = columns[self.result]
-        if isinstance(self.value, str):
-            return to_mask((pc.not_equal if self.comparison == "!=" else pc.equal)(column, self.value))
-        value = columns[self.other] if self.other else self.value
-        column = np.where(np.isclose(column, value, rtol=1e-12, atol=0), value, column)  # 0.1 + 0.2 is 0.3
-        return _COMPARISONS[self.comparison](column, value) & ~np.isnan(column) & ~np.isnan(value)
+        """Return the rows that meet it. An empty result meets only `= empty`."""
+        column, condition = columns[self.result], self.condition
+        if self.other or self.numbers:
+            return condition.met(column, [(each, each) for each in self.numbers or [columns[self.other or ""]]])
+        written = pa.array(column, from_pandas=True)
+        is_empty = to_mask(written.is_null())
+        is_equal = (
+            is_empty
+            if condition.values == (EMPTY,)
+            else to_mask(pc.is_in(written, pa.array(condition.values, written.type)))
+        )
+        return is_equal if condition.comparison == "=" else ~is_equal & ~is_empty
 
 
 def _spoken(result: str) -> str:

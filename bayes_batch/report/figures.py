@@ -86,6 +86,10 @@ class Figure:
     is_wide: bool = False  # whether it takes the page's whole width, or half
 
     @property
+    def has_points(self) -> bool:
+        return any(np.isfinite(each.values).any() for each in self.series if each.kind != "labels")
+
+    @property
     def has_legend(self) -> bool:
         return sum(each.in_legend for each in self.series) > 1
 

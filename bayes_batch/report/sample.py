@@ -18,7 +18,7 @@ from bayes_batch.infer.headers import anatomy
 from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.report import wording
 from bayes_batch.report.summary import TableSummary
-from bayes_batch.rows import totals
+from bayes_batch.rows import ids
 from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.results import MEANING, Values
@@ -42,6 +42,7 @@ class Sample:
     computed: int  # how many rows there are in all
     chosen_labels: tuple[int, ...] = ()
     details: pd.DataFrame | None = None
+    groups_overlap: bool = False  # whether a specimen stands in two of them
 
     @classmethod
     def of(cls, summary: TableSummary) -> "Sample":
@@ -59,6 +60,7 @@ class Sample:
             summary.computed,
             summary.chosen_labels,
             summary.details,
+            ids.groups_overlap(summary.ids),
         )
 
     @classmethod
@@ -144,10 +146,6 @@ class Sample:
         return ", ".join(
             wording.plain(self.table.headers[index], "") for index in indexes if not self.table.columns[index].hidden
         )
-
-    @property
-    def is_total(self) -> Mask:
-        return totals.by_label(self.block, self.table.labels)
 
     def naming_columns(self, in_second_table: bool = False, besides: Sequence[int] = ()) -> list[int]:
         """Return as few columns of words as tell the rows of one table apart, but for what `besides` tell."""

@@ -14,6 +14,8 @@ from bayes_batch.infer.headers.matching import require
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
 from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised
+from bayes_batch.rows.balance import Balance
+from bayes_batch.rows.facts import Facts, SeenIds
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
@@ -37,6 +39,8 @@ class TableSummary:
     alerts: list[Raised] = field(default_factory=list)
     chosen_labels: tuple[int, ...] = ()  # the columns of --label
     details: pd.DataFrame | None = None
+    balance: Balance = field(default_factory=Balance)
+    ids: list[SeenIds] = field(default_factory=list)  # of rows in groups, which may hold the same specimens
     _ordinary: tuple[float, float] = (np.inf, -np.inf)  # an answer between these is no extreme
 
     @classmethod
@@ -67,11 +71,12 @@ class TableSummary:
 
     def brief(self) -> "TableSummary":
         """Return it without any rows."""
-        return replace(self, kept=[], details=None)
+        return replace(self, kept=[], details=None, ids=[])
 
     def extend(self, later: "TableSummary") -> None:
         """Add the brief summary of a later part of the table."""
         self.counts = {name: count + later.counts[name] for name, count in self.counts.items()}
+        self.balance += later.balance
         self._add_problems(later.first_problems, later.problems)
         for status, labels in later.first_labels.items():
             self.first_labels[status] = (self.first_labels[status] + labels)[:FIRST_PROBLEMS]
@@ -89,6 +94,8 @@ class TableSummary:
 
     def add(self, rows: AnalysedRows) -> None:
         self.notices += rows.notices
+        self.balance += rows.facts.balance
+        self.ids += [each for each in rows.facts.ids if each.groups is not None]
         self._add_problems(rows.status.problems, len(rows.status.problems))
         if rows.values is None:
             return
@@ -111,7 +118,7 @@ class TableSummary:
                 at if at in wanted_columns or each.header in read else None
                 for at, each in enumerate(self.table.columns)
             ]
-            self.kept.append(replace(rows, block=rows.block.rearranged(named))[kept])
+            self.kept.append(replace(rows, block=rows.block.rearranged(named), facts=Facts())[kept])
 
     def _add_problems(self, first: pa.Table, count: int) -> None:
         if count:

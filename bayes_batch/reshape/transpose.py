@@ -16,7 +16,7 @@ import pyarrow as pa
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.tables import cells, text
-from bayes_batch.tables.block import Addresses, Block
+from bayes_batch.tables.block import Addresses, Block, Mark
 from bayes_batch.tables.table import Table, TableColumn
 
 # A column of the new table: its header, the row that it was, and the column that each of its cells was in.
@@ -26,14 +26,16 @@ Line: TypeAlias = tuple[str, int, Sequence[int | None]]
 def transpose(table: Table, lines: Sequence[Line]) -> Table:
     """Return the upright table. The old one must be short enough to be all in its head."""
     block, columns, moved = table.head, [], {}
-    flags: dict[tuple[Rule, int | None], pa.Array] = {}
+    flags: dict[tuple[Rule | Mark, int | None], pa.Array] = {}
     for index, (_, row, indexes) in enumerate(lines):
         column, moved[index] = picked(table, [row] * len(indexes), indexes)
         columns.append(column)
         for (rule, old), details in block.flags.items():
             if rule is rules.RAGGED and details[row].is_valid:
                 flags[rule, index] = details.take([row] * len(indexes))
-            elif old in indexes and details[row].is_valid:  # a cell that is merged has no one place
+            elif (
+                isinstance(rule, Rule) and old in indexes and details[row].is_valid
+            ):  # a cell that is merged has no one place
                 flags[rules.MERGED_ACROSS, index] = text.pick([None, ""], np.array(indexes) == old)
     upright = Block(tuple(columns), moved[0], moved, flags=flags)
     return replace(

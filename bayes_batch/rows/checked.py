@@ -50,6 +50,7 @@ class CheckedRows(ProblemRecorder):
         }
         self.blank = np.zeros(len(block), bool) if pooled else skipped_rows.blank_rows(layout, block, self.parsed)
         skipped_rows.set_aside(self, self.blank)
+        skipped_rows.skip_days_to_come(self, written)
         self._validate()
         for name in self.parsed:
             self._record_cells(name)

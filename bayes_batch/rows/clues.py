@@ -40,13 +40,15 @@ class Clue(Enum):
     SUMS_TO_100 = auto()  # the shares of most groups do
     PERCENT_SIGN = auto()
     UNCERTAIN = auto()  # counts or an interval
-    DAY_FIRST = auto()  # 31/03/2026
-    MONTH_FIRST = auto()
+    NOT_DMY = auto()  # 03/31/2026
+    NOT_MDY = auto()
+    NOT_YMD = auto()
     DOUBTFUL_DATE = auto()
     ZERO = auto()
     NO_FLAG = auto()  # a number other than 0 and 1
 
 
+AGAINST_ORDER = {"dmy": Clue.NOT_DMY, "mdy": Clue.NOT_MDY, "ymd": Clue.NOT_YMD}
 MARK_CLUES = {
     ".": (Clue.POINT, Clue.POINTS_BETWEEN_THOUSANDS, Clue.DOUBTFUL_POINT),
     ",": (Clue.COMMA, Clue.COMMAS_BETWEEN_THOUSANDS, Clue.DOUBTFUL_COMMA),
@@ -128,9 +130,10 @@ def _typed(column: pa.Array) -> pa.Array:
 
 def of_dates(column: pa.Array, lines: Index) -> Clues:
     days = dates.distinct_days(column)
-    shown = dict(
-        zip((Clue.DAY_FIRST, Clue.MONTH_FIRST, Clue.DOUBTFUL_DATE), dates.orders(days.dictionary), strict=True)
-    )
+    readings = dates.readings(days.dictionary)
+    fits_some = ~np.isnan(list(readings.values())).all(axis=0)
+    shown = {AGAINST_ORDER[order]: fits_some & np.isnan(each) for order, each in readings.items()}
+    shown[Clue.DOUBTFUL_DATE] = dates.are_doubtful(readings)
     firsts = {clue: int(mask.argmax()) for clue, mask in shown.items() if mask.any()}
     examples = {
         clue: ((lines[days.indices.index(at).as_py()], days.dictionary[at].as_py()),) for clue, at in firsts.items()

@@ -12,11 +12,14 @@ from bayes_batch.cells.parsing import parse
 from bayes_batch.problems import rules
 from bayes_batch.reshape.join import Lookup
 from bayes_batch.rows.clues import TableClues
+from bayes_batch.rows.filters import Filter
 from bayes_batch.spec.columns import Column, Fractions, Kind
 from bayes_batch.spec.reading_options import UNITS, ReadingOptions
 from bayes_batch.spec.request import Request
-from bayes_batch.tables.arrays import select
+from bayes_batch.spec.shape import Shape
+from bayes_batch.tables.arrays import Integers, select
 from bayes_batch.tables.block import Block, Origin
+from bayes_batch.tables.hashes import Hashes
 from bayes_batch.tables.table import TableColumn
 
 
@@ -36,7 +39,9 @@ class Binding:
 
     def parse(self, written: pa.Array, notation: "Notation") -> ParsedCells:
         codes = {word: np.nan if meaning is None else meaning for word, meaning in notation.codes}
-        return self.narrowed(parse(written, self.column.kind, notation.decimal, codes, notation.day_first))
+        return self.narrowed(
+            parse(written, self.column.kind, notation.decimal, codes, notation.date_order, notation.from_1904)
+        )
 
     def narrowed(self, parsed: ParsedCells) -> ParsedCells:
         """Return cells without the counts and limits that, for this input, say nothing of its error."""
@@ -61,13 +66,36 @@ class Notation:
     per: float = 1  # how many make 100%
     per_is_given: bool = False  # by --unit
     per_is_inferred: bool = False  # from the numbers alone, so that the user gets a notice
-    day_first: bool | None = None  # in a date such as 03/04/2026
+    date_order: str | None = None  # of a date such as 03/04/26
+    from_1904: bool = False  # whether serial numbers count their days from that year
     codes: tuple[tuple[str, float | None], ...] = ()  # what the user's own words mean; None is invalid
     codes_in_words: str = field(default="", compare=False)
 
     @property
     def unit(self) -> str:
         return next((name for name, per in UNITS.items() if per == self.per), f"per-{self.per:.0f}")
+
+
+@dataclass(frozen=True)
+class SharedOutput:
+    """The columns that tell which rows of a source have one output between them."""
+
+    when: tuple[int, ...] = ()  # days and lots
+    apart: tuple[int, ...] = ()  # shifts and products
+    others: tuple[int, ...] = ()  # in which rows that share an output are not expected to differ
+    stated: tuple[int, ...] = ()  # those of --output-per, which then serve alone
+    by_original_row: bool = False  # whether the rows that share an output were one, before they were unpivoted
+    is_sure: bool = False  # whether the user has said that the rows of a day share their output
+
+
+@dataclass(frozen=True)
+class Known:
+    """What earlier passes over all the rows have settled."""
+
+    clues: TableClues | None = None
+    since: float | None = None  # the first day of --last
+    suspects: Hashes | None = None  # of the ids that may be repeated
+    repeats: Integers | None = None  # the positions of the rows that --keep leaves out
 
 
 @dataclass(frozen=True)
@@ -89,6 +117,12 @@ class Layout:
     period: int | None = None  # the column that --period adds
     by_type: str | None = None  # what --by calls the defect type, if it names it
     crossed: Lookup | None = None  # a second table that the rows are yet to meet, once they are pooled
+    ids: tuple[tuple[int, ...], ...] = ()  # the columns of each id: one, or a study's author and year
+    default_names: Mapping[int, str] = field(default_factory=dict)  # by column, for its empty cells
+    shared_output: SharedOutput | None = None
+    region_totals: Integers | None = None  # their rows, in the table that has the people tested
+    filters: tuple[Filter, ...] = ()
+    known: Known = Known()
     notations: Mapping[tuple[str, Origin], Notation] = field(default_factory=dict)
     unit_notices: tuple[str, ...] = ()
     clues: TableClues | None = None  # what it was settled from, where the later rows have yet to bear that out
@@ -130,9 +164,17 @@ class Layout:
     @property
     def unread(self) -> list[int]:
         """Return the table's own columns that no input or option speaks for."""
-        used = {*self.names, *self.ignored, *self.joined_on, *chain(*self.named.values())}
+        used = {*self.names, *self.ignored, *self.joined_on, *chain(*self.named.values(), *self.ids)}
+        used.update(index for each in self.filters for index in (each.index, each.other) if index is not None)
+        if shared := self.shared_output:
+            used.update(shared.when, shared.apart, shared.stated)
         used.update(each.index for each in self.bindings.values() if each.index is not None)
         return [index for index, column in enumerate(self.columns) if index not in used and not column.is_added]
+
+    @property
+    def id_groups(self) -> list[int]:
+        """Return the keys within whose groups an id may stand once. A period never sets two rows apart."""
+        return [index for index in self.keys if index != self.period]
 
     def in_second_table(self, index: int | None) -> bool:
         return index is not None and self.columns[index].origin.is_second
@@ -144,6 +186,16 @@ class Layout:
     def notation(self, name: str, origin: Origin | None = None) -> Notation:
         return self.notations.get((name, origin or self.columns[self.bindings[name].index or 0].origin), Notation())
 
+    def decimal_mark(self, origin: Origin) -> str | None:
+        """Return a file's decimal mark, for its columns that are no input too."""
+        own = (self.notations[name, origin].decimal for name in self.bindings if (name, origin) in self.notations)
+        return self.options.decimal or next(own, None)
+
+    def is_of_types(self, each: Filter) -> bool:
+        """Tell whether a filter picks among defect types, so that the rows that fail it still have their output."""
+        is_a_list = self.request.shape is Shape.DEFECTS or self.counts_second_table
+        return each.index in self.named.get("defect_type", ()) and not is_a_list
+
     def parse(self, name: str, block: Block) -> ParsedCells:
         """Return what an input's cells say, each by the decimal mark of its own file."""
         binding = self.bindings[name]
@@ -152,7 +204,7 @@ class Layout:
         written = block.cells(binding.index)
         parts = block.addresses(binding.index).by_origin()
         notations = [self.notation(name, origin) for origin, _ in parts] or [Notation()]
-        if len({(each.decimal, each.day_first, each.codes) for each in notations}) == 1:
+        if len({(each.decimal, each.date_order, each.from_1904, each.codes) for each in notations}) == 1:
             return binding.parse(written, notations[0])
         parsed = ParsedCells.empty(len(block))
         for origin, rows in parts:

@@ -9,6 +9,7 @@ from bayes_batch.cells.parsed import ParsedCells
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Status
 from bayes_batch.rows import totals
+from bayes_batch.rows.facts import Matter, raise_doubt
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.columns import Kind
@@ -17,14 +18,7 @@ from bayes_batch.tables.arrays import Mask, to_mask
 from bayes_batch.tables.block import Block
 
 # The flags of whole rows, in the order in which they explain a row.
-_FLAGS = (
-    rules.OTHER_HEADER,
-    rules.RAGGED,
-    rules.SWALLOWED,
-    rules.TOTAL_ROW,
-    rules.UNLABELLED_TOTAL,
-    rules.UNEQUAL_TOTAL,
-)
+_FLAGS = (rules.OTHER_HEADER, rules.RAGGED, rules.SWALLOWED, rules.TOTAL_ROW, rules.UNLABELLED_TOTAL)
 
 
 def blank_rows(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) -> Mask:
@@ -50,7 +44,16 @@ def blank_rows(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) 
 
 def unnamed(layout: Layout, block: Block, index: int) -> Mask:
     """Return the rows whose key is empty, and is not meant to be read from above."""
-    return cells.is_empty(block.cells(index)) if index in layout.filled_down else totals.is_unwritten(block, index)
+    is_supplied = index in layout.filled_down or index in layout.default_names
+    return cells.is_empty(block.cells(index)) if is_supplied else totals.is_unwritten(block, index)
+
+
+def require_names(problems: ProblemRecorder, empty: Mask, index: int) -> None:
+    """Raise a doubt about a row with no name. Where the user has been asked already, it is an error."""
+    layout = problems.layout
+    if index not in layout.filled_down and not layout.in_second_table(index) and not layout.options.closed:
+        raise_doubt(Matter.EMPTY_NAME, problems.block, empty & problems.sound, [index])
+    problems.add(rules.EMPTY_KEY, empty, index)
 
 
 def skip_totals(problems: ProblemRecorder, among: Mask | None = None) -> None:
@@ -70,26 +73,40 @@ def set_aside(problems: ProblemRecorder, blank: Mask) -> None:
     def close(flag: rules.Rule, but: Mask | np.bool_ = np.False_) -> None:
         for (rule, index), details in block.flags.items():
             if rule == flag:
-                problems.close(rule, block.flagged(rule, index) & ~but, index, detail=details.take)
+                problems.close(flag, block.flagged(rule, index) & ~but, index, detail=details.take)
 
     problems.close(rules.NO_INPUT, block.flagged(rules.NO_INPUT), severity=of_no_input)
     for flag in _FLAGS:
         close(flag, but=blank if flag is rules.RAGGED else np.False_)  # a heading may have any number of fields
     if layout.request.of_records:
         _set_aside_among_records(problems)
-    problems.add(rules.DOUBTFUL_TOTAL, block.flagged(rules.DOUBTFUL_TOTAL))
+    if layout.region_totals is not None and (people := layout.input_columns.get("per")) is not None:
+        problems.close(rules.TOTAL_ROW, np.isin(block.addresses(people).rows, layout.region_totals))
     if layout.source is not None and block.moved:  # the source may be named by the second table
         problems.close(rules.TOTAL_ROW, totals.by_label(block, [layout.source]))
     if blank.any():
         skip_totals(problems, blank)
         if layout.source is not None:  # a source with no figures is idle, and no heading
-            blank = blank & unnamed(layout, block, layout.source)
+            blank = blank & (
+                unnamed(layout, block, layout.source)
+                | (layout.source in layout.default_names and totals.is_unwritten(block, layout.source))
+            )
         problems.close(rules.NO_INPUT, blank, severity=of_no_input)
     for rule, index in block.flags:
         if rule == rules.NO_MATCH:
             skip_totals(problems, block.flagged(rule, index))
     close(rules.NO_MATCH)
-    close(rules.MONTH_ONLY)
+    for flag in (rules.MONTH_ONLY, rules.TWO_VALUES, rules.NOT_COMPARED):
+        close(flag)
+
+
+def skip_days_to_come(problems: ProblemRecorder, parsed: Mapping[str, ParsedCells]) -> None:
+    """Skip the rows that are made ready for a later day, and have no figures yet."""
+    if "date" in parsed and (future := parsed["date"].problems.get(rules.FUTURE_DATE)) is not None:
+        figures = [each for name, each in parsed.items() if name != "date"]
+        problems.close(
+            rules.NO_INPUT, future & ~np.any([(each.numbers > 0) | each.refused for each in figures], axis=0)
+        )
 
 
 def _set_aside_among_records(problems: ProblemRecorder) -> None:

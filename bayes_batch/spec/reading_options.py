@@ -5,8 +5,14 @@ from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Annotated, Any, Literal
 
+import pandas as pd
+
 from bayes_batch.errors import UsageError
-from bayes_batch.spec.options import Option, Texts, Value, check_choices
+from bayes_batch.messages import option, worded
+from bayes_batch.spec import spans
+from bayes_batch.spec.cell_range import CellRange
+from bayes_batch.spec.conditions import Condition
+from bayes_batch.spec.options import Option, Texts, Value, check_choices, several
 from bayes_batch.spec.shape import Shape
 
 UNITS = {"proportion": 1.0, "percent": 100.0, "per-1000": 1e3, "per-100000": 1e5, "ppm": 1e6}
@@ -22,6 +28,9 @@ class ReadingOptions:
     )
     shape: Annotated[Literal[*(each.value for each in Shape)] | None, Option("What one row stands for.")] = None  # type: ignore[valid-type]
     ignore: Annotated[Texts, Option("Never read this column as an input.", "HEADER")] = ()
+    rename: Annotated[
+        Mapping[str, str], Option("In a stack, take the first header for the second.", "HEADER=HEADER")
+    ] = field(default_factory=dict)
     unit: Annotated[Mapping[str, str], Option(_UNIT_HELP, "INPUT=UNIT")] = field(default_factory=dict)
     default: Annotated[
         Mapping[str, Value], Option("A value for empty cells, or for a column that is absent.", "INPUT=VALUE")
@@ -29,7 +38,7 @@ class ReadingOptions:
     fill_down: Annotated[Texts, Option("Read an empty cell as the one above it.", "HEADER")] = ()
     ignore_case: Annotated[bool, Option("Take names that differ only in letter case for one name.")] = False
     decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark.")] = None
-    dates: Annotated[Literal["dmy", "mdy"] | None, Option("Whether the day or the month is first in 03/04/2026.")] = (
+    dates: Annotated[Literal["dmy", "mdy", "ymd"] | None, Option("The order of day, month and year in 03/04/26.")] = (
         None
     )
     code: Annotated[
@@ -42,18 +51,52 @@ class ReadingOptions:
         bool, Option("Read columns such as Old sensitivity and New sensitivity as one row for each test.")
     ] = False
     on: Annotated[Texts, Option("Match the rows of --with on this column.", "HEADER")] = ()
+    range: Annotated[
+        str | None, Option("Read only these cells, such as A5:F120. The first row is the header.", "CELLS")
+    ] = None
+    where: Annotated[Texts, Option('Keep only the rows that meet this, as in "Plant = P1".', "CONDITION")] = ()
+    last: Annotated[str | None, Option('Keep only so long before the latest date, as in "4 weeks".', "SPAN")] = None
+    pivot: Annotated[Texts, Option("Make a column of each name in the first column.", "NAMES,VALUES")] = ()
+    unpivot: Annotated[Texts, Option("Make a row of each filled cell in these columns.", "FIRST..LAST")] = ()
+    into: Annotated[Texts, Option("The headers of the two columns that --unpivot makes.", "NAMES,VALUES")] = ()
+    positive: Annotated[Texts, Option('Make a column of numbers a result, as in "Ct <= 35".', "CONDITION")] = ()
+    skip_errors: Annotated[bool, Option("Compute each group from its good rows.")] = False
+    keep: Annotated[Literal["first", "last"] | None, Option("Of the rows that have one id, count only this one.")] = (
+        None
+    )
+    count_all: Annotated[bool, Option("Count the rows and tables that only look like sums or copies of others.")] = (
+        False
+    )
+    skip_sums: Annotated[bool, Option("Skip the rows that are sums of others, whatever they are called.")] = False
+    closed: Annotated[bool, Option("Read only the columns and words that the options name, as --save does.")] = False
     strict: Annotated[bool, Option("Write no result if any row is an error. A row with no input is one.")] = False
 
+    from_a_file: frozenset[str] = frozenset()  # the options that a config file gave, which may match nothing today
+
     def __post_init__(self) -> None:
+        self.cells, self.span  # noqa: B018 (which checks them)
+        self.conditions("where"), self.conditions("positive")
+        if bool(self.unpivot) != bool(self.into):
+            raise UsageError(worded(option("unpivot"), " and ", option("into"), " go together."))
         check_choices(self)
+        if self.count_all and self.skip_sums:
+            raise UsageError(worded("Pass ", option(count_all=True), " or ", option(skip_sums=True), ", not both."))
         for value, meaning in self.code.items():
             if meaning not in MEANINGS:
                 raise UsageError(f"--code {value}={meaning}: a value can mean {', '.join(MEANINGS)}.")
 
+    @property
+    def cells(self) -> CellRange:
+        return CellRange.of(self.range)
+
+    @property
+    def span(self) -> pd.DateOffset | None:
+        return None if self.last is None else spans.of("last", self.last)
+
+    def conditions(self, name: Literal["where", "positive"]) -> list[Condition]:
+        return [Condition.of(name, each) for each in several(getattr(self, name))]
+
     def about(self, inputs: Collection[str]) -> "ReadingOptions":
         """Return the options without what they say of other inputs."""
-        kept = {
-            option: {name: each for name, each in getattr(self, option).items() if name in inputs}
-            for option in BY_INPUT
-        }
+        kept = {kind: {name: each for name, each in getattr(self, kind).items() if name in inputs} for kind in BY_INPUT}
         return replace(self, **kept)  # type: ignore[arg-type]

@@ -38,6 +38,7 @@ class Request:
     is_summed: bool = False  # whether rows are added up, so that a total among them would count twice
     pools_first: bool = False  # whether its rows are pooled before they meet each prevalence, or each region
     period: str | None = None
+    output_per: tuple[str, ...] = ()
     cutoffs: tuple[float, ...] = ()  # of scores, where the user names them
     low_is_positive: bool | None = None  # None where the user has not said
     # The inputs whose column an option of their own name chooses, as --per does.
@@ -67,6 +68,18 @@ class Request:
     @property
     def of_records(self) -> bool:
         return self.shape.is_records
+
+    @property
+    def known_names(self) -> list[str]:
+        """Return what options may call an input. `group` is any column that groups the rows."""
+        return list(dict.fromkeys([*self.columns, *(["group"] if self.by or self.grouping else [])]))
+
+    @property
+    def defaults(self) -> set[str]:
+        """Return the inputs that --default gives even where they have no column, as it does not for a name."""
+        return {
+            name for name in self.options.default if name in self.columns and self.columns[name].kind is not Kind.KEY
+        }
 
     def option_for(self, name: str) -> str:
         """Return the option that names an input's column."""

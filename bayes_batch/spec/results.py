@@ -26,6 +26,8 @@ class Result:
     formula: str = ""  # in words, for a result that the analysis's `estimates` does not give
     limit_of: str = ""  # the result whose interval it is a limit of
 
+    outlasts_its_group: bool = False  # whether a sound row keeps it where another row fails their group
+
     def limits(self, stem: str, method: str) -> tuple["Result", "Result"]:
         """Return the columns of this result's interval."""
         low, high = (

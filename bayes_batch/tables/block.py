@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum
+from enum import Enum, auto
 from math import ceil
 from typing import Any, TypeAlias
 
@@ -15,7 +15,22 @@ from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Integers, Mask, select, to_mask
 
 Index: TypeAlias = "pd.Index[Any]"
-Flags: TypeAlias = Mapping[tuple[Rule, int | None], pa.Array]
+
+
+class Mark(Enum):
+    """What is known of a row, and is no problem of its own."""
+
+    HIDDEN = auto()
+    INVALID = auto()  # a specimen or a part with no valid result
+    UNFILLED = auto()  # it has no cell in the columns that were unpivoted
+    TOTAL_AGREES = auto()
+    TOTAL_DIFFERS = auto()
+    BELOW_TOTAL = auto()
+    LOOKS_SUMMED = auto()
+    SAYS_TOTAL = auto()  # beside a name, although it is no sum
+
+
+Flags: TypeAlias = Mapping[tuple[Rule | Mark, int | None], pa.Array]
 
 
 class CellFormats(Enum):
@@ -35,6 +50,7 @@ class Origin:
     name: str | None = None  # what a message calls it, where a table has rows from several
     separator: str | None = field(default=None, compare=False)
     has_bom: bool = field(default=False, compare=False)
+    from_1904: bool = field(default=False, compare=False)  # whether its workbook counts days from that year
     formats: CellFormats = field(default=CellFormats.KNOWN, compare=False)
     titles: tuple[str, ...] = field(default=(), compare=False)  # the texts above the header
     # By column of a stack of tables, the header and the letter that this one has for it.
@@ -70,6 +86,19 @@ class Addresses:
     def per_row(self, texts: Sequence[str | None]) -> text.Piece | None:
         """Return for each row the text of its origin, given one for each origin."""
         return texts[0] if self.which is None else text.pick(texts, self.which)
+
+    @property
+    def original_rows(self) -> Integers:
+        """Return a number for each row, which the copies that follow it share."""
+        is_new = np.diff(self.rows, prepend=-2) != 0
+        if self.which is not None:
+            is_new |= np.diff(self.which, prepend=-1) != 0
+        return np.cumsum(is_new | (self.letters is not None)) - 1
+
+    def name(self, row: int) -> str:
+        """Return what a message calls a row."""
+        origin = self.origins[0 if self.which is None else self.which[row]]
+        return f"Row {self.labels[row]}" + (f" of {origin.name}" if origin.name else "")
 
     @property
     def in_second_table(self) -> Mask:
@@ -130,14 +159,20 @@ class Block:
     def addresses(self, index: int | None) -> Addresses:
         return self.lines if index is None else self.moved.get(index, self.lines)
 
-    def flagged(self, rule: Rule, index: int | None = None) -> Mask:
+    def flagged(self, rule: Rule | Mark, index: int | None = None) -> Mask:
         details = self.flags.get((rule, index))
         return np.zeros(len(self), bool) if details is None else to_mask(details.is_valid())
 
-    def flagging(self, rule: Rule, rows: Mask, index: int | None = None, detail: text.Piece = "") -> "Block":
+    def flagging(self, rule: Rule | Mark, rows: Mask, index: int | None = None, detail: text.Piece = "") -> "Block":
         if not rows.any():
             return self
         return replace(self, flags={**self.flags, (rule, index): text.where(rows, detail, None)})
+
+    def filling(self, index: int, rows: Mask, words: text.Piece | None) -> "Block":
+        """Return the block with those cells of a column read as other words."""
+        if not rows.any():
+            return self
+        return replace(self, filled={**self.filled, index: text.where(rows, words, cells.to_text(self.cells(index)))})
 
     def rearranged(self, indexes: Sequence[int | None]) -> "Block":
         """Return the block with those columns in that order. None is an empty column."""

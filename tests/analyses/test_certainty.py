@@ -77,7 +77,7 @@ def test_the_method_sheet_says_which_inputs_were_exact():
 
 def test_the_errors_of_one_test_add_along_a_chain_and_those_of_two_do_not():
     def low(second):
-        return frame(f"case,lr\na,10 (5-20)\na,{second}").bayes.update(prior=0.5).posterior_low[1]
+        return frame(f"case,lr\na,10 (5-20)\na,{second}").bayes.update(prior=0.5, by="case").posterior_low[1]
 
     assert low("10 (5-20)") == approx(25 / 26)
     odds = 100 / exp(np.hypot(log(2), log(2.5)))

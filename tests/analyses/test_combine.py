@@ -102,7 +102,7 @@ def test_one_test_combined_is_diagnostic(tests, rule):
 
 @given(tests)
 def test_a_serial_ppv_is_the_update_after_all_positives(tests):
-    chain = pd.DataFrame(tests).assign(case=1, result="positive").bayes.update(prior=0.01)
+    chain = pd.DataFrame(tests).assign(case=1, result="positive").bayes.update(prior=0.01, by="case")
     assert combined(tests, "serial").ppv == approx(chain.posterior.iloc[-1])
 
 

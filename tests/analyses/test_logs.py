@@ -43,8 +43,8 @@ def test_flags_under_a_header_that_does_not_tell_are_asked_about(header):
     assert list(piped(parts(header, 1, 0), "run --code 0=defective").table.posterior) == [0.25, 0.75]
 
 
-def test_a_part_without_an_outcome_or_a_machine_is_left_out():
-    run = piped(parts("Result", "OK", "NOK") + "A,pending\n,NOK\nTotal,31")
+def test_a_part_without_an_outcome_is_left_out():
+    run = piped(parts("Result", "OK", "NOK") + "A,pending\nA,#N/A\nTotal,31")
     assert (run.code, list(run.table.posterior[:2]), list(run.table.status)) == (3, [0.25, 0.75], ["ok", "ok", "error"])
     assert "1 part has no valid result" in run.err
 

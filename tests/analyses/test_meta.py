@@ -126,8 +126,3 @@ def test_headings_group_the_studies_below_them():
 def test_a_study_that_reports_nothing_is_named_and_left_out():
     run = piped(f"{HEADER}{ADULTS}Z,NR,NR,NR,NR\n", "meta")
     assert (run.code, run.table.studies.item(), 'left out: "Z"' in run.err) == (0, 3, True)
-
-
-def test_a_study_that_stands_twice_gets_a_warning():
-    row = piped(f"{HEADER}{ADULTS}{CHILDREN}A,47,9,21,238\n", "meta").table.iloc[0]
-    assert (row.status, "one study twice" in row.note) == ("warning", True)

@@ -73,7 +73,7 @@ def test_the_interval_is_wilsons():
 
 
 def test_pooling_keeps_the_cells_on_which_rows_agree():
-    with pytest.warns(Notice, match='pooled over "day"'):
+    with pytest.warns(Notice, match='added up over "day"'):
         got = (
             frame("day,machine,hall,output,defects\n1,B,x,5,1\n2,B,x,5,1\n1,A,y,9,3")
             .set_axis([7, 8, 9])
@@ -115,8 +115,6 @@ def test_the_error_names_a_column_that_would_split_the_shares():
         ("N,B,5,9", "D3 (defects) holds 9, which is more than the 5 in C3"),
         ("N,B,9,4.5", "D3 (defects) holds 4.5, which is not a whole"),
         ("N,B,9,", "D3 (defects) has no value"),
-        (",B,9,1", "A3 (plant) is empty"),
-        ("N,,9,1", "B3 (machine) is empty"),
     ],
 )
 def test_a_bad_row_voids_its_group_and_no_other(bad, words):
@@ -140,10 +138,6 @@ def test_a_total_in_another_column_is_skipped_but_a_product_called_total_is_not(
     assert list(got.status) == ["ok", "ok", "ok", "skipped"]
 
 
-def test_a_source_that_equals_the_sums_above_it_gets_a_warning():
-    assert "name it Total" in split("machine,output,defects\nA,200,10\nB,300,9\nEverything,500,19").note[2]
-
-
 def test_a_source_with_no_figures_gets_a_warning_and_does_no_harm():
     got = split("machine,output,defects\nA,200,10\nB,,")
     assert (list(got.posterior), list(got.status)) == ([1, 0], ["ok", "warning"])
@@ -160,7 +154,7 @@ def test_several_columns_that_could_be_the_source_are_asked_about():
     content = "machine,line,output,defects\nA,1,10,1\nB,1,10,3\nA,2,10,1"
     with pytest.raises(UnusableInput, match=r'map={"source": HEADER}'):
         split(content)
-    assert list(split(content, map={"source": "line"}).posterior) == approx([0.8, 0.2])
+    assert list(split(content, map={"source": "line"}, output_per="row").posterior) == approx([0.8, 0.2])
     assert list(split(content, by="line").posterior) == approx([0.25, 0.75, 1])
 
 

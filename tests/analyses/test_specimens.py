@@ -52,7 +52,7 @@ def test_invalid_and_empty_results_are_counted_apart_with_a_notice():
 
 
 def test_a_new_word_is_asked_about_once_and_changes_no_other():
-    content = specimens("Result,Reference", more="a,weak pos,Pos\n" * 30)
+    content = specimens("Result,Reference", more=",weak pos,Pos\n" * 30)
     run = piped(content)
     assert (run.code, run.err.count("B42")) == (4, 1)
     assert counts(piped(content, "run --code 'Weak pos=positive'")) == [[38, 3, 2, 27, 0]]
@@ -103,10 +103,10 @@ def test_records_give_what_their_cross_tabulated_counts_give(records):
 
 
 def test_each_bad_record_is_named_and_costs_only_itself():
-    content = "Lot,Result,Reference\nA,Pos,Pos\n,Pos,Pos\nA,Neg,Neg\n,Pos,Pos\nA,#N/A,Pos"
+    content = "Lot,Result,Reference\nA,Pos,Pos\nA,#REF!,Pos\nA,Neg,Neg\nA,#REF!,Pos\nA,#N/A,Pos"
     run = piped(content, "diagnostic --by Lot --problems problems.csv")
     assert (run.code, counts(run)[0]) == (3, [1, 0, 0, 1, 0])
-    assert list(pd.read_csv("problems.csv").cell) == ["A3", "A5", "B6"]
+    assert list(pd.read_csv("problems.csv").cell) == ["B3", "B5", "B6"]
 
 
 def test_groups_meet_regions_and_periods():

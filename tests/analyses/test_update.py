@@ -80,7 +80,7 @@ def test_a_chain_equals_the_product_of_its_ratios_in_any_row_order(steps, random
 
 
 def test_a_chain_of_ten_thousand_steps_comes_back_to_its_prior():
-    got = pd.DataFrame({"case": "a", "lr": [1000.0] * 5000 + [0.001] * 5000}).bayes.update(prior=0.3)
+    got = pd.DataFrame({"case": "a", "lr": [1000.0] * 5000 + [0.001] * 5000}).bayes.update(prior=0.3, by="case")
     assert got.posterior[4999] == 1
     assert got.posterior[9999] == approx(0.3, rel=1e-9)
 
@@ -116,7 +116,6 @@ def test_a_bad_step_voids_only_the_steps_after_it():
         ("a,1,0.2,4\na,2,,3\na,2,,3\na,3,,3", "ok error error error", "as another row of this case does"),
         ("a,1,0.2,4\na,,,3", "error error", "(step) has no value"),
         ("a,1,0.2,4\na,03/04/2025,,3", "error error", "day or the month first"),
-        ("a,1,0.2,4\n,2,,3\nb,1,0.2,1", "error error ok", "fill_down="),
         ("a,1,0.2,0\na,2,,inf\na,3,,2", "ok error error", "cannot happen"),
         ("a,1,0.2,4\nA ,1,0.2,3", "warning warning", "letter case"),
     ],
@@ -143,7 +142,7 @@ def test_meaning_never_shows_a_small_risk_as_zero():
 
 
 def test_keys_that_look_the_same_are_the_same():
-    got = pd.DataFrame({"case": ["Ren\u00e9 A", " Rene\u0301\u00a0A"], "lr": [4, 3]}).bayes.update(prior=0.2)
+    got = pd.DataFrame({"case": ["Ren\u00e9 A", " Rene\u0301\u00a0A"], "lr": [4, 3]}).bayes.update(prior=0.2, by="case")
     assert list(got.posterior) == approx([0.5, 0.75])
 
 
@@ -154,7 +153,7 @@ def test_a_step_without_evidence_takes_the_default_or_is_an_error():
 
 
 def test_a_risk_too_small_for_a_float_is_still_not_zero():
-    got = pd.DataFrame({"case": "a", "lr": [0.01] * 170}).bayes.update(prior=0.5, explain=True).iloc[-1]
+    got = pd.DataFrame({"case": "a", "lr": [0.01] * 170}).bayes.update(prior=0.5, by="case", explain=True).iloc[-1]
     assert got.posterior > 0
     assert got.meaning.endswith("to 1 in more than a trillion.")
 

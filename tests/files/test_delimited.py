@@ -85,7 +85,7 @@ def test_other_columns_come_back_as_written():
     labels = ["007", "NA", "5-12", "1E5", "12345678901234567890", "2025-01-25", " padded ", "1.10", 'a "b", c', "null"]
     content = io.StringIO()
     csv.writer(content).writerows([["id", "", "id", "prior", "lr"], *([each, "x", "y", "0.50", 1] for each in labels)])
-    got = piped(content.getvalue()).text
+    got = piped(content.getvalue(), "update --ungrouped").text
     assert list(got.columns[:3]) == ["id", "column_2", "id_2"]
     assert (list(got.id), set(got.prior)) == (labels, {"0.50"})
 

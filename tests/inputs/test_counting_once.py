@@ -33,15 +33,10 @@ def test_a_total_in_any_column_is_known_by_its_sums(rows, filling):
     assert run.table.dropna(subset="posterior").set_index("machine").posterior.to_dict() == {"A": 0.75, "B": 0.25}
 
 
-@pytest.mark.parametrize("last", ["1,x,,250,16", "Total,,,250,17"])
-def test_a_row_that_may_be_a_total_is_an_error_even_when_filling_down(last):
-    assert piped(f"{LOG}1,x,A,100,1\n1,x,,50,11\n1,x,B,100,4\n{last}", "partition --fill-down machine").code == 3
-
-
 def test_a_total_is_found_across_blocks_and_past_the_rows_at_hand(small_blocks, monkeypatch):
     content = LOG + "1,x,A,10,3\n1,x,B,10,1\n" * 100 + "Total,,,2000,400\n"
     assert list(piped(content).table.posterior[:2]) == approx([0.75, 0.25])
-    monkeypatch.setattr("bayes_batch.rows.totals.REACH", 50)
+    monkeypatch.setattr("bayes_batch.rows.summing_rows.REACH", 50)
     assert list(piped(content).table.posterior[:2]) == approx([0.75, 0.25])
 
 

@@ -22,6 +22,7 @@ def test_the_json_line():
     columns = {name: {"header": name, "unit": "proportion"} for name in ("sensitivity", "specificity", "prevalence")}
     counts = {"rows": 2, "ok": 1, "warning": 0, "error": 1, "skipped": 0}
     table = {"sheet": None, "analysis": "diagnostic", **counts, "columns": columns, "notices": []}
+    table["balance"] = {"rows_read": 2, "rows_counted": 1, "left_out": {"error": 1}, "columns_not_read": ["test"]}
     digest = hashlib.sha256(BAD.encode()).hexdigest()
     file = {"input": "in.csv", "sha256": digest, "output": "in.results.xlsx", "error": None, "tables": [table]}
     assert command("run in.csv --json").json == {"exit_code": 3, "version": bayes_batch.__version__, "files": [file]}

@@ -28,7 +28,7 @@ def test_a_table_split_into_files_and_stacked_equals_the_whole(parts):
     for number, rows in enumerate(parts):
         table = pd.DataFrame(rows, columns=HEADER)
         if number % 2:
-            table.set_axis(["Press", "Produced", "Scrap"], axis=1).iloc[:, ::-1].to_excel(
+            table.set_axis(["Machine", "Produced", "Scrap"], axis=1).iloc[:, ::-1].to_excel(
                 f"days/{number}.xlsx", index=False
             )
         else:
@@ -49,10 +49,11 @@ def test_each_header_has_its_own_unit_and_each_file_its_own_decimal_mark():
     assert list(bayes_batch.read("days", stack=True).bayes.partition().likelihood_used.round(9)) == [0.02, 0.03]
 
 
-def test_files_with_one_header_settle_the_order_of_dates_together():
+def test_each_file_has_its_own_order_of_dates():
     write("a.csv", "Date,Machine,Output,Defects\n03/04/2026,A,10,1")
     write("b.csv", "Date,Machine,Output,Defects\n13/05/2026,A,10,2")
-    assert list(command("partition a.csv b.csv --stack --period month -o -").table.period) == ["2026-04", "2026-05"]
+    run = answered("partition a.csv b.csv --stack --period month -o -", "--dates mdy")
+    assert list(run.table.period) == ["2026-03", "2026-05"]
 
 
 def test_sheets_are_stacked_and_a_bad_cell_is_named_in_its_own():
@@ -170,7 +171,7 @@ def test_a_good_night_is_silent():
     for day in (1, 2):
         write(
             f"in/{day}.csv",
-            f"Date,Hall,Machine,Output,Defects\n2026-01-0{day},early,A,100,{day}\n2026-01-0{day},late,A,100,2",
+            f"Date,Shift,Machine,Output,Defects\n2026-01-0{day},early,A,100,{day}\n2026-01-0{day},late,A,100,2",
         )
     write(
         "job/night.toml",

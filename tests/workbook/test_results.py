@@ -191,9 +191,9 @@ def test_a_decimal_of_hundreds_of_digits_stays_text_and_excel_does_not_flag_text
 
 def test_the_input_sheet_of_a_long_log_holds_only_its_problems(monkeypatch, small_blocks):
     monkeypatch.setattr("bayes_batch.workbook.book.LONGEST_LOG", 50)
-    book = workbook("Machine,Result\n" + "A,OK\nB,NOK\n" * 200 + ",NOK\n" + "A,NOK\n" * 99)
+    book = workbook("Machine,Result\n" + "A,OK\nB,NOK\n" * 200 + "A,#N/A\n" + "A,NOK\n" * 99)
     ((machine, _, status, *_),) = book["Input"].iter_rows(min_row=2, values_only=True)
-    assert (machine, status, book["Problems"]["C2"].hyperlink.location) == (None, "error", "'Input'!A2")
+    assert (machine, status, book["Problems"]["C2"].hyperlink.location) == ("A", "error", "'Input'!B2")
     assert "The input has 500 rows" in words_on(book["Input"])
 
 

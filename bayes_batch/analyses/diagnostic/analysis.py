@@ -12,6 +12,7 @@ from bayes_batch.analyses.analysis import Calculation, Period, dated
 from bayes_batch.analyses.diagnostic import scores, specimens
 from bayes_batch.analyses.diagnostic.prediction import LATER, Prediction
 from bayes_batch.analyses.diagnostic.results import AREA, CELLS, CUTOFF, FURTHER, INTERVALS, TARGETS, TESTED, USUAL
+from bayes_batch.analyses.logs.inputs import DAY
 from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import EntryReader, Figures
 from bayes_batch.analyses.pooling.groups import LaterInputs, ResultRows, group_recorder
@@ -117,7 +118,8 @@ class Diagnostic(Prediction):
             Input.of(specimens.REFERENCE),
             replace(records.COUNTED, optional=True),
             Input.of(specimens.VALIDITY, optional=True),
-            *dated(self.period),
+            *(dated(self.period) or ([DAY] if options.keep else [])),
+            *records.identified(options),
         )
         return replace(
             self._request(options, inputs, example, lambda _: True),
@@ -167,7 +169,7 @@ class Diagnostic(Prediction):
             pool = pool.with_problems(group_recorder(pool, layout))
             tables = later.read(pool)
             values = self._from_counts(tables, pool.sums, results, explain)
-            return tables.analysed(values, specimens.left_out(pool, layout, pool.sums))
+            return tables.analysed(values, specimens.left_out(layout, pool.sums))
 
         entries = EntryReader(later.earlier, specimens.read_rows, later.shared)
         return Calculation(results, Pooling(entries, conclude), notices, later.shown)
@@ -184,7 +186,7 @@ class Diagnostic(Prediction):
             pool = pool.with_problems(problems)
             tables = later.read(pool, among=group)
             values = self._from_counts(tables, counts, results, explain, is_chosen=bool(cutoffs.values))
-            analysed = tables.analysed(values, specimens.left_out(pool, layout, figures))
+            analysed = tables.analysed(values, specimens.left_out(layout, figures))
             names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
             return replace(analysed, details=curves.assign(group=names[curves["group"]]))
 

@@ -5,7 +5,7 @@ import numpy as np
 from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
-from bayes_batch.analyses.pooling.rows import Keys, PooledRows
+from bayes_batch.analyses.pooling.rows import Keys
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Column, Combination, Kind
@@ -46,6 +46,6 @@ def read_rows(rows: CheckedRows) -> tuple[Figures, Keys]:
     return figures, {"name": names}
 
 
-def left_out(pool: PooledRows, layout: Layout, figures: Figures) -> list[str]:
+def left_out(layout: Layout, figures: Figures) -> list[str]:
     """Return the notices of the specimens that are in no cell."""
-    return records.left_out(pool, layout, figures["n_invalid"], "specimen", "counted as invalid, outside the 2x2 table")
+    return records.left_out(layout, figures["n_invalid"], "specimen", "counted as invalid, outside the 2x2 table")

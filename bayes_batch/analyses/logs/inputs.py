@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from bayes_batch.analyses.analysis import dated
-from bayes_batch.analyses.pooling.records import COUNTED
+from bayes_batch.analyses.pooling.records import COUNTED, identified
 from bayes_batch.spec.columns import Column, Combination, Input, Kind
+from bayes_batch.spec.reading_options import ReadingOptions
 
 OUTPUT = Column("output", Kind.COUNT, "The units that the source made.")
 DEFECTS = Column(
@@ -25,6 +26,6 @@ DAY = Input.of(
 )
 
 
-def of_parts(period: str | None) -> tuple[Input, ...]:
+def of_parts(period: str | None, options: ReadingOptions) -> tuple[Input, ...]:
     """Return the inputs of a table with a row for each part."""
-    return Input.of(OUTCOME), TYPE, replace(COUNTED, optional=True), *(dated(period) or [DAY])
+    return Input.of(OUTCOME), TYPE, replace(COUNTED, optional=True), *(dated(period) or [DAY]), *identified(options)

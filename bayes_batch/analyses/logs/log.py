@@ -16,13 +16,14 @@ from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.cells import meanings
 from bayes_batch.problems.rules import Status
+from bayes_batch.rows.balance import Balance
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.forms import resolve_input
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Input
-from bayes_batch.spec.options import Texts, several
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Mask, to_mask
+from bayes_batch.tables.groups import Groups
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Log:
     runs: Runs | SecondTable | Parts | None
 
     @classmethod
-    def of(cls, layout: Layout, of_rows: Callable[[CheckedRows], dict[str, Floats]], output_per: Texts) -> "Log":
-        return cls(layout, of_rows, runs_of(layout, several(output_per)))
+    def of(cls, layout: Layout, of_rows: Callable[[CheckedRows], dict[str, Floats]]) -> "Log":
+        return cls(layout, of_rows, runs_of(layout))
 
     @property
     def added_keys(self) -> tuple[str, ...]:
@@ -63,25 +64,36 @@ class Log:
         of_run = self.runs.keys(rows) if self.runs else {}
         return figures, {"name": names, **of_run, "type": types if keeps_types else []}
 
-    def sources(self, entries: PooledRows) -> tuple[PooledRows, list[str]]:
-        """Return an entry for each source, or for each of its defect types, in time order. Notices come with it."""
+    def sources(self, entries: PooledRows) -> tuple[PooledRows, list[str], Balance]:
+        """Return an entry for each source, or for each of its defect types, in time order. Then what was counted."""
         layout, runs = self.layout, self.runs
         notices = []
         if layout.request.of_records:
-            notices = records.left_out(entries, layout, entries.sums["invalid"], "part")
+            notices = records.left_out(layout, entries.sums["n_invalid"], "part")
             entries = replace(entries, alone=records.status_apart(entries) > 0)
             entries = entries[np.flatnonzero(entries.status != Status.SKIPPED)]
-        merged = runs.merge_runs(entries, layout) if runs else entries
+        of_run = runs.of(entries, layout) if runs else Groups(np.arange(len(entries)), len(entries))
+        merged = runs.merge_runs(entries, of_run, layout) if runs else entries
+        balance = Balance()
+        if "output" in merged.sums and not layout.request.of_records:
+            output = float(np.nansum(merged.sums["output"]))
+            rows, outputs = (int(each.sums["active"].sum()) for each in (entries, merged))
+            balance = Balance(
+                output=output, outputs=outputs, rows_with_output=rows if isinstance(runs, Runs) else outputs
+            )
         groups = merged.groups("name")
         pool = merged.merged_as(groups)
         if layout.by_type:
-            run = entries.groups(*runs.by).codes if runs else np.arange(len(entries))
+            run = of_run.codes
             sizes = merged.sums["size"][run] if runs else None
             pool, told = defect_types.split(entries, pool, groups.codes[run], sizes, layout)
             notices += told
+            for each in filter(layout.is_of_types, layout.filters):
+                met, _ = replace(each, index=len(layout.columns)).tried(pool.block, layout.decimal_mark)
+                pool = pool[np.flatnonzero(met | (pool.status >= Status.ERROR))]
         if layout.period is not None:
             pool = pool[pool.in_time_order(layout)]
-        return pool, notices
+        return pool, notices, balance
 
 
 def _of_parts(rows: CheckedRows, types: Sequence[pa.DictionaryArray]) -> Figures:
@@ -92,7 +104,7 @@ def _of_parts(rows: CheckedRows, types: Sequence[pa.DictionaryArray]) -> Figures
     return {
         "output": weight * ~np.isnan(outcome),
         "defects": weight * (outcome == 1),
-        "invalid": weight * np.isnan(outcome),
+        "n_invalid": weight * np.isnan(outcome),
     }
 
 

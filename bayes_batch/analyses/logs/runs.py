@@ -10,24 +10,17 @@ from bayes_batch.analyses.logs.sums import counted, known_sum, summands
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.cells import dates
 from bayes_batch.errors import UnusableInput
-from bayes_batch.infer.headers import anatomy, naming
-from bayes_batch.infer.headers.matching import require
-from bayes_batch.infer.question import Choice, Question
-from bayes_batch.messages import option
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
-from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.facts import Matter, raise_doubt
+from bayes_batch.rows.layout import Layout, SharedOutput
 from bayes_batch.rows.recorder import figure
-from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import keys, text
 from bayes_batch.tables.arrays import Floats, Mask, to_mask
+from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.text import quoted
-
-EACH_ROW = "row"
-_WHEN = Column("date", Kind.KEY, "", also=("lot",))
-_SHIFT = Column("shift", Kind.KEY, "")
 
 TOO_MANY = Rule(
     "too-many-defects",
@@ -46,62 +39,79 @@ NOT_LOGGED = Rule(
 )
 
 
-def runs_of(layout: Layout, output_per: Sequence[str]) -> "Runs | SecondTable | Parts | None":
+def runs_of(layout: Layout) -> "Runs | SecondTable | Parts | None":
     """Return how the rows of a table share their output, if they may."""
     if layout.request.shape is Shape.PARTS:
         return Parts()
     if layout.counts_second_table:
         return SecondTable()
     amounts = [name for name in ("output", "inspected", "trials") if name in layout.bindings] or ["good"]
-    if tuple(output_per) == (EACH_ROW,) or amounts[0] not in layout.bindings:
-        return None
-    written = [column.header for column in layout.columns]
-    if output_per:
-        named = tuple(require(option("output_per"), header, written) for header in output_per)
-        return Runs(tuple(amounts), named, shifts=(), stated=True)
-    if "defect_type" not in layout.named or layout.bindings.keys().isdisjoint(("defects", "defect_rate", "events")):
-        return None
-    taken = {*layout.ignored, *layout.named["defect_type"], layout.period}
-    taken |= {each.index for each in layout.bindings.values() if each.column.kind is not Kind.DATE}
-    free = {index: anatomy.read(header) for index, header in enumerate(written) if index not in taken}
-    when = tuple(index for index, header in free.items() if naming.naming(header, _WHEN))
-    shifts = tuple(index for index, header in free.items() if naming.naming(header, _SHIFT))
-    return Runs(tuple(amounts), when, shifts, stated=False)
+    return Runs(tuple(amounts), layout.shared_output) if layout.shared_output else None
+
+
+def day_keys(block: Block, indexes: Sequence[int]) -> list[pa.DictionaryArray]:
+    """Return the keys of some columns, without any time of day."""
+    days = (dates.distinct_days(block.cells(index)) for index in indexes)
+    return [keys.encode(each.dictionary).take(each.indices) for each in days]
+
+
+def mostly_repeated(days: Groups, runs: Groups, rows: Floats | Mask) -> bool:
+    """Tell whether half or more of the rows that have company in their day have the output of another."""
+    repeating, together = (float(np.sum(rows * (each.total(rows) > 1))) for each in (runs, days))
+    return bool(repeating and 2 * repeating >= together)
 
 
 @dataclass(frozen=True)
 class Runs:
-    """A run is the rows of one source that agree in their output, date, lot, shift and file."""
+    """A run is the rows of one source that have one output between them."""
 
     amounts: tuple[str, ...]  # the inputs that a run has once
-    when: tuple[int, ...]  # the columns of dates and lots, or those of --output-per
-    shifts: tuple[int, ...]
-    stated: bool  # whether --output-per says so
+    columns: SharedOutput
 
     def keys(self, rows: CheckedRows) -> Keys:
-        lines = rows.block.lines
-        files = lines.per_row([f"{origin.file} {origin.sheet}" for origin in lines.origins])
-        file = keys.encode(text.join(text.nulls(len(rows)), files, skip_nulls=True))
+        columns, lines = self.columns, rows.block.lines
+        apart = list(map(rows.key, (*columns.apart, *columns.stated)))
+        if columns.by_original_row:
+            files = lines.per_row([f"{origin.file} {origin.sheet}" for origin in lines.origins])
+            apart.append(keys.encode(text.join(text.digits(lines.rows.to_numpy()), files or "", separator=" ")))
         return {
-            "when": [rows.key(index) for index in self.when],
-            "shift": [*map(rows.key, self.shifts), file],
+            "when": day_keys(rows.block, columns.when),
+            "apart": apart,
+            "others": list(map(rows.key, columns.others)),
             "amount": [pa.array(np.nan_to_num(rows.numbers[name])).dictionary_encode() for name in self.amounts],
         }
 
-    @property
-    def by(self) -> tuple[str, ...]:
-        return ("name", "when", "shift") if self.stated else ("name", "when", "shift", "amount")
+    def of(self, pool: PooledRows, layout: Layout) -> Groups:
+        """Return the entries by run. Equal outputs in doubt are separate, unless most rows repeat theirs."""
+        if self.columns.stated:
+            return pool.groups("name", "when", "apart")
+        runs = pool.groups("name", "when", "apart", "amount")
+        if self.columns.is_sure or self.columns.by_original_row:
+            return runs
+        rows, firsts = pool.sums["active"], runs.first_where(pool.sums["active"] > 0)[runs.codes]
+        codes = [key.indices.fill_null(-1).to_numpy() for key in pool.keys["others"]]
+        differs = [(rows > 0) & (each != each[firsts]) for each in codes]
+        twice = (rows > 1) & (pool.has("type") | (runs.total(rows > 0) > 1))
+        # For one type at a time, the output is plainly not to be summed over the types.
+        undated = ~pool.has("when") & (rows > 0) & (layout.by_type is None)
+        days, alike = pool.groups("name", "when", "apart"), runs
+        if undated.any():
+            days, alike = pool.groups("name", "apart"), pool.groups("name", "apart", "amount")
+            undated &= alike.total(rows > 0) > 1
+        doubtful = np.logical_or.reduce([twice, undated, *differs]) & (pool.status < Status.ERROR)
+        if doubtful.any() and mostly_repeated(days, alike, rows):
+            differing = [index for index, each in zip(self.columns.others, differs, strict=True) if each.any()]
+            raise_doubt(Matter.EQUAL_OUTPUTS, pool.block, doubtful, differing)
+        return Groups.of([pa.array(runs.codes).dictionary_encode()], len(pool), runs.any(doubtful))
 
-    def merge_runs(self, pool: PooledRows, layout: Layout) -> PooledRows:
+    def merge_runs(self, pool: PooledRows, runs: Groups, layout: Layout) -> PooledRows:
         """Return one entry for each run, with its output once and its defects summed."""
-        runs = pool.groups(*self.by)
-        if self.stated:
-            pool = self._with_outputs_checked(pool, layout, runs).merged_as(runs)
+        if self.columns.stated:
+            pool = self._with_outputs_checked(pool, layout, runs)
+        shared = runs.sums(pool.sums["active"] > 0) > 1
+        pool = pool.merged_as(runs)
+        if self.columns.stated or self.columns.is_sure or self.columns.by_original_row:
             shared = pool.sums["active"] > 1
-        else:
-            self._ask_if_unclear(pool, layout, runs)
-            shared = runs.sums(pool.sums["active"] > 0) > 1
-            pool = pool.merged_as(runs)
         sums = pool.sums
         rows = sums["active"]
         defects = known_sum(sums, "defects")
@@ -116,50 +126,24 @@ class Runs:
     def _with_outputs_checked(self, pool: PooledRows, layout: Layout, runs: Groups) -> PooledRows:
         """Fail the runs whose rows give different outputs."""
         problems = pool.recorder(layout)
-        amounts = pool.groups(*self.by, "amount").codes
+        amounts = pool.groups("name", "apart", "amount").codes
         differs = runs.any(amounts != amounts[runs.firsts][runs.codes]) & problems.sound
         problems.add(OUTPUT_DIFFERS, differs, layout.bindings[self.amounts[0]].index)
         return pool.with_problems(problems)
-
-    def _ask_if_unclear(self, pool: PooledRows, layout: Layout, runs: Groups) -> None:
-        """Ask the user where rows with equal outputs may be one run or several."""
-        active = pool.sums["active"] > 0
-        recurs = (pool.sums["active"] > 1) & (pool.has("type") | (runs.total(active) > 1))
-        alike = pool.groups("name", "shift", "amount")
-        is_new_type = _is_first(pool.groups("name", "shift", "amount", "type"))
-        undated = active & ~pool.has("when") & (alike.total(active & is_new_type) > 1)
-        undated &= layout.by_type is None  # for one type at a time, the output is plainly not to be summed over types
-        doubtful = (recurs | undated) & (pool.status < Status.ERROR)
-        if not doubtful.any():
-            return
-        row = int(doubtful.argmax())
-        why = "a defect type comes twice in them"
-        if undated[row]:
-            why = "no date or lot tells whether they are of one run"
-        per = [layout.columns[index].header for index in (*self.when, *self.shifts) or layout.names[-1:]]
-        raise Question(
-            f"Row {pool.block.lines.labels[row]} and others of its source have the same output, and {why}.",
-            Choice({"output_per": per}, "They share that output."),
-            Choice({"output_per": [EACH_ROW]}, "Each row has its own."),
-        )
-
-
-def _is_first(groups: Groups) -> Mask:
-    return groups.firsts[groups.codes] == np.arange(len(groups.codes))
 
 
 @dataclass(frozen=True)
 class SecondTable:
     """A run is the rows of both tables that have one key: the second gives its output, and the first its defects."""
 
-    by = ("key",)
+    def of(self, pool: PooledRows, layout: Layout) -> Groups:
+        return pool.groups("key")
 
     def keys(self, rows: CheckedRows) -> Keys:
         return {"key": [rows.key(index) for index in rows.layout.joined_on]}
 
-    def merge_runs(self, pool: PooledRows, layout: Layout) -> PooledRows:
+    def merge_runs(self, pool: PooledRows, runs: Groups, layout: Layout) -> PooledRows:
         """Return one entry for each key, with the second table's output and the first table's defects."""
-        runs = pool.groups("key")
         self._require_one_source(pool, layout, runs)
         pool = pool.merged_as(runs)
         sums = pool.sums
@@ -195,16 +179,16 @@ class SecondTable:
 class Parts:
     """A run is the parts of one source and day."""
 
-    by = ("name", "when")
+    def of(self, pool: PooledRows, layout: Layout) -> Groups:
+        return pool.groups("name", "when")
 
     def keys(self, rows: CheckedRows) -> Keys:
         layout = rows.layout
         indexes = [layout.input_columns["date"]] if "date" in layout.bindings else layout.named.get("date", ())[:1]
-        days = [dates.distinct_days(rows.block.cells(index)).dictionary_decode() for index in indexes]
-        return {"when": [keys.encode(each) for each in days]}
+        return {"when": day_keys(rows.block, indexes)}
 
-    def merge_runs(self, pool: PooledRows, layout: Layout) -> PooledRows:
-        pool = pool.merged(*self.by)
+    def merge_runs(self, pool: PooledRows, runs: Groups, layout: Layout) -> PooledRows:
+        pool = pool.merged_as(runs)
         sums = pool.sums
         made = sums["output"]
         return replace(pool, sums=sums | summands({"output": made, **counted(sums["defects"], made)}, made > 0))

@@ -16,17 +16,18 @@ from bayes_batch.analyses.diagnostic.results import FURTHER, INTERVALS, TARGETS,
 from bayes_batch.analyses.meta import studies
 from bayes_batch.analyses.pooling.entries import EntryReader, Figures
 from bayes_batch.analyses.pooling.groups import LaterInputs, group_recorder, named_rows, own_labels
+from bayes_batch.analyses.pooling.records import identified
 from bayes_batch.analyses.pooling.reducers import Gathering
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.infer.headers import anatomy
+from bayes_batch.messages import advised, left_out, option
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.reshape.headings import HEADING
-from bayes_batch.rows import skipped_rows
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.forms import resolve_input
 from bayes_batch.rows.layout import Layout
+from bayes_batch.spec.columns import Column, Combination, Input, Kind
 from bayes_batch.spec.options import Option, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
@@ -52,12 +53,10 @@ UNCOUNTED = Rule(
     "A study gives its accuracy without counts, so it cannot be pooled.",
     "{cell} has no counts, which pooling needs. Give tp, fn, fp and tn, or delete the row.",
 )
-REPEATED = Rule(
-    "repeated-study",
-    "Two rows of a group have the same name and the same counts.",
-    "{cell} has one study twice, with the same counts, and it is pooled twice. Delete one of its rows.",
-    Status.WARNING,
+STUDY = Column(
+    "id", Kind.KEY, "Names each study, which may count only once in a group.", also=("study",), several=Combination.EACH
 )
+YEAR = Input.of(Column("year", Kind.KEY, "The study's year, which is part of its name."), optional=True)
 _MEDIAN_PREVALENCE = (
     "The median of the studies' own prevalences is used. Pass --prevalence VALUE, or --prevalence study."
 )
@@ -93,8 +92,8 @@ class Meta(Prediction):
     ] = "t"
 
     def requests(self, options: ReadingOptions) -> list[Request]:
-        request = self._request(options, ACCURACY, EXAMPLE, lambda _: True)
-        return [replace(request, by=several(self.by), pools_first=True)]
+        request = self._request(options, (*ACCURACY, *identified(options, STUDY), YEAR), EXAMPLE, lambda _: True)
+        return [replace(request, by=several(self.by), is_summed=True, pools_first=True)]
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         given = layout.bindings.get("prevalence")
@@ -106,7 +105,6 @@ class Meta(Prediction):
             problems = group_recorder(pool, layout)
             test, fitted = studies.pooled(problems, groups, figures, self.confidence, by_t=self.interval == "t")
             details = _counts_of_studies(pool, layout, groups, figures)
-            problems.add(REPEATED, groups.sums(details.duplicated().to_numpy()) > 0)
             pooled = later.read(pool.with_problems(problems))
             values = {name: each[pooled.origin] for name, each in fitted.items()}
             values |= self.predict(pooled.rows, test[pooled.origin], results, DEFAULT_METHODS)
@@ -119,7 +117,6 @@ class Meta(Prediction):
 
 def _read_studies(rows: CheckedRows) -> tuple[Figures, Keys]:
     """Return each study's counts, prevalence and name, and the keys of its group."""
-    skipped_rows.skip_totals(rows)
     of_the_test = [name for name in rows.absent if name not in LATER]
     rows.close(rules.NO_INPUT, np.logical_and.reduce([rows.absent[name] for name in of_the_test]) & rows.sound)
     names = named_rows(rows)
@@ -141,12 +138,7 @@ def _counts_of_studies(pool: PooledRows, layout: Layout, groups: Groups, figures
 
 def _study_names(block: Block, layout: Layout) -> NDArray[np.object_]:
     """Name each study by its first column of words, and by its year if that has a column."""
-    years = [
-        index
-        for index, column in enumerate(layout.columns)
-        if anatomy.listed("year").intersection(anatomy.words_of(column.header)) and not column.hidden
-    ]
-    names = keys.names(block, list(dict.fromkeys(own_labels(layout)[:1] + years[:1])))
+    names = keys.names(block, list(dict.fromkeys([*own_labels(layout)[:1], *layout.named.get("year", ())])))
     by_row = text.join("Row ", pa.array(block.lines.labels.astype(str), text.TEXT))
     return text.where(cells.is_empty(names), by_row, names).to_numpy(zero_copy_only=False)
 
@@ -162,5 +154,5 @@ def _about_skipped(pool: PooledRows, layout: Layout) -> list[str]:
     names = [text.quoted(name) for name in _study_names(skipped[:_MOST_NAMED], layout)]
     if len(skipped) > _MOST_NAMED:
         names.append("others")
-    advice = "" if layout.keys else f" If they head subgroups, pass --by {HEADING}."
-    return [f"Rows without counts of their own are left out: {text.listed(names)}.{advice}"]
+    fact = left_out(f"Rows without counts of their own are left out: {text.listed(names)}.")
+    return [fact if layout.keys else advised(fact, "If they head subgroups, pass ", option(by=HEADING), ".")]

@@ -29,6 +29,7 @@ from bayes_batch.analyses.pooling.reducers import Pooling
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.messages import HEADER, advised, option
+from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind, UsualSize
 from bayes_batch.spec.options import several
@@ -70,6 +71,7 @@ class Partition(Analysis):
         *results.LIMITS,
         *results.WORSE,
         *results.CONTROL,
+        results.RATE,
         ROWS_POOLED,
     )
     answer = ("posterior",)
@@ -103,9 +105,12 @@ class Partition(Analysis):
             counted_once="output",
             is_summed=True,
             period=self.period,
+            output_per=several(self.output_per),
         )
         other = replace(usual, further_evidence=None, counted_once=None)
-        parts = replace(other, inputs=of_parts(self.period), example="part;machine;outcome\nP1;A;OK", shape=Shape.PARTS)
+        parts = replace(
+            other, inputs=of_parts(self.period, options), example="part;machine;outcome\nP1;A;OK", shape=Shape.PARTS
+        )
         defects = replace(other, inputs=(inputs.LISTED, TYPE, *dated(self.period)), shape=Shape.DEFECTS)
         return [usual] if self.evidence else [usual, parts, defects]
 
@@ -121,7 +126,7 @@ class Partition(Analysis):
         if is_a_list and "defects" not in layout.options.map:
             notices += (_NO_OUTPUT,)
         given = _results(layout)
-        log = Log.of(layout, summands.of_listed_defects if is_a_list else summands.of_rows, self.output_per)
+        log = Log.of(layout, summands.of_listed_defects if is_a_list else summands.of_rows)
         hint = posteriors.hint_for_shares(layout, table)
         of_records = layout.request.of_records
         shown = None
@@ -131,12 +136,13 @@ class Partition(Analysis):
             shown = log.shown(range(len(layout.columns)))
 
         def conclude(entries: PooledRows) -> AnalysedRows:
-            pool, told = log.sources(entries)
+            pool, told, balance = log.sources(entries)
             problems = pool.recorder(layout)
             values = posteriors.posteriors(pool, problems, {each.name for each in given}, hint, self.confidence)
             block, over = _shared_cells(pool, layout)
             pooled = bool((pool.rows > 1).any() or shown or layout.period)
-            return replace(pool.with_problems(problems), block=block).analysed(layout, values, (*told, *over), pooled)
+            rows = replace(pool.with_problems(problems), block=block).analysed(layout, values, (*told, *over), pooled)
+            return replace(rows, facts=Facts(balance=balance))
 
         reducer = Pooling(EntryReader(layout, log.read_rows, () if of_records else None), conclude)
         return Calculation(given, reducer, notices, shown, log.added_keys)
@@ -170,7 +176,7 @@ def _results(layout: Layout) -> tuple[Result, ...]:
         found = [*results.USUAL, results.COUNTED[1], *(results.LIMITS[:2] if layout.is_counted else ())]
     elif not {"defects", "good", "outcome"}.isdisjoint(layout.bindings):
         sampled = [results.INSPECTED] if "inspected" in layout.bindings else []
-        found = [*results.USUAL, *results.COUNTED, *sampled, *results.LIMITS]
+        found = [*results.USUAL, *results.COUNTED, *sampled, results.RATE, *results.LIMITS]
         if layout.is_counted:
             found += [*results.WORSE, *(results.CONTROL if layout.period else ())]
     else:
@@ -196,5 +202,10 @@ def _shared_cells(pool: PooledRows, layout: Layout) -> tuple[Block, tuple[str, .
                 over.append(quoted(layout.columns[index].header))
     if len(over) > _MOST_NAMED:
         over[_MOST_NAMED:] = [f"{len(over) - _MOST_NAMED} more"]
-    notice = f"The rows of each source are pooled over {listed(over)}. --by HEADER or --ungrouped settles it."
+    notice = advised(
+        f"The rows of each source are added up over {listed(over)}.",
+        "For an answer for each, pass ",
+        option(by=HEADER),
+        ".",
+    )
     return replace(pool.block, columns=tuple(columns)), (notice,) if over and layout.request.by is None else ()

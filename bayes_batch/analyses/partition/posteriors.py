@@ -14,8 +14,10 @@ from bayes_batch.formulas.intervals import wilson
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.facts import Matter, raise_doubt
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import ProblemRecorder, figure, of_rows
+from bayes_batch.rows.sums import of_all_others
 from bayes_batch.spec.results import Values
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import keys
@@ -51,12 +53,6 @@ NO_FIGURES = Rule(
     '{cell} holds "{value}", which has no figures in any row. It is taken to have made nothing.',
     Status.WARNING,
 )
-LOOKS_LIKE_TOTAL = Rule(
-    "looks-like-total",
-    "A source's output and defects both equal the sums of those above it.",
-    '{cell} holds "{value}", whose output and defects equal the sums above it. If it is a total, name it Total.',
-    Status.WARNING,
-)
 _ONE_POINT = 0.01 + 1e-12
 
 
@@ -71,6 +67,7 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
     if "inspected" in layout.bindings:
         uninspected = (sums["size"] == 0) & (sums["no defects"] == 0) & (sums["active"] > 0)
         problems.add(NOT_INSPECTED, uninspected & problems.sound, layout.source)
+    is_sound = problems.sound
     _void(problems, groups, pool.cause.fill_null(problems.causes()))
     problems.suppress(~problems.sound)
     if layout.request.shape is Shape.DEFECTS:
@@ -86,7 +83,7 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
         _check_shares(problems, groups, sums, by_share, whole, hint)
     values = {"prior_used": prior, "likelihood_used": likelihood}
     values |= theorem(prior, np.nan_to_num(likelihood), np.nan_to_num(good_rate), groups)
-    values["rows_pooled"] = pool.rows
+    values |= {"rate": np.where(is_sound, likelihood, np.nan), "rows_pooled": pool.rows}
     undefined = {
         "posterior": "the evidence, such as a defect, never occurs in its group",
         "posterior_if_not": "the evidence is never absent in its group",
@@ -139,13 +136,11 @@ def _check_shares(
 
 
 def _counts(problems: ProblemRecorder, groups: Groups, sums: dict[str, Floats]) -> Values:
-    """Return each source's output and defects, and warn of a source that looks like the total of those above it."""
+    """Return each source's output and defects. Raise a doubt about one that has those of all the others together."""
     output, defects = known_sum(sums, "output"), known_sum(sums, "defects")
-    output_above = groups.running_sum(np.nan_to_num(output)) - output
-    defects_above = groups.running_sum(np.nan_to_num(defects)) - defects
-    may_be_total = (groups.running_sum(np.ones(len(output))) > 2) & (not problems.layout.request.of_records)
-    is_sum = (output > 0) & (output_above == output) & (defects_above == defects)
-    problems.add(LOOKS_LIKE_TOTAL, may_be_total & is_sum, problems.layout.source)
+    layout = problems.layout
+    if not (layout.request.of_records or layout.options.count_all or layout.period):
+        raise_doubt(Matter.SUMS_THE_SOURCES, problems.block, of_all_others(np.array([output, defects]), groups))
     inspected = np.where(np.isnan(defects), np.nan, sums["size"])
     return {"output_total": output, "defects_total": defects, "inspected_total": inspected}
 

@@ -18,6 +18,13 @@ COUNTED = (
     Result("output_total", ResultStyle.WHOLE, "The source's output over all its rows."),
     Result("defects_total", ResultStyle.WHOLE, "The source's defects over all its rows."),
 )
+RATE = Result(
+    "rate",
+    ResultStyle.PROBABILITY,
+    "The source's own defect rate, which stays where another source's bad row empties the shares.",
+    "defects / inspected output",
+    outlasts_its_group=True,
+)
 INSPECTED = Result("inspected_total", ResultStyle.WHOLE, "How much of that output was inspected.")
 LIMITS = (
     *POSTERIOR.limits("posterior", "Wilson, on the source's part of the defects, widened by the dispersion"),

@@ -15,10 +15,11 @@ from bayes_batch.problems.rules import Status
 from bayes_batch.problems.table import RowStatus
 from bayes_batch.reshape.tally import tally
 from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, scattered, to_mask
-from bayes_batch.tables.block import Block
+from bayes_batch.tables.block import Block, Mark
 
 Figures: TypeAlias = dict[str, Any]  # an array for each name, with a value for each row
 _UNWEIGHTED = ("score",)  # the figures of a record that are not counts
@@ -34,9 +35,9 @@ class EntryReader:
 
     def read(self, block: Block) -> tuple[PooledRows, AnalysedRows]:
         """Return the entries, and the rows with their problems."""
-        if self.layout.request.of_records:
-            return self._read_distinct(block)
-        return self._read_each(block, np.ones(len(block)))
+        is_records = self.layout.request.of_records and len(block) > 0
+        pool, log = self._read_distinct(block) if is_records else self._read_each(block, np.ones(len(block)))
+        return pool[np.flatnonzero(pool.status != Status.ERROR)] if self.layout.options.skip_errors else pool, log
 
     def _read_distinct(self, block: Block) -> tuple[PooledRows, AnalysedRows]:
         """Read one record of each kind, weighted by how many are like it."""
@@ -51,6 +52,8 @@ class EntryReader:
             taken = np.flatnonzero(weights)
             pool, log = self._read_each(block[taken], weights[taken])
             note = scattered(log.status.note, taken, len(block))
+        if (invalid := log.block.flagged(Mark.INVALID)).any():
+            block = block.flagging(Mark.INVALID, np.isin(counted.kinds, counted.kinds[taken[invalid]]))
         status = np.zeros(len(block), np.int8)
         status[taken] = log.status.status
         return pool, replace(log, block=block, status=RowStatus(status, note, log.status.all_problems))
@@ -89,7 +92,8 @@ class EntryReader:
             differs={index: np.zeros(len(rows), bool) for index in compared},
             gaps_agree=self.shared is not None,
         )
-        return pool, AnalysedRows(block, status, None, clues=rows.clues)
+        invalid = np.broadcast_to(figures.get("n_invalid", 0) > 0, len(rows))
+        return pool, AnalysedRows(block.flagging(Mark.INVALID, invalid), status, None, facts=Facts(rows.clues))
 
 
 def _set_apart(rows: CheckedRows, keys: Keys) -> Keys:

@@ -16,7 +16,9 @@ from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.rows import skipped_rows
+from bayes_batch.rows.balance import Balance
 from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.results import Values
@@ -39,7 +41,7 @@ def named_rows(rows: CheckedRows) -> list[pa.DictionaryArray]:
     layout, second = rows.layout, rows.block.lines.in_second_table
     for index in set(layout.names) - {layout.period}:
         empty = skipped_rows.unnamed(layout, rows.block, index)
-        rows.add(rules.EMPTY_KEY, empty if layout.in_second_table(index) else empty & ~second, index)
+        skipped_rows.require_names(rows, empty if layout.in_second_table(index) else empty & ~second, index)
     return [rows.key(index) for index in layout.names]
 
 
@@ -77,9 +79,9 @@ class ResultRows:
     rows: CheckedRows  # their later inputs, and the problems that are found from here on
     origin: Integers  # the place of each among those that it was repeated from
 
-    def analysed(self, values: Values, notices: Iterable[str] = ()) -> AnalysedRows:
+    def analysed(self, values: Values, notices: Iterable[str] = (), balance: Balance = Balance()) -> AnalysedRows:
         analysed = self.pool.with_problems(self.rows).analysed(self.layout, values, notices)
-        return replace(analysed, clues=self.rows.clues)
+        return replace(analysed, facts=Facts(self.rows.clues, balance))
 
 
 @dataclass(frozen=True)

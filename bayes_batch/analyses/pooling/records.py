@@ -3,11 +3,11 @@
 import numpy as np
 
 from bayes_batch.analyses.pooling.rows import PooledRows
-from bayes_batch.problems.rules import Status
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.forms import resolve_input
 from bayes_batch.rows.layout import Layout
-from bayes_batch.spec.columns import Column, Input, Kind
+from bayes_batch.spec.columns import Column, Combination, Input, Kind
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.tables.arrays import Floats, Integers
 
 COUNT = Column(
@@ -18,6 +18,20 @@ COUNT = Column(
     alters=True,
 )
 COUNTED = Input.of(COUNT)
+ID = Column(
+    "id",
+    Kind.KEY,
+    "Names each specimen, part or patient, which may count only once.",
+    also=("case",),
+    several=Combination.EACH,
+)
+TIME = Column("time", Kind.KEY, "The time of day, for --keep.")
+
+
+def identified(options: ReadingOptions, column: Column = ID) -> tuple[Input, ...]:
+    """Return the inputs by which repeats are found, and one of them is kept."""
+    columns = (column, TIME) if options.keep else (column,)
+    return tuple(Input.of(each, optional=True) for each in columns)
 
 
 def weights(rows: CheckedRows) -> Floats:
@@ -36,17 +50,13 @@ def status_apart(pool: PooledRows) -> Integers:
     return pool.keys["apart"][0].dictionary_decode().to_numpy()
 
 
-def left_out(pool: PooledRows, layout: Layout, invalid: Floats, record: str, if_invalid: str = "left out") -> list[str]:
-    """Return a notice of each kind of record that does not count."""
-    apart = status_apart(pool)
+def left_out(layout: Layout, invalid: Floats, record: str, if_invalid: str = "left out") -> list[str]:
+    """Return a notice of the records that have no valid result."""
     is_expected = "invalid" in layout.options.code.values()  # a user who codes invalid results knows of them
-    found = [
-        (0 if is_expected else invalid.sum(), record, "no valid result", if_invalid),
-        (pool.rows[apart == Status.ERROR].sum(), record, "an error", "left out"),
-        (pool.rows[apart == Status.SKIPPED].sum(), "row", "only a heading or a total", "skipped"),
-    ]
-    return [
-        f"1 {noun} has {why}, and is {fate}." if count == 1 else f"{count:,.0f} {noun}s have {why}, and are {fate}."
-        for count, noun, why, fate in found
-        if count
-    ]
+    count = 0 if is_expected else invalid.sum()
+    fact = (
+        f"1 {record} has no valid result, and is"
+        if count == 1
+        else f"{count:,.0f} {record}s have no valid result, and are"
+    )
+    return [f"{fact} {if_invalid}."] if count else []

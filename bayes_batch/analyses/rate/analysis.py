@@ -98,13 +98,25 @@ class Rate(Analysis):
 
     def requests(self, options: ReadingOptions) -> list[Request]:
         usual = Request(self.name, (COUNTS, *TEST), EXAMPLE, options)
-        pooling = replace(usual, by=several(self.by), period=self.period, is_summed=True, pools_first=True)
+        pooling = replace(
+            usual,
+            by=several(self.by),
+            period=self.period,
+            output_per=several(self.output_per),
+            is_summed=True,
+            pools_first=True,
+        )
         if several(self.by) or self.period:
             usual = replace(pooling, inputs=(*usual.inputs, TYPE, *dated(self.period)))
         return [
             usual,
             replace(usual, inputs=(RATE_AND_SIZE, *usual.inputs[1:]), shape=Shape.RATES),
-            replace(pooling, inputs=(*of_parts(self.period), *TEST), example="part;outcome\nP1;OK", shape=Shape.PARTS),
+            replace(
+                pooling,
+                inputs=(*of_parts(self.period, options), *TEST),
+                example="part;outcome\nP1;OK",
+                shape=Shape.PARTS,
+            ),
         ]
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
@@ -126,7 +138,7 @@ class Rate(Analysis):
             )
         results += (*TOTALS, DISPERSION, ROWS_POOLED) if layout.is_counted else (*TOTALS, ROWS_POOLED)
         later = LaterInputs(layout, of_the_test)
-        log = Log.of(later.earlier, _summands, self.output_per)
+        log = Log.of(later.earlier, _summands)
         pooling = Pooling(
             EntryReader(later.earlier, log.read_rows, later.shared), partial(self._of_log, log, later, tested)
         )
@@ -135,7 +147,7 @@ class Rate(Analysis):
     def _of_log(self, log: Log, later: LaterInputs, tested: bool, entries: PooledRows) -> AnalysedRows:
         """Return the results of each group's summed counts, with limits that allow for how much its rows differ."""
         layout = later.layout
-        sources, notices = log.sources(entries)
+        sources, notices, balance = log.sources(entries)
         summed = later.read(sources.with_problems(group_recorder(sources, layout)))
         pool, rows = summed.pool, summed.rows
         events, trials = pool.sums["defects"], pool.sums["size"]
@@ -144,7 +156,7 @@ class Rate(Analysis):
         spread, divisor = spread_of(pool.sums, has_counts, by_type, rows, self.confidence)
         values = self._compute(rows, events, trials, tested, divisor)
         values |= {"events_total": events, "trials_total": trials, "dispersion": spread, "rows_pooled": pool.rows}
-        return summed.analysed(values, notices)
+        return summed.analysed(values, notices, balance)
 
     def _posterior(self, rows: CheckedRows, events: Floats, trials: Floats) -> Beta:
         if not self.is_empirical:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from bayes_batch.analyses import accuracy, proportions, words
 from bayes_batch.analyses.analysis import Analysis, By, Calculation, Evidence, Grouping, Ungrouped, grouped_by
+from bayes_batch.analyses.pooling.records import ID
 from bayes_batch.analyses.reducers import EachRow, WholeGroups
 from bayes_batch.analyses.update.chains import STEP, Chains, would_chain
 from bayes_batch.analyses.update.inputs import (
@@ -30,12 +31,13 @@ from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas import to_odds, to_probability
 from bayes_batch.formulas.intervals import around
+from bayes_batch.messages import advised, option
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.forms import resolve_input, times_evidence
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import figure
-from bayes_batch.spec.columns import NamedNumbers
+from bayes_batch.spec.columns import Input, NamedNumbers
 from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
@@ -135,7 +137,7 @@ class Update(Analysis):
     def requests(self, options: ReadingOptions) -> list[Request]:
         usual = Request(
             self.name,
-            (BELIEF, FINDING, STEP),
+            (BELIEF, FINDING, STEP, Input.of(ID, optional=True)),
             EXAMPLE,
             options,
             grouping=CASE,
@@ -161,7 +163,9 @@ class Update(Analysis):
         if not layout.keys:
             return Calculation(results, EachRow(layout, self._compute))
         header = quoted(layout.columns[layout.keys[0]].header)
-        notice = f"The rows of each {header} form a chain. --by {header} or --ungrouped settles it."
+        notice = advised(
+            f"The rows of each {header} form a chain.", "To compute each alone, pass ", option(ungrouped=True), "."
+        )
         return Calculation(
             results,
             WholeGroups(layout, self._compute, layout.keys),

@@ -5,16 +5,16 @@ from functools import reduce
 
 import numpy as np
 
-from bayes_batch.infer.question import Choice, Question
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.rows import skipped_rows
 from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.facts import Matter, raise_doubt
 from bayes_batch.rows.forms import resolve_input
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import of_rows
 from bayes_batch.spec.columns import Column, Input, Kind
-from bayes_batch.tables import keys, text
+from bayes_batch.tables import keys
 from bayes_batch.tables.arrays import Floats, Integers, Mask, latest
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
@@ -43,20 +43,6 @@ def would_chain(layout: Layout, head: Block) -> bool:
     return len(key.dictionary) < len(key) - key.null_count
 
 
-def _ask_if_unclear(layout: Layout, has_later_priors: bool) -> None:
-    """Ask the user if rows that share a name may be no chain, or if several columns could name the chain."""
-    written = [layout.columns[index].header for index in layout.rival_keys]
-    headers = [f'"{header}"' for header in written]
-    answers = [
-        *(Choice({"by": [each]}, "The rows of each are a chain.") for each in written),
-        Choice({"ungrouped": True}, "Each row is computed alone."),
-    ]
-    if has_later_priors:
-        raise Question(f"{headers[0]} repeats, and its later rows have priors too.", *answers)
-    if len(headers) > 1:
-        raise Question(f"{text.listed(headers)} could each name a case.", *answers)
-
-
 @dataclass(frozen=True)
 class Chains:
     rows: CheckedRows
@@ -83,7 +69,7 @@ class Chains:
         names = [rows.key(index) for index in layout.keys]
         groups = Groups.of(names, len(rows), alone)
         for (index, empty), twins in zip(unnamed.items(), keys.case_twins(names), strict=True):
-            rows.add(rules.EMPTY_KEY, empty & ~alone, index)
+            skipped_rows.require_names(rows, empty & ~alone, index)
             rows.add(rules.KEY_CASE, twins, index)
 
         unordered = any_unnamed & ~alone
@@ -103,7 +89,9 @@ class Chains:
             rows.add(STEP_REPEATED, repeated, rows.column_of("step"))
 
         if layout.rival_keys and later.any():
-            _ask_if_unclear(layout, has_later_priors=not stepped and bool((later & has_prior).any()))
+            is_given = has_prior | ("prior" in layout.request.fixed)
+            raise_doubt(Matter.LATER_PRIORS, rows.block, later & is_given & (not stepped), layout.rival_keys)
+            raise_doubt(Matter.RIVAL_CASES, rows.block, later & (len(layout.rival_keys) > 1), layout.rival_keys)
         return cls(rows, groups, order, starts, later, previous, unordered)
 
     def step_numbers(self) -> Floats:

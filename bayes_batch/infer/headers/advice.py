@@ -89,7 +89,11 @@ def _assumed(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> Iterato
     for wanted in request.inputs:
         given = any(name in chosen or name in request.fixed for form in wanted.forms for name in form.names)
         for column in dict.fromkeys(column for form in wanted.forms for column in form.columns):
-            if column.name not in chosen and (not given or column.name in request.options.default or column.alters):
+            if (
+                column.kind is not Kind.KEY
+                and column.name not in chosen
+                and (not given or column.name in request.options.default or column.alters)
+            ):
                 yield column
 
 

@@ -83,6 +83,11 @@ def holds_values(cells: pa.Array, kind: Kind) -> bool:
     return bool(np.count_nonzero(is_value) > np.count_nonzero(parsed.refused & ~is_value))
 
 
+def holds_numbers(cells: pa.Array, kind: Kind) -> bool:
+    """Tell whether most of a column's filled cells are numbers, with either decimal mark."""
+    return holds_values(cells, kind) or holds_values(pc.replace_substring(to_text(cells[:_LOOKED_AT]), ",", "."), kind)
+
+
 def could_be(cells: pa.Array, column: Column, header: Header) -> bool:
     """Tell whether a column's cells would do for an input, although its header does not name it."""
     if column.kind is Kind.KEY:

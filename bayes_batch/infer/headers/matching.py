@@ -30,6 +30,21 @@ def find(header: str, written: Sequence[str]) -> int | None:
     return next((index for index, name in enumerate(names) if anatomy.same(name, header)), None)
 
 
+def find_all(header: str, written: Sequence[str]) -> list[int]:
+    """Return the place of that column, or of each column from FIRST..LAST."""
+    if (index := find(header, written)) is not None:
+        return [index]
+    for dots in re.finditer(r"(?=\.\.)", header):
+        first, last = (find(each.strip(), written) for each in (header[: dots.start()], header[dots.start() + 2 :]))
+        if first is not None and last is not None:
+            return list(range(min(first, last), max(first, last) + 1))
+    return []
+
+
+def require_all(option: str, header: str, written: Sequence[str]) -> list[int]:
+    return find_all(header, written) or [require(option, each, written) for each in header.split("..")]
+
+
 def require(option: str, header: str, written: Sequence[str]) -> int:
     if (index := find(header, written)) is None:
         raise UnusableInput(worded(option, f' names "{header}", but {_headers_found(written, [header])}'))
@@ -85,7 +100,7 @@ class HeaderMatch:
         if request.grouping and request.by is not None and not request.by_adds:
             del columns[request.grouping.name]
         for name, wanted in request.mapped.items():
-            if indexes := [index for header in wanted if (index := find(header, written)) is not None]:
+            if indexes := [index for header in wanted for index in find_all(header, written)]:
                 match.candidates[name] = Candidates(list(dict.fromkeys(indexes)), Rank.MAPPED, together=True)
         for index in match.by.values() if "defect_type" in columns else ():
             if index is not None and match._holds_types(index, columns["defect_type"]):
@@ -130,7 +145,7 @@ class HeaderMatch:
             *several(request.options.ignore),
             *(header for each in request.mapped.values() for header in each),
         ]
-        taken = {*(find(header, self.written) for header in spoken_for), *self.by.values()}
+        taken = {*(index for header in spoken_for for index in find_all(header, self.written)), *self.by.values()}
         return {index: anatomy.read(each) for index, each in enumerate(self.written) if each and index not in taken}
 
     def _holds_types(self, index: int, column: Column) -> bool:
@@ -169,6 +184,8 @@ class HeaderMatch:
         if not kept:
             return
         rank = min(each.rank for each in kept.values())
+        if column.several is Combination.EACH:
+            kept = dict.fromkeys(kept, Naming(rank := Rank.NAME, 1))
         indexes = [index for index, each in kept.items() if each.rank == rank]
         if column.published and len(indexes) == 2:  # `Sensitivity` beside `Sensitivity (95% CI)`
             intervals = [index for index in indexes if naming.mentions_interval(free[index])]
@@ -176,7 +193,7 @@ class HeaderMatch:
                 self.candidates.setdefault(f"{column.name}_ci", Candidates(intervals, rank))
                 indexes.remove(intervals[0])
                 del free[intervals[0]]
-        together = indexes == factors or column.several is Combination.TOGETHER
+        together = indexes == factors or column.several in (Combination.TOGETHER, Combination.EACH)
         outranked = [index for index, each in kept.items() if each.rank > rank]
         self.candidates[column.name] = Candidates(indexes, rank, kept[indexes[0]].further, together, outranked)
         for index in indexes:
@@ -212,7 +229,7 @@ class HeaderMatch:
     @property
     def inputs(self) -> set[str]:
         """Return the inputs that the table or the options give."""
-        return {*self.candidates, *self.request.options.default, *self.request.fixed}
+        return {*self.candidates, *self.request.defaults, *self.request.fixed}
 
     @property
     def fits(self) -> bool:

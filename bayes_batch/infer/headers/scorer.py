@@ -5,23 +5,38 @@ from functools import lru_cache
 
 from bayes_batch.files.header_row import HeaderFit
 from bayes_batch.infer.headers import anatomy, naming
-from bayes_batch.infer.headers.matching import HeaderMatch, find
+from bayes_batch.infer.headers.matching import HeaderMatch, find, find_all
 from bayes_batch.infer.layouts import sideways
+from bayes_batch.infer.verbs import named_headers
+from bayes_batch.spec.cell_range import CellRange
+from bayes_batch.spec.options import several
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 
 
 class HeaderScorer:
-    def __init__(self, requests: Sequence[Request], on: Sequence[str], second_headers: Sequence[str]) -> None:
-        self._requests, self._on, self._second_headers = requests, on, second_headers
+    def __init__(
+        self,
+        requests: Sequence[Request],
+        options: ReadingOptions,
+        second_headers: Sequence[str],
+        is_second: bool = False,
+    ) -> None:
+        """The verbs and the range of the options are for the first table alone."""
+        self._requests, self._on, self._second_headers = requests, several(options.on), second_headers
+        self._reshaped = () if is_second else named_headers(options)
+        self.cells = CellRange() if is_second else options.cells
         self._named = {
-            *on,
-            *(header for request in requests for headers in request.mapped.values() for header in headers),
+            *self._on,
+            *(header for each in requests for headers in each.mapped.values() for header in headers),
         }
         self._matches = lru_cache(maxsize=256)(self._matches_of)
         self._fit = lru_cache(maxsize=1024)(self._fit_of)
 
     def fit(self, row: Sequence[str]) -> HeaderFit:
-        is_named = any(find(header, row) is not None for header in self._named)
+        if self._reshaped:
+            return HeaderFit(True, False, 2) if all(find_all(each, row) for each in self._reshaped) else HeaderFit()
+        is_named = any(find_all(header, row) for header in self._named)
         # Without the cells that name nothing, most rows of data are alike.
         telling = tuple(cell if is_named or naming.could_name_any_input(anatomy.read(cell)) else "" for cell in row)
         names = ["".join(anatomy.words_of(cell)) for cell in telling if cell]

@@ -4,14 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 
-from bayes_batch.cells.parsing import parse
 from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.messages import advised, left_out, option
 from bayes_batch.spec import vocabulary
-from bayes_batch.spec.columns import Kind
-from bayes_batch.tables import text
-from bayes_batch.tables.arrays import Floats, Mask
+from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.text import quoted
 
 _EVIDENCE = "Conditional: "
@@ -42,9 +39,9 @@ def as_headers(labels: Sequence[str], without_figures: Mask) -> Iterator[str]:
 
 
 def carried_over(rows: Sequence[Sequence[str]]) -> list[int]:
-    """Return the rows that repeat a posterior as the next stage's prior, by their label or by their figures."""
+    """Return the rows that call themselves the prior of a later stage, and so only repeat a posterior."""
     stages = pairwise(_posteriors([row[0] if row else "" for row in rows]))
-    return [at for above, below in stages for at in range(above + 1, below) if _repeats(rows[at], rows[above])]
+    return [at for above, below in stages for at in range(above + 1, below) if _is_a_prior(rows[at])]
 
 
 def notices(labels: Sequence[str], headers: Sequence[str], without_figures: Mask) -> Iterator[str]:
@@ -53,9 +50,9 @@ def notices(labels: Sequence[str], headers: Sequence[str], without_figures: Mask
     for row in np.flatnonzero(~without_figures).tolist():
         label, header = labels[row], anatomy.read(labels[row])
         if headers[row] != label:
-            yield f"The row {quoted(label)} is read as evidence. --ignore {quoted(headers[row])} drops it."
+            yield advised(f"The row {quoted(label)} is read as evidence.", option(ignore=headers[row]), " drops it.")
         elif row > last_posterior and not naming.is_known(header) and not naming.is_conditional(header):
-            yield f"The row {quoted(label)} stands below the posterior, and is not used."
+            yield left_out(f"The row {quoted(label)} stands below the posterior, and is not used.")
 
 
 def _posteriors(labels: Sequence[str]) -> list[int]:
@@ -64,13 +61,6 @@ def _posteriors(labels: Sequence[str]) -> list[int]:
     return [row for row, each in enumerate(words) if each & anatomy.listed("closing") and each <= _CONCLUSION]
 
 
-def _repeats(row: Sequence[str], posterior: Sequence[str]) -> bool:
+def _is_a_prior(row: Sequence[str]) -> bool:
     header = anatomy.read(row[0] if row else "")
-    own, above = _figures(row), _figures(posterior)
-    is_alike = 0 < len(own) == len(above) and np.allclose(own, above, rtol=0.05, atol=0)
-    return not naming.is_conditional(header) and (is_alike or not anatomy.listed("opening").isdisjoint(header.words))
-
-
-def _figures(row: Sequence[str]) -> Floats:
-    numbers = parse(pa.array(row[1:], text.TEXT), Kind.PROBABILITY, ".").numbers
-    return numbers[np.isfinite(numbers)]
+    return not naming.is_conditional(header) and not anatomy.listed("opening").isdisjoint(header.words)

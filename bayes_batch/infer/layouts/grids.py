@@ -10,7 +10,7 @@ import pyarrow as pa
 from bayes_batch.cells import meanings
 from bayes_batch.infer.headers import anatomy
 from bayes_batch.infer.question import Choice, Question
-from bayes_batch.reshape.unpivot import unpivot
+from bayes_batch.reshape.unpivot import unpivot_grid
 from bayes_batch.rows import totals
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import cells, text
@@ -74,7 +74,7 @@ class Grid:
                 Choice({"reference_in": "rows"}, "Each row is a true class, and each column a result of the test."),
             )
         in_columns = reference_in == "columns" if reference_in else across > down
-        return unpivot(
+        return unpivot_grid(
             table,
             self.across,
             self.down,

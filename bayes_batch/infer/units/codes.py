@@ -15,13 +15,13 @@ from bayes_batch.messages import MEANING, VALUE, option, worded
 from bayes_batch.rows.clues import Word
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Kind
+from bayes_batch.spec.conditions import EMPTY
 from bayes_batch.spec.reading_options import MEANINGS
 from bayes_batch.spec.request import Request
 from bayes_batch.tables import text
 from bayes_batch.tables.text import quoted
 
 _MOST_ASKED = 8
-EMPTY = "empty"  # in --code, the word for a cell with nothing in it
 _SIDES = {Kind.OUTCOME: ("defective", "good"), Kind.VALIDITY: ("valid",)}
 _MEANS = {
     "positive": "It is a positive result.",
@@ -108,6 +108,7 @@ def _by_header(header: str) -> dict[str, float]:
         if (spelled := f" {' '.join(anatomy.words_of(name))} ") in words:
             words = words.replace(spelled, " ")
             sides.add(side)
+    sides.update(side for name, side in names if len(name) > 1 and name in words and len(sides) == 1)  # PassOrFail
     if len(sides) != 1 or not anatomy.listed("negations").isdisjoint(words.split()):
         return {}
     yes_or_no = {word: meanings.known(Kind.RESULT)[word] for word in meanings.words("yes_or_no")}
@@ -115,7 +116,7 @@ def _by_header(header: str) -> dict[str, float]:
 
 
 def questions(
-    column: Column, header: str, seen: Mapping[str, Word], codes: Codes, stated: Collection[str]
+    column: Column, header: str, seen: Mapping[str, Word], codes: Codes, stated: Collection[str], was_numbers: bool
 ) -> Iterator[Question]:
     """Ask about each word that has no sure meaning. `stated` are the words that the user has given one."""
     kind = column.kind
@@ -123,7 +124,8 @@ def questions(
     unknown = [word for word in seen if word not in usual] if kind.is_coded else []
     if kind is Kind.SCORE:
         unknown = _unknown_among_scores(header, seen, codes)
-    unknown += [word for word in _doubtful(kind, seen) if word not in (*stated, *unknown)]
+    doubtful = [word for word in seen if word in _no_signal(header)] if was_numbers and holds_cycles(header) else []
+    unknown += [word for word in (*doubtful, *_doubtful(kind, seen)) if word not in (*stated, *unknown)]
     if len(unknown) > _MOST_ASKED:
         some = ", ".join(quoted(seen[word].written) for word in unknown[:4])
         yield Question(
@@ -135,7 +137,11 @@ def questions(
     for word in unknown:
         cell, value = seen[word].cell, seen[word].written or EMPTY
         what = f"holds {quoted(value)}" if word else "is empty"
-        why = "which may mean no signal or no result" if kind is Kind.SCORE else "whose meaning is not known"
+        why = (
+            "which may mean no signal or no result"
+            if kind is Kind.SCORE or word in doubtful
+            else "whose meaning is not known"
+        )
         choices = (Choice({"code": {value: each}}, _MEANS[each]) for each in (*_sides(kind), "invalid"))
         yield Question(f"{cell} ({header}) {what}, {why}.", *choices)
     if kind is Kind.OUTCOME and "" in seen and "" not in stated and not unknown and 0 not in map(usual.get, seen):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayes_batch.infer.headers import anatomy, naming
-from bayes_batch.infer.question import Choice, Question
+from bayes_batch.infer.question import Question
 from bayes_batch.infer.units import codes, percents
 from bayes_batch.messages import Blank, advised, option
-from bayes_batch.rows.clues import Clue, Clues
+from bayes_batch.rows.clues import Clues
 from bayes_batch.rows.layout import Layout, Notation
 from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.reading_options import UNITS
@@ -25,9 +25,8 @@ class Notations(NamedTuple):
 
 def infer(layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> Notations:
     """Return the units, the order of dates and the meaning of words under one file's headers."""
-    order = layout.options.dates
-    found = Notations(dict.fromkeys(by_input, Notation(day_first=order == "dmy" if order else None)), [], [])
-    for add in (_add_units, _add_meanings, _add_date_orders):
+    found = Notations(dict.fromkeys(by_input, Notation()), [], [])
+    for add in (_add_units, _add_meanings):
         add(found, layout, origin, by_input)
     return found
 
@@ -72,23 +71,11 @@ def _add_meanings(found: Notations, layout: Layout, origin: Origin, by_input: Ma
             codes_in_words=codes.in_words(kind, words, own),
         )
         asked = {word: each for word, each in words.items() if word or name not in layout.options.default}
-        found.questions.extend(codes.questions(layout.bindings[name].column, header, asked, own, stated[name]))
-
-
-def _add_date_orders(found: Notations, layout: Layout, origin: Origin, by_input: Mapping[str, Clues]) -> None:
-    for name, clues in by_input.items():
-        if layout.bindings[name].column.kind is not Kind.DATE or layout.options.dates:
-            continue
-        if bool(clues[Clue.DAY_FIRST]) != bool(clues[Clue.MONTH_FIRST]):
-            found.notations[name] = Notation(day_first=bool(clues[Clue.DAY_FIRST]))
-        elif clues[Clue.DOUBTFUL_DATE]:
-            cell, written = clues.examples[Clue.DOUBTFUL_DATE][0]
-            fact = f'{cell} ({layout.header_of(name, origin)}) holds "{written}", whose day or month may be first.'
-            found.questions.append(
-                Question(
-                    fact, Choice({"dates": "dmy"}, "The day is first."), Choice({"dates": "mdy"}, "The month is first.")
-                )
+        found.questions.extend(
+            codes.questions(
+                layout.bindings[name].column, header, asked, own, stated[name], bool(layout.options.positive)
             )
+        )
 
 
 def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> percents.Probabilities:

@@ -4,30 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
+from bayes_batch.engine import sifting
 from bayes_batch.errors import UnusableInput
-from bayes_batch.infer.question import Question
-from bayes_batch.infer.units import decimal_marks
+from bayes_batch.infer.question import Question, ReadAgain
+from bayes_batch.infer.units import date_orders, decimal_marks
 from bayes_batch.infer.units.notations import Notations, infer
 from bayes_batch.rows import clues, finding_clues
 from bayes_batch.rows.clues import Clue, Clues, TableClues
-from bayes_batch.rows.layout import Layout, Notation
+from bayes_batch.rows.layout import Known, Layout, Notation
+from bayes_batch.spec.columns import Kind
 from bayes_batch.tables.block import Origin
 from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import quoted
-
-
-class ReadAgain(UnusableInput):
-    """Later rows changed what the first ones settled. `clues` are those of all the rows that were read."""
-
-    def __init__(self, clues: TableClues) -> None:
-        super().__init__(clues)
-        self.clues = clues
-
-    def __str__(self) -> str:
-        return (
-            "Later rows differ from the first ones in their units, their decimal mark or their intervals. "
-            "Pass scan=True to read the whole table before these are settled."
-        )
 
 
 def settled(layout: Layout, table: Table, known: TableClues | None = None) -> Layout:
@@ -36,6 +24,7 @@ def settled(layout: Layout, table: Table, known: TableClues | None = None) -> La
     if found is None:
         marks = finding_clues.of_marks(layout, head)
         marked = _applied(layout, marks, ask=False)
+        head = sifting.kept(marked, head)
         parsed = {name: marked.parse(name, head) for name in layout.input_columns}
         found = clues.added(marks, finding_clues.of_values(layout, head, parsed, with_sums=True))
     return replace(
@@ -44,7 +33,7 @@ def settled(layout: Layout, table: Table, known: TableClues | None = None) -> La
 
 
 def confirm(layout: Layout, seen: TableClues) -> None:
-    """Check what was settled against the clues of more rows."""
+    """Check what was settled against the clues of more rows, which are to be read again if it was wrong."""
     if layout.clues:
         # A mark that is known to occur, and the sums of shares, are not looked for in every block.
         carried = (Clue.POINT, Clue.COMMA, Clue.SUMS_TO_100)
@@ -58,7 +47,10 @@ def confirm(layout: Layout, seen: TableClues) -> None:
             for key, notation in again.notations.items()
             if whole[key].counts or whole[key].words
         ):
-            raise ReadAgain(whole)
+            raise ReadAgain(
+                "Later rows differ from the first ones in their units, their decimal mark or their intervals.",
+                Known(whole),
+            )
         _applied(layout, whole, ask=True)
 
 
@@ -86,9 +78,18 @@ def _applied(layout: Layout, found: TableClues, ask: bool) -> Layout:
         decimal, is_shown, question = decimal_marks.infer(layout, origin, own)
         questions += [question] if question else []
         notations |= {
-            (name, origin): replace(each, decimal=decimal, decimal_is_shown=is_shown)
+            (name, origin): replace(each, decimal=decimal, decimal_is_shown=is_shown, date_order=layout.options.dates)
             for name, each in alike[key].notations.items()
         }
+        for name in (each for each in own if layout.bindings[each].column.kind is Kind.DATE):
+            order = date_orders.infer(headers[name], own[name])
+            if layout.options.dates and (origin.name is None or not isinstance(order, str)):
+                order = layout.options.dates  # in a stack, it is for the files whose own dates do not tell
+            questions += [order] if isinstance(order, Question) else []
+            settled_order = None if isinstance(order, Question) else order
+            notations[name, origin] = replace(
+                notations[name, origin], date_order=settled_order, from_1904=origin.from_1904
+            )
     if ask:
         _refuse_flags(layout, by_input)
         if questions:

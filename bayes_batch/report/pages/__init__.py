@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from bayes_batch.engine.analysed import AnalysedTable
-from bayes_batch.report import wording
+from bayes_batch.report import balance, wording
 from bayes_batch.report.alerts import Raised
 from bayes_batch.report.page import Page
-from bayes_batch.report.pages import combine, diagnostic, estimates, meta, partition, regions, specimens, update
+from bayes_batch.report.pages import combine, diagnostic, estimates, meta, partition, specimens, update
 from bayes_batch.report.sample import Sample
 from bayes_batch.report.summary import FIRST_PROBLEMS, TableSummary
+from bayes_batch.rows.balance import Fate
 from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.text import counted
@@ -46,10 +47,11 @@ def page_of(summary: TableSummary) -> Page:
             page = specimens.page(sample)
         elif make and all(name in sample for name in needed):
             page = make(sample)
-        page = replace(page, left_out=[*page.left_out, *regions.left_out(sample)])
+        page = replace(page, figures=[figure for figure in page.figures if figure.has_points])
     notices = list(filter(None, map(_without_options, summary.notices)))
     left_out = [each for each in notices if re.search("left out|skipped|passed over|is not used|has no rows", each)]
-    assumed = [*page.assumed, *_meanings(table), *(each for each in notices if each not in left_out)]
+    books = [" ".join(balance.in_words(summary)), *summary.balance.differing_totals[:3]]
+    assumed = [*books, *page.assumed, *_meanings(table), *(each for each in notices if each not in left_out)]
     assumed = [each for each in assumed if "counted as invalid" not in each]  # of which the page itself tells
     if 0 < len(notes := _merged(notes)) <= _MOST_NOTES:
         assumed += filter(None, map(_without_options, notes))
@@ -68,6 +70,10 @@ def page_of(summary: TableSummary) -> Page:
             f"{wording.some(summary.first_labels['skipped'], 3) if skipped <= 3 else counted(skipped, 'row')}."
         )
     alerts = [_alert(each) for each in summary.alerts if each.count]
+    if table.skips_errors and (errors := summary.balance.fates[Fate.ERROR]):
+        alerts.insert(
+            0, f"{counted(errors, 'row')} with an error {'is' if errors == 1 else 'are'} left out of all this."
+        )
     return replace(page, answer=[*alerts, *page.answer], assumed=assumed, left_out=[*page.left_out, *left_out])
 
 

@@ -10,9 +10,8 @@ from bayes_batch.report import wording
 from bayes_batch.report.page import PageTable
 from bayes_batch.report.sample import Sample
 from bayes_batch.spec.options import several
-from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.groups import Groups
-from bayes_batch.tables.text import counted, quoted
+from bayes_batch.tables.text import counted
 
 _SUMMED = [f"expected_{cell}{end}" for cell in ("tp", "fp", "fn", "tn") for end in ("", "_low", "_high")]
 _PER_PERSON = ("tests_per_person", "cost_per_person", "p_discordant")
@@ -22,7 +21,6 @@ def totals(sample: Sample) -> tuple[Sample, list[str]] | None:
     """Return a row for each test, and its label. A test's error is the same in every region, so the limits add up."""
     if not _can_be_summed(sample):
         return None
-    sample = sample.take(np.flatnonzero(~sample.is_total & ~_sums_the_others(sample)))
     if (groups := _by_test(sample)) is None:
         return None
     labels, people = sample.labels(with_second_table=False)[1], sample["people_tested"]
@@ -74,26 +72,6 @@ def _by_test(sample: Sample) -> Groups | None:
     if len(set(sample["people_tested"])) < 2 or prevalences[1:] or sample.table.names:
         return None
     return Groups(np.zeros(len(sample), int), 1)  # each region has a test of its own
-
-
-def _sums_the_others(sample: Sample) -> Mask:
-    """Return the first or last rows, such as Statewide, that have the people and cases of three or more others."""
-    if (groups := _by_test(sample)) is None:
-        return np.zeros(len(sample), bool)
-    is_region = ~sample.is_total
-    people = sample["people_tested"] * is_region
-    cases = people * sample["prevalence_used"]
-    place, size = groups.running_sum(np.ones(len(sample))), groups.total(np.ones(len(sample)))
-    is_half = np.isclose(2 * people, groups.total(people), 1e-4) & np.isclose(2 * cases, groups.total(cases), 0.05)
-    return is_half & ((place == 1) | (place == size)) & (groups.total(is_region) > 3)
-
-
-def left_out(sample: Sample) -> list[str]:
-    """Name any region that is taken for the total of the others."""
-    if not _can_be_summed(sample) or not (found := _sums_the_others(sample)).any():
-        return []
-    name = sample.joined(sample.naming_columns(True) or sample.naming_columns())[int(found.argmax())]
-    return [f"{quoted(name)} has as many people as all the other regions together, so it is not added to them."]
 
 
 def _labels(sample: Sample, groups: Groups, labels: Sequence[str]) -> list[str]:

@@ -40,7 +40,9 @@ def page(every: Sample) -> Page:
     shown = once.take(rows)
     labels, whole = shown.names, shown if len(set(sample.names)) == 1 else None
     predicted, names = sample, sample.names
-    can_be_summed = every.is_whole and not is_free and any(once[cell].any() for cell in FOUR_CELLS)
+    can_be_summed = (
+        every.is_whole and not (is_free or every.groups_overlap) and any(once[cell].any() for cell in FOUR_CELLS)
+    )
     if whole is None and can_be_summed and isinstance(analysis, Diagnostic):
         overall = _overall(once, analysis)
         whole = overall.first_of_each(overall["cutoff"])

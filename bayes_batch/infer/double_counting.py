@@ -10,14 +10,18 @@ import numpy as np
 
 from bayes_batch.cells import meanings
 from bayes_batch.cells.parsing import parse
-from bayes_batch.infer.headers import anatomy
-from bayes_batch.infer.question import Choice, Question
+from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.question import COUNT_ALL, Choice, Question
 from bayes_batch.reshape.stack import Part
 from bayes_batch.rows import totals
-from bayes_batch.spec.columns import Kind
-from bayes_batch.tables import cells, keys, text
+from bayes_batch.spec.columns import Column, Kind
+from bayes_batch.tables import cells, hashes, keys, text
 
 _COUNTS = ("output", "defects", "good", "inspected", "events", "trials", "count", "tp", "fp", "fn", "tn")
+
+
+_DATE = Column("date", Kind.DATE, "")
+_COMPARED_ROWS = 100_000
 
 
 def questions(parts: Sequence[Part]) -> list[Question]:
@@ -38,14 +42,35 @@ def questions(parts: Sequence[Part]) -> list[Question]:
         name = part.added.get("sheet") if part.added.get("file") != part.name else part.name.rpartition(".")[0]
         if not _summary_words().isdisjoint(anatomy.words_of(name or "")):
             doubts.setdefault(part.name, "is named like a summary of the others")
+    doubts = _with_rows_of_another(rest) | doubts
     return [
-        Question(
-            f"{name} {why}.",
-            Choice({"without": [name]}, "It is left out."),
-            Choice({"count_all": True}, "It counts, like all the others."),
-        )
+        Question(f"{name} {why}.", Choice({"without": [name]}, "It is left out."), COUNT_ALL)
         for name, why in doubts.items()
     ]
+
+
+def _with_rows_of_another(parts: Sequence[Part]) -> dict[str, str]:
+    """Return the tables of dated counts that have a row, cell for cell, which an earlier one has too."""
+    found: dict[str, str] = {}
+    seen: dict[int, str] = {}
+    for part in parts:
+        block = part.sample[:_COMPARED_ROWS]
+        is_dated = any(naming.naming(anatomy.read(each.header), _DATE) for each in part.columns)
+        counts = [index for index, key in enumerate(part.keys) if input_of(key) in _COUNTS]
+        if not is_dated or len(counts) < 2:
+            continue
+        in_order = [block.columns[index] for index in np.argsort(list(map(str, part.keys)))]
+        is_data = np.logical_and.reduce([text.matches(cells.to_text(block.columns[index]), r"^\d") for index in counts])
+        is_data &= text.matches(cells.to_text(block.columns[counts[0]]), "[1-9]") & ~totals.by_label(
+            block, range(len(in_order))
+        )
+        own = dict(
+            zip(hashes.of_rows(in_order, len(block))[is_data].tolist(), block.lines.labels[is_data], strict=True)
+        )
+        if shared := next((each for each in own if each in seen), None):
+            found[part.name] = f"has in its row {own[shared]} a row of {seen[shared]} again"
+        seen |= dict.fromkeys(own, part.name)
+    return found
 
 
 @cache

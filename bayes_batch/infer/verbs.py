@@ -1,0 +1,56 @@
+"""The columns that --pivot, --unpivot and --positive name, found in a table."""
+
+from functools import partial
+
+from bayes_batch.engine.reshaping import Verb
+from bayes_batch.errors import UsageError
+from bayes_batch.infer import filters
+from bayes_batch.infer.headers.matching import find_all, require, require_all
+from bayes_batch.infer.units import codes
+from bayes_batch.messages import option, worded
+from bayes_batch.reshape.pivot import pivot
+from bayes_batch.reshape.unpivot import unpivot
+from bayes_batch.rows.filters import as_results
+from bayes_batch.spec.options import Texts, several
+from bayes_batch.spec.reading_options import ReadingOptions
+from bayes_batch.tables.table import Table
+
+
+def pivoted(table: Table, options: ReadingOptions) -> Table:
+    names, values = (require(option("pivot"), each, table.headers) for each in pair("pivot", options.pivot))
+    ignored = {index for each in several(options.ignore) for index in find_all(each, table.headers)}
+    return pivot(table, names, values, ignored)
+
+
+def row_by_row(table: Table, options: ReadingOptions) -> tuple[Verb, ...]:
+    """Return the verbs that every block goes through, before its columns are matched to inputs."""
+    verbs: list[Verb] = []
+    if options.unpivot:
+        named = (
+            index for each in several(options.unpivot) for index in require_all(option("unpivot"), each, table.headers)
+        )
+        ignored = {index for each in several(options.ignore) for index in find_all(each, table.headers)}
+        indexes = [index for index in dict.fromkeys(named) if index not in ignored]
+        verbs.append(partial(unpivot, indexes=indexes, into=pair("into", options.into)))
+        table = verbs[-1](table)
+    for condition in options.conditions("positive"):
+        found = filters.of("positive", condition, table, options)
+        if not found.bounds:
+            raise UsageError(worded(option("positive"), ' compares a column with a number, as in "Ct <= 35".'))
+        spares_zero = codes.holds_cycles(table.headers[found.index])
+        verbs.append(partial(as_results, positive=found, decimal=options.decimal, spares_zero=spares_zero))
+    return tuple(verbs)
+
+
+def named_headers(options: ReadingOptions) -> tuple[str, ...]:
+    """Return the headers by which the header row is known, where it names no inputs before it is reshaped."""
+    return pair("pivot", options.pivot) if options.pivot else several(options.unpivot)
+
+
+def pair(name: str, value: Texts) -> tuple[str, ...]:
+    """Return the two headers of NAMES,VALUES, which may be given as one text or as two."""
+    given = several(value)
+    found = given if given[1:] else tuple(each.strip() for each in given[0].split(","))
+    if len(found) != 2 or found[0] == found[1] or not all(found):
+        raise UsageError(worded(option(name), " takes two headers, with a comma between them."))
+    return found

@@ -1,0 +1,85 @@
+"""What became of each row of a table, so that the rows can be seen to add up."""
+
+from collections import Counter
+from dataclasses import dataclass, field, fields
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayes_batch.problems import rules
+from bayes_batch.problems.table import RowStatus
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Integers, Mask
+from bayes_batch.tables.block import Block, Mark
+
+
+class Fate(IntEnum):
+    """Of a row's several copies, the one with the lowest fate speaks for it."""
+
+    COUNTED = 0
+    INVALID = 1
+    ERROR = 2
+    TOTAL = 3
+    HEADING = 4
+    REPEAT = 5
+    FILTERED = 6
+    EMPTY = 7
+
+
+_TOTALS = pa.array([rules.TOTAL_ROW.code, rules.UNLABELLED_TOTAL.code], text.TEXT)
+
+
+@dataclass(frozen=True)
+class Balance:
+    fates: Counter[Fate] = field(default_factory=Counter)
+    hidden: int = 0  # of the rows that are counted
+    output: float = 0
+    outputs: int = 0  # how many figures that output is the sum of
+    rows_with_output: int = 0
+    agreeing_totals: int = 0
+    differing_totals: tuple[str, ...] = ()  # each in words, with both figures
+
+    def __add__(self, other: "Balance") -> "Balance":
+        return Balance(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
+
+    @property
+    def rows_read(self) -> int:
+        return self.fates.total()
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        return {fate.name.lower(): count for fate, count in sorted(self.fates.items()) if fate is not Fate.COUNTED}
+
+    @classmethod
+    def of(cls, block: Block, fates: Integers) -> "Balance":
+        """Count the rows of the user's table behind a block, each of them once."""
+        if not len(block):
+            return cls()
+        firsts = np.flatnonzero(np.diff(block.lines.original_rows, prepend=-1))
+        own = ~block.lines.in_second_table[firsts]
+        found = np.minimum.reduceat(fates, firsts)[own] if fates.any() else fates[firsts][own]
+        counts = np.bincount(found, minlength=len(Fate))
+
+        def marked(mark: Mark) -> Mask:
+            return block.flagged(mark)[firsts][own] if (mark, None) in block.flags else np.zeros(0, bool)
+
+        differing = block.flags.get((Mark.TOTAL_DIFFERS, None), text.nulls(0)).drop_null().unique()
+        return cls(
+            +Counter(dict(zip(Fate, counts.tolist(), strict=True))),
+            hidden=int(np.count_nonzero(found[np.flatnonzero(marked(Mark.HIDDEN))] == Fate.COUNTED)),
+            agreeing_totals=int(marked(Mark.TOTAL_AGREES).sum()),
+            differing_totals=tuple(differing.to_pylist()),
+        )
+
+
+def fates_of(block: Block, status: RowStatus) -> Integers:
+    """Return the fate of each row that has been read."""
+    fates = np.array([Fate.COUNTED, Fate.COUNTED, Fate.ERROR, Fate.HEADING], np.int8)[status.status]
+    if (Mark.INVALID, None) in block.flags:
+        fates[block.flagged(Mark.INVALID)] = Fate.INVALID
+    if len(problems := status.all_problems):
+        totals = problems.filter(pc.is_in(problems["code"], _TOTALS))["position"].to_numpy()
+        fates[np.isin(block.positions, totals) & (fates == Fate.HEADING)] = Fate.TOTAL
+    return fates
