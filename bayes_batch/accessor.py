@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Callable
+from copy import deepcopy
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 import pandas as pd
 
 from bayes_batch import api
+from bayes_batch.errors import UsageError
 from bayes_batch.frames.analysing import FrameJob
+from bayes_batch.frames.tables import RECORD
 from bayes_batch.spec.options import Texts
 
 Keywords = ParamSpec("Keywords")
@@ -42,6 +45,13 @@ class BayesAccessor:
     def check(self, analysis: str | None = None, **options: Any) -> pd.DataFrame:
         """Return the table's problems, under the analysis named or else the one that its headers fit."""
         return FrameJob.of(analysis, **options).check(self._frame)
+
+    def reading(self) -> dict[str, Any]:
+        """Return the keywords that repeat a result's analysis on another frame, and let it infer nothing."""
+        record = self._frame.attrs.get(RECORD, {})
+        if "reading" not in record:
+            raise UsageError(record.get("unsaved", "This takes the result of an analysis."))
+        return deepcopy(record["reading"])
 
     def to_workbook(
         self,

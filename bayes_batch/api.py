@@ -41,6 +41,7 @@ class TableOptions(TypedDict, total=False):
     count_all: bool
     skip_sums: bool
     closed: bool
+    columns: Texts
     with_: pd.DataFrame
     on: Texts
     errors: Literal["raise", "flag"]

@@ -58,6 +58,10 @@ class NoSuchSheet(UnusableInput):
     """A workbook lacks the sheet that was named."""
 
 
+class Unsaved(UnusableInput):
+    """A reading cannot be written as options."""
+
+
 class UnwritableOutput(BayesBatchError, OSError):
     """A result cannot be stored where it was asked for."""
 

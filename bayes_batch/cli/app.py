@@ -14,7 +14,6 @@ from bayes_batch.cli import config
 from bayes_batch.cli.help import CONCERNS, GroupedCommand
 from bayes_batch.errors import BayesBatchError, UsageError
 from bayes_batch.jobs import outputs
-from bayes_batch.jobs.options import OutputOptions
 from bayes_batch.spec.options import DeclaredOption, declared
 from bayes_batch.version import VERSION
 from bayes_batch.workbook.package import OutputKind
@@ -65,8 +64,6 @@ def _parameter(each: DeclaredOption, heading: str | None = None) -> Parameter:
 
 def _add_command(name: str, purpose: str | None, analyses: Sequence[type[Analysis]], writes: bool = True) -> None:
     headings = dict.fromkeys(analyses, "The analysis") | CONCERNS
-    if not writes:
-        del headings[OutputOptions]
     by_name = {} if len(analyses) == 1 else {config.ANALYSIS.name: (config.ANALYSIS, "The analysis")}
     for owner, heading in headings.items():
         for each in declared(owner):

@@ -12,15 +12,14 @@ from bayes_batch.errors import UsageError
 from bayes_batch.files.locations import Location, is_url, located
 from bayes_batch.files.remote import Url
 from bayes_batch.jobs import outputs
-from bayes_batch.jobs.options import OutputOptions
 from bayes_batch.messages import CHOICE
-from bayes_batch.spec.options import DeclaredOption, Option, declared, several
+from bayes_batch.spec.options import DeclaredOption, Option, several
 from bayes_batch.tables.text import listed
 
 _INPUTS = DeclaredOption("inputs", Option("", "INPUT"), (), ())
 CONFIG = DeclaredOption("config", Option("Take these options, and `inputs`, from a TOML file.", "FILE"), None, ())
 ANALYSIS = DeclaredOption("analysis", Option("The analysis. Default: the one that fits."), None, tuple(BY_NAME))
-_PATHS = ("inputs", "output", "with_", "problems", "plots")
+_PATHS = ("inputs", "output", "with_", "problems", "plots", "save")
 
 
 def typed(options: Sequence[DeclaredOption], inputs: Sequence[str] | None, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,12 +43,8 @@ def settings(options: Sequence[DeclaredOption], typed: Mapping[str, Any]) -> dic
     """Return those options over the ones of their config file."""
     if "config" not in typed:
         return dict(typed)
-    # `check` takes the config file of the job that it tries out, and passes over what is about the result.
-    spare = [each for each in declared(OutputOptions) if each not in options]
     path = located(typed["config"])
-    found = _read(path, [_INPUTS, ANALYSIS, *options, *spare])
-    for each in spare:
-        found.pop(each.name, None)
+    found = _read(path, [_INPUTS, ANALYSIS, *options])
     for name, value in typed.items():
         found[name] = found.get(name, {}) | value if isinstance(value, Mapping) else value
     del found["config"]

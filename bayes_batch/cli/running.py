@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from bayes_batch.analyses import BY_NAME
-from bayes_batch.cli import config, questions
+from bayes_batch.cli import config, questions, saving
 from bayes_batch.cli.terminal import Terminal
 from bayes_batch.errors import BayesBatchError, UsageError
 from bayes_batch.files.atomic import explained, send
@@ -36,14 +36,23 @@ def run(
                     raise
                 Terminal.fail(str(error))  # an answer was mistyped, and is asked for again
             else:
+                if job.report.save:
+                    saving.require_free(job.report.save, settings)
                 with Terminal(job, partial(_with_placeholders, name, typed, settings)) as terminal:
                     batch.run(job, terminal, report)
                 if not (question := terminal.question):
                     break
                 before, known = typed, settings
             typed = _answered(before, known, questions.ask(question, Terminal.say))
+        saved_as = settings.get("save")
         if typed != first:
             Terminal.say(f"Next time, run:\n{questions.command_line(name, typed)}")
+            saved_as = saved_as or (report.readings and not report.questions and questions.where_to_save())
+        if saved_as:
+            saving.save(saved_as, options, {"analysis": name} | settings if name in BY_NAME else settings, report)
+            Terminal.say(
+                f"Saved {saved_as}" + (", with the open questions as lines to fill in." if report.questions else "")
+            )
     except BayesBatchError as error:
         report.error = str(error)
         report.codes.add(error.exit_code)

@@ -48,6 +48,7 @@ class AnalysedTable:
     shape: Shape = Shape.FIGURES
     read_columns: tuple[OwnColumn, ...] = ()  # of the rows that are read, before they are pooled
     skips_errors: bool = False
+    groups_overlap: bool = False  # whether a specimen is known to stand in two groups
     not_read: tuple[str, ...] = ()  # the headers of the columns that enter no number
     rows: Iterable[AnalysedRows] = ()  # which are computed as they are asked for, and only once
 

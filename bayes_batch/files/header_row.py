@@ -11,7 +11,7 @@ import numpy as np
 from bayes_batch import limits
 from bayes_batch.spec.cell_range import CellRange
 from bayes_batch.tables import cells
-from bayes_batch.tables.block import Addresses, Block, Origin
+from bayes_batch.tables.block import Addresses, Block, Mark, Origin
 from bayes_batch.tables.table import Table, TableColumn, column_letter
 
 SEARCHED_ROWS = 50
@@ -168,11 +168,16 @@ def table_under(
 
 
 def _within(blocks: Iterable[Block], columns: Sequence[int], bottom: int | None) -> Iterator[Block]:
-    for block in blocks:
+    held = None
+    for block in filter(len, (_without_empty_rows(each.rearranged(columns)) for each in blocks)):
         count = len(block) if bottom is None else int(np.count_nonzero(block.lines.labels <= bottom))
-        yield block.rearranged(columns)[:count]
+        if count:
+            yield from [held] if held else []
+            held = block[:count]
         if count < len(block):
-            return
+            held = held and held.flagging(Mark.ABOVE_THE_CUT, np.arange(len(held)) == len(held) - 1)
+            break
+    yield from [held] if held else []
 
 
 def _without_empty_columns(table: Table) -> Table:

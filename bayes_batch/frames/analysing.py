@@ -6,7 +6,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,16 +16,22 @@ import pyarrow as pa
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
-from bayes_batch.errors import InvalidRows, Notice, UnusableInput, UsageError
+from bayes_batch.engine.plan import Plan
+from bayes_batch.errors import InvalidRows, Notice, Unsaved, UnusableInput, UsageError
 from bayes_batch.frames.results import gathered, problem_frame, to_frame
-from bayes_batch.frames.tables import to_table
+from bayes_batch.frames.tables import RECORD, to_table
+from bayes_batch.infer import closing
 from bayes_batch.infer.question import ReadAgain
 from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.problems.rules import Status
+from bayes_batch.rows import ids
+from bayes_batch.rows.balance import Fate
+from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Known
 from bayes_batch.spec.keywords import as_keywords, in_keywords
 from bayes_batch.spec.options import declared
 from bayes_batch.spec.reading_options import ReadingOptions
+from bayes_batch.tables.text import counted
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
 
@@ -69,7 +75,7 @@ class FrameJob:
 
     def check(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = self._within_range(frame)
-        return self._run(frame, lambda table: problem_frame([rows.status.problems for rows in table.rows]))
+        return self._run(frame, lambda table, _: problem_frame([rows.status.problems for rows in table.rows]))
 
     def _within_range(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return a part of a frame, whose cells are named as in a sheet: the header is row 1."""
@@ -82,32 +88,45 @@ class FrameJob:
             raise UnusableInput("The range holds no rows of data.")
         return inside if top == 1 else inside.iloc[top - 1 :].set_axis(inside.iloc[top - 2].fillna("").tolist(), axis=1)
 
-    def result(self, frame: pd.DataFrame, table: AnalysedTable) -> pd.DataFrame:
+    def result(self, frame: pd.DataFrame, table: AnalysedTable, plan: Plan | None = None) -> pd.DataFrame:
         """Return the rows of a table, which was made of that frame, as a frame with their results."""
         problems: list[pa.Table] = []
         notices: list[str] = []
+        facts: list[Facts] = []
 
         def with_results() -> Iterator[AnalysedRows]:
             for rows in table.rows:
                 notices.extend((*rows.notices, *rows.facts.balance.differing_totals))
                 problems.append(rows.status.problems)
+                facts.append(replace(rows.facts, suspects=()))
                 if rows.values is not None:
                     yield rows
 
         done, numbers = gathered(table, with_results(), frame)
         announce(notices)
+        seen = sum(facts, Facts())
         if self.errors == "raise" and any((rows.status.status == Status.ERROR).any() for rows in done):
             raise InvalidRows(problem_frame(problems))
-        return to_frame(table, done, numbers, frame, self.second)
+        if table.skips_errors and (errors := seen.balance.fates[Fate.ERROR]):
+            announce([f"{counted(errors, 'row')} with an error: left out."])
+        result = to_frame(table, done, numbers, frame, self.second)
+        record = result.attrs[RECORD]
+        record |= {"balance": seen.balance.as_record(), "groups overlap": ids.groups_overlap(seen.ids)}
+        if plan:
+            try:
+                record["reading"] = closing.reading_of(plan.layout, plan.analysis, seen.clues)
+            except Unsaved as error:
+                record["unsaved"] = str(error)
+        return result
 
-    def _run(self, frame: pd.DataFrame, finish: Callable[[AnalysedTable], pd.DataFrame]) -> pd.DataFrame:
+    def _run(self, frame: pd.DataFrame, finish: Callable[[AnalysedTable, Plan], pd.DataFrame]) -> pd.DataFrame:
         table = to_table(frame)
         known = Known()
         while True:
             try:
                 with in_keywords():
-                    analysed = self.selector.plan(table, self.explain, known=known).run(table)
-                    result = finish(analysed)
+                    plan = self.selector.plan(table, self.explain, known=known)
+                    result = finish(analysed := plan.run(table), plan)
             except ReadAgain as again:
                 known = again.known
             else:

@@ -22,6 +22,8 @@ from bayes_batch.report import plotting
 from bayes_batch.report.pages import page_of
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.reshape.fill_down import fill_down
+from bayes_batch.rows.balance import Balance
+from bayes_batch.rows.facts import Facts
 from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.spec.options import Texts, several
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
@@ -79,6 +81,7 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
     source = [headers.index(record["source"])] if record["source"] in headers else []
     read = {each["header"] for each in record["inputs"]}
     labels = [index for index, header in enumerate(headers) if header not in read and not columns[index].hidden]
+    balance = Balance.from_record(record["balance"]) if "balance" in record else Balance()
     details = record["details"] and pd.DataFrame(**json.loads(record["details"]))
     return AnalysedTable(
         analysis,
@@ -91,7 +94,10 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         tuple(record["options"]),
         tuple(record["notices"]),
         shape=Shape(record["shape"] or Shape.FIGURES),
-        rows=[AnalysedRows(block, _row_status(result, headers), values, details=details)],
+        skips_errors=record.get("skips errors", False),
+        groups_overlap=record.get("groups overlap", False),
+        not_read=tuple(record.get("not read", ())),
+        rows=[AnalysedRows(block, _row_status(result, headers), values, facts=Facts(balance=balance), details=details)],
     )
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.frames.tables import RECORD, header_of
+from bayes_batch.messages import fact_of
 from bayes_batch.parallel import in_order
 from bayes_batch.problems.rules import STATUSES
 from bayes_batch.problems.table import PROBLEM_COLUMNS, in_row_order
@@ -133,9 +134,11 @@ def _record(table: AnalysedTable, details: pd.DataFrame | None) -> dict[str, Any
         "analysis": table.analysis.name,
         "analysis options": chosen(table.analysis),
         "options": list(table.options),
-        "notices": list(table.notices),
+        "notices": list(map(fact_of, table.notices)),
         "columns": [vars(column) for column in table.columns],
         "shape": str(table.shape),
+        "not read": list(table.not_read),
+        "skips errors": table.skips_errors,
         "details": None if details is None else details.to_json(orient="split", index=False),
         "results": [result.name for result in table.results],
         "inputs": [vars(each) for each in table.inputs],

@@ -59,7 +59,8 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
             form.names for each in request.inputs for form in each.forms if form not in match.forms(each)
         ),
         keys=keys,
-        rival_keys=() if request.grouping and request.grouping.name in options.map else rivals,
+        rival_keys=() if request.grouping and request.grouping.name in options.map and not options.closed else rivals,
+        grouped_by=next(iter(rivals), None),
         source=source,
         named=named,
         labels=_labels(table, keys if source is None else (*keys, source), {each.index for each in bindings.values()}),

@@ -13,12 +13,12 @@ from bayes_batch.cells.parsing import parse_option
 from bayes_batch.engine import reshaping, sifting
 from bayes_batch.engine.plan import Plan, result_columns
 from bayes_batch.errors import UnusableInput, UsageError
-from bayes_batch.infer import doubts, filters, regions, repeats, shared_outputs
+from bayes_batch.infer import closing, doubts, filters, regions, repeats, shared_outputs
 from bayes_batch.infer.headers import missing_inputs
 from bayes_batch.infer.headers.matching import HeaderMatch, find, find_all
 from bayes_batch.infer.headers.naming import Rank
 from bayes_batch.infer.headers.scorer import HeaderScorer
-from bayes_batch.infer.layouts import rival_tests, sideways
+from bayes_batch.infer.layouts import bayes_rows, rival_tests, sideways
 from bayes_batch.infer.layouts.grids import Grid
 from bayes_batch.infer.question import ask, unmatched
 from bayes_batch.infer.review import Review
@@ -34,8 +34,10 @@ from bayes_batch.spec.options import chosen, declared, from_keywords, several
 from bayes_batch.spec.reading_options import BY_INPUT, ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.shape import Shape
-from bayes_batch.tables.table import Table
+from bayes_batch.tables.table import Table, distinct_names
 from bayes_batch.tables.text import listed
+
+DATE_FROM_NAME = "date (from its name or title)"
 
 
 @dataclass(frozen=True)
@@ -105,9 +107,8 @@ class AnalysisSelector:
     @cached_property
     def header_test(self) -> HeaderScorer:
         added = tuple(column.header for column in self.second.columns) if self.second else ()
-        added += (
-            ("date",) if self.options.last or any(each.period for each in self.requests) else ()
-        )  # which a file's name may give
+        if self.options.last or any(each.period for each in self.requests):  # a file's name may give the date
+            added += (DATE_FROM_NAME if self.options.map.get("date") == DATE_FROM_NAME else "date",)
         return HeaderScorer(self.requests, self.options, added)
 
     def upright(self, table: Table) -> Table:
@@ -121,7 +122,7 @@ class AnalysisSelector:
                     'tests, under headers such as "Old sensitivity".'
                 )
             return one_under_another(table, tests)
-        if not self.options.map and (grid := Grid.of(table)) and not self._names_figures(table):
+        if grid := self._grid(table):
             if not any(request.shape is Shape.SPECIMENS for request in self.requests):
                 raise UnusableInput(
                     "The table is a 2x2 grid. Run diagnostic on it, or write its four cells in one row."
@@ -131,11 +132,17 @@ class AnalysisSelector:
         if fit.complete or not self.header_test.is_sideways(rows := sideways.rows_of(table), fit):
             by_heading = any(HEADING in (each.by or ()) for each in self.requests)
             return with_headings(table) if by_heading and find(HEADING, table.headers) is None else table
+        ask(bayes_rows.questions(rows, self.options))
         labels = sideways.labels_with_figures(rows)
         needs_a_source = (
             not self.header_test.fit(labels).complete and self.header_test.fit([sideways.SOURCE, *labels[1:]]).complete
         )
         return sideways.upright(table, sideways.SOURCE if needs_a_source else None)
+
+    def _grid(self, table: Table) -> Grid | None:
+        options = self.options
+        may_be_one = options.reference_in if options.closed else not (options.map or options.pivot or options.unpivot)
+        return grid if may_be_one and (grid := Grid.of(table)) and not self._names_figures(table) else None
 
     def _names_figures(self, table: Table) -> bool:
         """Tell whether headers that might be a grid's, such as LR+ and LR-, are an analysis's own."""
@@ -180,12 +187,27 @@ class AnalysisSelector:
         match = self._match(joined)
         analysis = self._analysis_of(match.request)
         layout = bind(match, joined)
-        layout = replace(layout, filters=filters.of_rows(layout, joined), known=known)
+        side = (
+            grid.reference_side(self.options.reference_in)
+            if table is not given and (grid := self._grid(given))
+            else None
+        )
+        headers = distinct_names((given if self.options.pivot else table).headers)
+        new = [find(each, layout.headers) for each in closing.new_columns(self.options, headers)]
+        layout = replace(
+            layout,
+            ignored=layout.ignored.union(index for index in new if index is not None),
+            given_headers=tuple(headers),
+            reference_in=side,
+            known=known,
+        )
+        layout = replace(layout, filters=filters.of_rows(layout, joined))
         if self.options.skip_errors and not layout.request.is_summed:
             raise UsageError(worded(option("skip_errors"), " is for a table whose rows are added up."))
         kept = sifting.kept(layout, joined.head)
         ask(doubts.questions(analysis, layout, kept))
         layout = replace(layout, shared_output=shared_outputs.shared_output(layout, kept))
+        ask(closing.questions(layout, table))
         verbs = reshaping.Reshaping.of(layout, first, self.second, joined.head, explain)
         layout = settling.settled(verbs.layout, verbs.apply(table, unpooled=True), known.clues)
         verbs = replace(verbs, layout=replace(layout, filters=filters.of_rows(layout, joined)))

@@ -47,7 +47,8 @@ def shared_output(layout: Layout, head: Block) -> SharedOutput | None:
         return replace(found, others=(), is_sure=True)
     if "defect_type" in layout.named:
         return found
-    _require_separate(layout, head, found, amounts[0])
+    if not layout.options.closed:
+        _require_separate(layout, head, found, amounts[0])
     return None
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from bayes_batch.engine.reshaping import Verb
 from bayes_batch.errors import UsageError
 from bayes_batch.infer import filters
+from bayes_batch.infer.closing import new_columns
 from bayes_batch.infer.headers.matching import find_all, require, require_all
 from bayes_batch.infer.units import codes
 from bayes_batch.messages import option, worded
@@ -13,12 +14,13 @@ from bayes_batch.reshape.unpivot import unpivot
 from bayes_batch.rows.filters import as_results
 from bayes_batch.spec.options import Texts, several
 from bayes_batch.spec.reading_options import ReadingOptions
-from bayes_batch.tables.table import Table
+from bayes_batch.tables.table import Table, distinct_names
 
 
 def pivoted(table: Table, options: ReadingOptions) -> Table:
     names, values = (require(option("pivot"), each, table.headers) for each in pair("pivot", options.pivot))
     ignored = {index for each in several(options.ignore) for index in find_all(each, table.headers)}
+    ignored.update(distinct_names(table.headers).index(each) for each in new_columns(options, table.headers))
     return pivot(table, names, values, ignored)
 
 

@@ -44,6 +44,8 @@ def run(job: Job, audience: Audience, report: Report) -> None:
         job.inputs, files, {files.with_: "the second table", job.report.problems: "the problems"}
     )
     audience.passed_over(passed_over)
+    if job.report.save:
+        outputs.protect([path for each in inputs for path in each.files], [located(job.report.save)])
     tasks = list(zip(inputs, _outputs(job, inputs), strict=True))
     processor = Processor.of(job)
     read = [*(path for each in inputs for path in each.files), located(files.with_ or "")]

@@ -39,7 +39,7 @@ class FileOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions:
-    """Where the results go. `check` has none."""
+    """Where the results go. `check` only saves them."""
 
     output: Annotated[
         str | None,
@@ -67,6 +67,7 @@ class ReportOptions:
     alert: Annotated[Texts, Option('End with exit code 6 if a row meets this, as in "ppv < 50%".', "CONDITION")] = ()
     alert_latest: Annotated[bool, Option("With --period, raise alerts for the latest period only.")] = False
     problems: Annotated[str | None, Option("Write the problems as a table.", "FILE")] = None
+    save: Annotated[str | None, Option("Write the options and the whole reading as a config file.", "FILE")] = None
     json: Annotated[bool, Option("Print a report as one line of JSON on standard output.")] = False
     force: Annotated[bool, Option("Replace a file that is not an untouched result.")] = False
     quiet: Annotated[bool, Option("Print only notices and errors.", short="-q")] = False

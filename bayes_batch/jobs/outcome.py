@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from bayes_batch.errors import Unsaved
 from bayes_batch.infer.question import Question
 from bayes_batch.jobs.problem_log import ProblemSpool
 from bayes_batch.report.summary import TableSummary
@@ -25,6 +26,7 @@ class FileReport:
     parts: dict[str, str] = field(default_factory=dict)  # the digest of each file, where several are one table
     plots: list[str] = field(default_factory=list)
     question: Question | None = None
+    readings: list[dict[str, Any] | Unsaved] = field(default_factory=list)  # of each table, as closed options
 
     @property
     def has_alerts(self) -> bool:
@@ -75,10 +77,16 @@ class Report:
     files: list[dict[str, Any]] = field(default_factory=list)
     codes: set[int] = field(default_factory=set)
     error: str | None = None  # one that belongs to no file
+    readings: list[dict[str, Any] | Unsaved] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
 
     def add(self, file: FileReport) -> None:
         self.files.append(file.as_json())
         self.codes.add(file.exit_code)
+        self.readings += file.readings
+        self.questions += [file.question] if file.question else []
+        if file.error and not file.question and not file.readings:
+            self.readings.append(Unsaved(f"{file.input} could not be read."))
 
     @property
     def exit_code(self) -> int:

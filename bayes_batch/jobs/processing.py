@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bayes_batch.engine.plan import Plan
-from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput, UsageError, WrongEncoding, about
+from bayes_batch.errors import BayesBatchError, InvalidRows, Unsaved, UnusableInput, UsageError, WrongEncoding, about
 from bayes_batch.files import readers
 from bayes_batch.files.input_file import InputFile, opened
 from bayes_batch.files.locations import is_folder, located
-from bayes_batch.infer import encodings
+from bayes_batch.infer import closing, encodings
 from bayes_batch.infer.headers.scorer import HeaderScorer
 from bayes_batch.infer.question import Question, ReadAgain, ask
 from bayes_batch.infer.selector import AnalysisSelector
@@ -23,6 +23,7 @@ from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.outcome import ALERT, BUG, FileReport
 from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.problem_log import ProblemSpool
+from bayes_batch.report.summary import TableSummary
 from bayes_batch.rows.layout import Known
 
 
@@ -87,9 +88,11 @@ class Processor:
             source, plans = self._planned(given, file, output, known)
             report.passed_over = source.passed_over
             try:
-                return Delivery(self.job, given, source, report, self.second_digest, self.watch, self.client).deliver(
+                Delivery(self.job, given, source, report, self.second_digest, self.watch, self.client).deliver(
                     plans, output
                 )
+                report.readings = list(map(_reading, plans, report.tables))
+                return
             except ReadAgain as again:
                 known[report.tables[-1].table.sheet] = again.known
                 report.start_again()
@@ -137,3 +140,14 @@ def _blamed_on_a_change(file: InputFile | None) -> Iterator[None]:
         if file:
             file.require_unchanged()
         raise
+
+
+def _reading(plan: Plan, summary: TableSummary) -> dict[str, Any] | Unsaved:
+    """Return the closed options of a table, with a range that is open below unless rows stand there."""
+    try:
+        found = {"analysis": plan.analysis.name} | closing.reading_of(plan.layout, plan.analysis, summary.clues)
+    except Unsaved as error:
+        return error
+    if "range" in found and not summary.balance.cuts:
+        found["range"] = found["range"].rstrip("0123456789")
+    return found

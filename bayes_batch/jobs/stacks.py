@@ -17,7 +17,7 @@ from bayes_batch.infer import double_counting, stacks
 from bayes_batch.infer.headers import anatomy
 from bayes_batch.infer.headers.matching import HeaderMatch, find
 from bayes_batch.infer.question import Question, ask, unmatched
-from bayes_batch.infer.selector import AnalysisSelector
+from bayes_batch.infer.selector import DATE_FROM_NAME, AnalysisSelector
 from bayes_batch.infer.verbs import named_headers
 from bayes_batch.jobs import opening
 from bayes_batch.jobs.inputs import Member
@@ -35,7 +35,6 @@ _HELD_BYTES = 2**26  # Past these, a small file is not kept from the first look 
 _SAMPLE_ROWS = 5000
 _MANY = 16
 _DEEPER = 'For the files of its subfolders, pass --stack and a pattern such as "FOLDER/*/*.csv".'
-_DATE = "date (from its name or title)"
 
 
 @dataclass
@@ -158,7 +157,7 @@ class _Reader:
         if self._lacks_a_date(table, added):
             folders = re.sub(r"\w+=", "", str(member.path.parent).replace("\\", "/"))  # year=2026/month=7/day=1
             if date := dates.among_words([table.origin.sheet or "", member.path.name, *table.origin.titles, folders]):
-                added[_DATE] = date
+                added[DATE_FROM_NAME] = date
         if not added:
             return table
 
@@ -175,7 +174,7 @@ class _Reader:
         """Tell whether --period needs a date, and no column has one."""
         request = next((each for each in self.selector.requests if each.period or each.options.last), None)
         if request is None or "date" in request.mapped:
-            return False
+            return request is not None and request.mapped["date"] == (DATE_FROM_NAME,)
         columns = [*table.head.columns, *(pa.array([value], text.TEXT) for value in added.values())]
         return "date" not in HeaderMatch.of(request, [*table.headers, *added], columns).candidates
 

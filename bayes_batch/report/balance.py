@@ -10,6 +10,8 @@ _LEFT_OUT = {"error": "with an error", "filtered": "filtered out"}
 def in_words(summary: TableSummary) -> list[str]:
     """Say what became of the rows, and which columns played no part."""
     balance = summary.balance
+    if not balance.rows_read:
+        return []
     fates = [f"{balance.fates[Fate.COUNTED]:,} counted" + (f" ({balance.hidden:,} hidden)" if balance.hidden else "")]
     for reason, count in balance.left_out.items():
         is_a_noun = reason in ("total", "heading", "repeat")
@@ -21,6 +23,8 @@ def in_words(summary: TableSummary) -> list[str]:
         sentences.append(f"Output {balance.output:,.10g}{once}.")
     if balance.agreeing_totals and not balance.differing_totals:
         sentences.append("The file's own total agrees.")
+    if balance.cuts:
+        sentences.append("There are more rows below the range.")
     if headers := [" ".join(each.split())[:30] for each in summary.table.not_read]:
         more = f" and {len(headers) - 12} more" if headers[12:] else ""
         sentences.append(f"Not read: {', '.join(headers[:12])}{more}.")

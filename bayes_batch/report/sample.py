@@ -60,7 +60,7 @@ class Sample:
             summary.computed,
             summary.chosen_labels,
             summary.details,
-            ids.groups_overlap(summary.ids),
+            summary.table.groups_overlap or ids.groups_overlap(summary.ids),
         )
 
     @classmethod

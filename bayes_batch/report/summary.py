@@ -14,7 +14,9 @@ from bayes_batch.infer.headers.matching import require
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
 from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised
+from bayes_batch.rows import clues
 from bayes_batch.rows.balance import Balance
+from bayes_batch.rows.clues import TableClues
 from bayes_batch.rows.facts import Facts, SeenIds
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells
@@ -41,6 +43,7 @@ class TableSummary:
     details: pd.DataFrame | None = None
     balance: Balance = field(default_factory=Balance)
     ids: list[SeenIds] = field(default_factory=list)  # of rows in groups, which may hold the same specimens
+    clues: TableClues = field(default_factory=dict)
     _ordinary: tuple[float, float] = (np.inf, -np.inf)  # an answer between these is no extreme
 
     @classmethod
@@ -77,6 +80,7 @@ class TableSummary:
         """Add the brief summary of a later part of the table."""
         self.counts = {name: count + later.counts[name] for name, count in self.counts.items()}
         self.balance += later.balance
+        self.clues = clues.added(self.clues, later.clues)
         self._add_problems(later.first_problems, later.problems)
         for status, labels in later.first_labels.items():
             self.first_labels[status] = (self.first_labels[status] + labels)[:FIRST_PROBLEMS]
@@ -95,6 +99,7 @@ class TableSummary:
     def add(self, rows: AnalysedRows) -> None:
         self.notices += rows.notices
         self.balance += rows.facts.balance
+        self.clues = clues.added(self.clues, rows.facts.clues)
         self.ids += [each for each in rows.facts.ids if each.groups is not None]
         self._add_problems(rows.status.problems, len(rows.status.problems))
         if rows.values is None:

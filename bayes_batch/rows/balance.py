@@ -1,8 +1,10 @@
 """What became of each row of a table, so that the rows can be seen to add up."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -38,6 +40,7 @@ class Balance:
     output: float = 0
     outputs: int = 0  # how many figures that output is the sum of
     rows_with_output: int = 0
+    cuts: int = 0  # how many tables have rows below the end of their range
     agreeing_totals: int = 0
     differing_totals: tuple[str, ...] = ()  # each in words, with both figures
 
@@ -51,6 +54,15 @@ class Balance:
     @property
     def left_out(self) -> dict[str, int]:
         return {fate.name.lower(): count for fate, count in sorted(self.fates.items()) if fate is not Fate.COUNTED}
+
+    def as_record(self) -> dict[str, Any]:
+        """Return it as plain data, which `from_record` takes."""
+        return vars(self) | {"fates": {fate.name: count for fate, count in self.fates.items()}}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Balance":
+        fates = Counter({Fate[name]: count for name, count in record["fates"].items()})
+        return cls(**{**record, "fates": fates, "differing_totals": tuple(record["differing_totals"])})
 
     @classmethod
     def of(cls, block: Block, fates: Integers) -> "Balance":
@@ -69,6 +81,7 @@ class Balance:
         return cls(
             +Counter(dict(zip(Fate, counts.tolist(), strict=True))),
             hidden=int(np.count_nonzero(found[np.flatnonzero(marked(Mark.HIDDEN))] == Fate.COUNTED)),
+            cuts=int(marked(Mark.ABOVE_THE_CUT).sum()),
             agreeing_totals=int(marked(Mark.TOTAL_AGREES).sum()),
             differing_totals=tuple(differing.to_pylist()),
         )

@@ -69,6 +69,7 @@ class Notation:
     date_order: str | None = None  # of a date such as 03/04/26
     from_1904: bool = False  # whether serial numbers count their days from that year
     codes: tuple[tuple[str, float | None], ...] = ()  # what the user's own words mean; None is invalid
+    words: tuple[str, ...] = field(default=(), compare=False)  # those that were seen
     codes_in_words: str = field(default="", compare=False)
 
     @property
@@ -122,6 +123,9 @@ class Layout:
     shared_output: SharedOutput | None = None
     region_totals: Integers | None = None  # their rows, in the table that has the people tested
     filters: tuple[Filter, ...] = ()
+    grouped_by: int | None = None  # the key that is the request's own `grouping`
+    given_headers: tuple[str, ...] = ()  # of the first table, before any verb
+    reference_in: str | None = None  # where the table is a 2x2 grid
     known: Known = Known()
     notations: Mapping[tuple[str, Origin], Notation] = field(default_factory=dict)
     unit_notices: tuple[str, ...] = ()

@@ -16,6 +16,7 @@ from bayes_batch.spec.options import Option, Texts, Value, check_choices, severa
 from bayes_batch.spec.shape import Shape
 
 UNITS = {"proportion": 1.0, "percent": 100.0, "per-1000": 1e3, "per-100000": 1e5, "ppm": 1e6}
+ONLY_PERCENTS = "percent-only"  # under which 0.9 is an error, as it may be a proportion
 MEANINGS = {"positive": 1.0, "negative": 0.0, "invalid": nan, "defective": 1.0, "good": 0.0, "valid": 1.0}
 BY_INPUT = ("map", "unit", "default")
 _UNIT_HELP = f"The unit of a column's bare numbers: {', '.join(UNITS)}; or of amounts, such as kg."
@@ -69,6 +70,7 @@ class ReadingOptions:
     )
     skip_sums: Annotated[bool, Option("Skip the rows that are sums of others, whatever they are called.")] = False
     closed: Annotated[bool, Option("Read only the columns and words that the options name, as --save does.")] = False
+    columns: Annotated[Texts, Option("With --closed, a header that the table is known to have.", "HEADER")] = ()
     strict: Annotated[bool, Option("Write no result if any row is an error. A row with no input is one.")] = False
 
     from_a_file: frozenset[str] = frozenset()  # the options that a config file gave, which may match nothing today

@@ -11,12 +11,12 @@ from bayes_batch.messages import option, worded
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Combination, Input, Kind
 from bayes_batch.spec.options import several
-from bayes_batch.spec.reading_options import UNITS, ReadingOptions
+from bayes_batch.spec.reading_options import ONLY_PERCENTS, UNITS, ReadingOptions
 from bayes_batch.spec.shape import Shape
 
 FROM_THE_ROW = "study"  # an option's value that tells the analysis to work the input out
 FOUR_CELLS = ("tp", "fn", "fp", "tn")
-_UNITS_OF = {Kind.PROBABILITY: tuple(UNITS), Kind.COUNT: tuple(chain(*vocabulary.UNITS.values()))}
+_UNITS_OF = {Kind.PROBABILITY: (*UNITS, ONLY_PERCENTS), Kind.COUNT: tuple(chain(*vocabulary.UNITS.values()))}
 
 
 @dataclass(frozen=True)

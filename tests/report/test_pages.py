@@ -278,9 +278,9 @@ def test_a_figure_is_replaced_only_if_nobody_has_edited_it():
 @pytest.mark.parametrize(("last", "people"), [("Statewide,6000,2.33%", "6,000"), ("West,6000,9%", "12,000")])
 def test_a_region_that_sums_the_others_is_not_added_to_them(last, people):
     write("regions.csv", f"Region,Tested,Prevalence\nNorth,1000,1%\nSouth,2000,2%\nEast,3000,3%\n{last}")
-    page = Summary("Test,Sens,Spec\nA,90%,80%", "diagnostic --with regions.csv --per Tested")
+    page = Summary("Test,Sens,Spec\nA,90%,80%", "diagnostic --with regions.csv --per Tested --skip-sums")
     assert f"Of {people} people in all" in page.text
-    assert ("as many people as all the other regions" in page.text) == (people == "6,000")
+    assert command("diagnostic in.csv --with regions.csv --per Tested -o -").code == (4 if people == "6,000" else 0)
 
 
 def test_the_hypothesis_that_is_asked_about_leads_in_each_group():

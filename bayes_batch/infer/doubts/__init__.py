@@ -10,7 +10,8 @@ from bayes_batch.tables.block import Block
 
 
 def questions(analysis: Analysis, layout: Layout, head: Block) -> Iterator[Question]:
-    yield from groups.questions(layout, head)
+    if not layout.options.closed:
+        yield from groups.questions(layout, head)
     yield from defect_lists.questions(layout, head)
     yield from scores.questions(analysis, layout)
     yield from measurements.questions(layout)

@@ -22,6 +22,7 @@ def questions(layout: Layout, head: Block) -> Iterator[Question]:
         head.columns,
         (at for at in layout.unread if fitting.could_be(head.columns[at], DEFECTS, anatomy.read(headers[at]))),
     )
+    counts = {} if layout.options.closed else counts
     if {"defects", "count"}.isdisjoint(layout.bindings):
         yield from _whether_each_row_is_a_defect(layout, head, counts)
     elif counts and (name := next((each for each in ("defects", "count") if each in layout.input_columns), None)):

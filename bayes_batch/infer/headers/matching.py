@@ -141,6 +141,8 @@ class HeaderMatch:
     def free(self) -> dict[int, Header]:
         """Return the headers that no option speaks for."""
         request = self.request
+        if request.options.closed:
+            return {}
         spoken_for = [
             *several(request.options.ignore),
             *(header for each in request.mapped.values() for header in each),

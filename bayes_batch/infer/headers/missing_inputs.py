@@ -14,6 +14,8 @@ from bayes_batch.tables.text import listed, quoted
 
 def nearest_question(matches: Sequence[HeaderMatch]) -> Question:
     """Ask for what a table lacks. Where its headers do not tell the analysis or the shape, ask for that first."""
+    if matches[0].request.options.closed:
+        return question(matches[0])
     feasible = [each for each in matches if _can_be_completed(each)]
     most = max(map(_named, matches))
     nearest = [each for each in matches if _named(each) == most]
@@ -134,7 +136,11 @@ def _suited(match: HeaderMatch, column: Column) -> list[int]:
     grouping = match.request.grouping
     if column == match.request.source and grouping and grouping.name in match.candidates:
         unread += match.candidates[grouping.name].indexes
-    return [index for index in sorted(unread) if fitting.could_be(match.cells[index], column, match.free[index])]
+    return [
+        index
+        for index in sorted(unread)
+        if fitting.could_be(match.cells[index], column, anatomy.read(match.written[index]))
+    ]
 
 
 def of_defect_types(match: HeaderMatch) -> Question:

@@ -4,11 +4,19 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
+from bayes_batch.cells.parsing import parse
 from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.infer.headers.matching import find
+from bayes_batch.infer.question import COUNT_ALL, Choice, Question
 from bayes_batch.messages import advised, left_out, option
 from bayes_batch.spec import vocabulary
-from bayes_batch.tables.arrays import Mask
+from bayes_batch.spec.columns import Kind
+from bayes_batch.spec.options import several
+from bayes_batch.spec.reading_options import ReadingOptions
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.text import quoted
 
 _EVIDENCE = "Conditional: "
@@ -42,6 +50,25 @@ def carried_over(rows: Sequence[Sequence[str]]) -> list[int]:
     """Return the rows that call themselves the prior of a later stage, and so only repeat a posterior."""
     stages = pairwise(_posteriors([row[0] if row else "" for row in rows]))
     return [at for above, below in stages for at in range(above + 1, below) if _is_a_prior(rows[at])]
+
+
+def questions(rows: Sequence[Sequence[str]], options: ReadingOptions) -> Iterator[Question]:
+    """Ask about a finding whose figures are those of the posterior above it, as they are or rounded."""
+    for above, below in pairwise(_posteriors([row[0] if row else "" for row in rows])):
+        for row in (each for each in rows[above + 1 : below] if each and not _is_a_prior(each)):
+            header, own, posterior = f"{_EVIDENCE}{row[0]}", _figures(row), _figures(rows[above])
+            is_alike = 0 < len(own) == len(posterior) and np.allclose(own, posterior, rtol=0, atol=0.005)
+            is_answered = options.count_all or options.closed or find(header, several(options.ignore)) is not None
+            if is_alike and not is_answered and not naming.is_conditional(anatomy.read(row[0])):
+                repeats = Choice({"ignore": [header]}, "It only repeats that posterior.")
+                yield Question(
+                    f"The row {quoted(row[0])} has the figures of the posterior above it.", repeats, COUNT_ALL
+                )
+
+
+def _figures(row: Sequence[str]) -> Floats:
+    numbers = parse(pa.array(row[1:], text.TEXT), Kind.PROBABILITY, ".").numbers
+    return numbers[np.isfinite(numbers)]
 
 
 def notices(labels: Sequence[str], headers: Sequence[str], without_figures: Mask) -> Iterator[str]:

@@ -65,7 +65,8 @@ class Grid:
         said = min((self.said_across, self.said_down), key=_side)
         return bool(set(anatomy.words_of(said)) - plain - anatomy.listed("of_the_test"))
 
-    def as_records(self, table: Table, reference_in: str | None) -> Table:
+    def reference_side(self, reference_in: str | None) -> str:
+        """Return "rows" or "columns", as the option or else the labels say."""
         across, down = (_side(said) for said in (self.said_across, self.said_down))
         if reference_in is None and (across == down or (max(across, down) < 1 and self._names_two_tests)):
             raise Question(
@@ -73,7 +74,10 @@ class Grid:
                 Choice({"reference_in": "columns"}, "Each column is a true class, and each row a result of the test."),
                 Choice({"reference_in": "rows"}, "Each row is a true class, and each column a result of the test."),
             )
-        in_columns = reference_in == "columns" if reference_in else across > down
+        return reference_in or ("columns" if across > down else "rows")
+
+    def as_records(self, table: Table, reference_in: str | None) -> Table:
+        in_columns = self.reference_side(reference_in) == "columns"
         return unpivot_grid(
             table,
             self.across,

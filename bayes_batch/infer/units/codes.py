@@ -16,7 +16,7 @@ from bayes_batch.rows.clues import Word
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.spec.conditions import EMPTY
-from bayes_batch.spec.reading_options import MEANINGS
+from bayes_batch.spec.reading_options import MEANINGS, ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.tables import text
 from bayes_batch.tables.text import quoted
@@ -34,7 +34,7 @@ _MEANS = {
 _BEYOND = re.compile(r"([<>≤≥]=?) ?(0[.,]\d+|\d+(?:[.,]\d\d?)?)")  # but not >1,000, which has two readings
 
 
-def given(options: Mapping[Any, str], column: Column) -> dict[str, float]:
+def given(options: Mapping[Any, str], column: Column, beside: Iterable[tuple[Kind, str, Collection[str]]]) -> Codes:
     """Return the meanings that --code gives in one input's column, by tidy word. `result:1` is for that input alone."""
     shared, own = dict[str, str](), dict[str, str]()
     for written, meaning in options.items():
@@ -45,7 +45,10 @@ def given(options: Mapping[Any, str], column: Column) -> dict[str, float]:
             shared |= {} if meaning == "valid" else {str(written): meaning}
         elif meaning in ("valid", "invalid") and written != EMPTY:
             shared[str(written)] = meaning
-    stated = shared | own
+    return {**_own_part(_tidied(shared), column.kind, beside), **_tidied(own)}
+
+
+def _tidied(stated: Mapping[str, str]) -> Codes:
     tidied = meanings.tidy(pa.array(list(stated), text.TEXT)).to_pylist() if stated else []
     return {"" if word == EMPTY else word: MEANINGS[each] for word, each in zip(tidied, stated.values(), strict=True)}
 
@@ -56,7 +59,7 @@ def holds_cycles(header: str) -> bool:
     return not anatomy.listed("cycles").isdisjoint(words) and anatomy.listed("of_a_scan").isdisjoint(words)
 
 
-def own_part(stated: Codes, kind: Kind, columns: Iterable[tuple[Kind, str, Collection[str]]]) -> Codes:
+def _own_part(stated: Codes, kind: Kind, columns: Iterable[tuple[Kind, str, Collection[str]]]) -> Codes:
     """Return the part of --code that is meant for a column, where scores stand beside classes."""
     by_kind = {each: (header, seen) for each, header, seen in columns}
     if Kind.SCORE not in by_kind or kind is Kind.VALIDITY:
@@ -116,7 +119,12 @@ def _by_header(header: str) -> dict[str, float]:
 
 
 def questions(
-    column: Column, header: str, seen: Mapping[str, Word], codes: Codes, stated: Collection[str], was_numbers: bool
+    column: Column,
+    header: str,
+    seen: Mapping[str, Word],
+    codes: Codes,
+    stated: Collection[str],
+    options: ReadingOptions,
 ) -> Iterator[Question]:
     """Ask about each word that has no sure meaning. `stated` are the words that the user has given one."""
     kind = column.kind
@@ -124,8 +132,14 @@ def questions(
     unknown = [word for word in seen if word not in usual] if kind.is_coded else []
     if kind is Kind.SCORE:
         unknown = _unknown_among_scores(header, seen, codes)
-    doubtful = [word for word in seen if word in _no_signal(header)] if was_numbers and holds_cycles(header) else []
+    doubtful = (
+        [word for word in seen if word in _no_signal(header)] if options.positive and holds_cycles(header) else []
+    )
     unknown += [word for word in (*doubtful, *_doubtful(kind, seen)) if word not in (*stated, *unknown)]
+    if options.closed and kind.is_coded:
+        is_a_score = kind is Kind.SCORE
+        new = [word for word in seen if word and not (is_a_score and (word in codes or word == "0"))]
+        unknown += [word for word in new if word not in (*stated, *unknown) and word in usual]
     if len(unknown) > _MOST_ASKED:
         some = ", ".join(quoted(seen[word].written) for word in unknown[:4])
         yield Question(
@@ -142,6 +156,7 @@ def questions(
             if kind is Kind.SCORE or word in doubtful
             else "whose meaning is not known"
         )
+        why = "which the saved reading does not have" if options.closed else why
         choices = (Choice({"code": {value: each}}, _MEANS[each]) for each in (*_sides(kind), "invalid"))
         yield Question(f"{cell} ({header}) {what}, {why}.", *choices)
     if kind is Kind.OUTCOME and "" in seen and "" not in stated and not unknown and 0 not in map(usual.get, seen):

@@ -12,7 +12,7 @@ from bayes_batch.messages import Blank, advised, option
 from bayes_batch.rows.clues import Clues
 from bayes_batch.rows.layout import Layout, Notation
 from bayes_batch.spec.columns import Kind
-from bayes_batch.spec.reading_options import UNITS
+from bayes_batch.spec.reading_options import ONLY_PERCENTS, UNITS
 from bayes_batch.tables.block import Origin
 from bayes_batch.tables.text import quoted
 
@@ -42,7 +42,8 @@ def _add_units(found: Notations, layout: Layout, origin: Origin, by_input: Mappi
         if isinstance(unit, percents.Unclear):
             found.questions.append(unit.question(header, own, by_input[name]))
             continue
-        notation = Notation(per=unit.per, per_is_given=bool(columns[name].option), per_is_inferred=unit.inferred)
+        is_given = layout.options.unit.get(own, ONLY_PERCENTS) != ONLY_PERCENTS
+        notation = Notation(per=unit.per, per_is_given=is_given, per_is_inferred=unit.inferred)
         found.notations[name] = notation
         if unit.inferred:
             example = unit.example(by_input[name])
@@ -58,23 +59,17 @@ def _add_meanings(found: Notations, layout: Layout, origin: Origin, by_input: Ma
         for name, kind in kinds.items()
         if kind.is_coded or kind is Kind.RESULT
     }
-    stated = {
-        name: codes.own_part(
-            codes.given(layout.options.code, layout.bindings[name].column), kinds[name], worded.values()
-        )
-        for name in worded
-    }
+    stated = {name: codes.given(layout.options.code, layout.bindings[name].column, worded.values()) for name in worded}
     for name, (kind, header, words) in worded.items():
         own = codes.infer(kind, header, words, stated[name], layout.request)
         found.notations[name] = Notation(
             codes=tuple((word, None if np.isnan(own[word]) else own[word]) for word in sorted(own)),
+            words=tuple(words),
             codes_in_words=codes.in_words(kind, words, own),
         )
         asked = {word: each for word, each in words.items() if word or name not in layout.options.default}
         found.questions.extend(
-            codes.questions(
-                layout.bindings[name].column, header, asked, own, stated[name], bool(layout.options.positive)
-            )
+            codes.questions(layout.bindings[name].column, header, asked, own, stated[name], layout.options)
         )
 
 
@@ -95,6 +90,7 @@ def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> p
         doubt = 'the header has a unit that is not known, so write it in each cell, as in "1 in 25"'
     elif titles and not header.per:
         doubt = f"a title above it says {quoted(titles[0])}"
-    return percents.Probabilities(
-        column.usual_size, found, UNITS.get(layout.options.unit.get(column.name, "")), header.per, doubt
-    )
+    given = (UNITS | {ONLY_PERCENTS: 100}).get(layout.options.unit.get(column.name, ""))
+    if layout.options.closed:
+        given = given or header.per or 1
+    return percents.Probabilities(column.usual_size, found, given, header.per, doubt)

@@ -50,7 +50,7 @@ def page_of(summary: TableSummary) -> Page:
         page = replace(page, figures=[figure for figure in page.figures if figure.has_points])
     notices = list(filter(None, map(_without_options, summary.notices)))
     left_out = [each for each in notices if re.search("left out|skipped|passed over|is not used|has no rows", each)]
-    books = [" ".join(balance.in_words(summary)), *summary.balance.differing_totals[:3]]
+    books = list(filter(None, [" ".join(balance.in_words(summary)), *summary.balance.differing_totals[:3]]))
     assumed = [*books, *page.assumed, *_meanings(table), *(each for each in notices if each not in left_out)]
     assumed = [each for each in assumed if "counted as invalid" not in each]  # of which the page itself tells
     if 0 < len(notes := _merged(notes)) <= _MOST_NOTES:

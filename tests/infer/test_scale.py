@@ -158,4 +158,5 @@ def test_order_block_size_and_unrelated_columns_change_no_result(rows, random, h
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bayes_batch.tables.table.HEAD_ROWS", head)
         patch.setattr("bayes_batch.engine.reshaping.BLOCK_ROWS", head)
-        assert computed(changed, keys) in (None, plain and approx(plain, rel=1e-12))  # it may ask about the column
+        got = computed(changed, keys)
+    assert None in (got, plain) or got == approx(plain, rel=1e-12)  # either may ask

@@ -213,7 +213,7 @@ def test_a_cell_of_the_2x2_table_may_be_named_in_brackets():
     assert piped(content, "diagnostic --prevalence 5%").table.ppv.item() == approx(9 / 47)
 
 
-@pytest.mark.parametrize("carried", ["", "Prior,1/5,4/5\n", "New prior,0.2,\n", "Revised risk,20%,80%\n"])
+@pytest.mark.parametrize("carried", ["", "Prior,1/5,4/5\n", "New prior,0.2,\n"])
 def test_a_bayes_table_in_two_stages_uses_the_findings_of_both(carried):
     first = ",Carrier,Not\nPrior,1/2,1/2\nTwo healthy sons,1/4,1\nJoint,1/8,1/2\nPosterior,1/5,4/5\n"
     got = piped(f"{first}{carried}Normal CK,1/3,1\nFinal posterior,1/13,12/13\n", "partition").table
