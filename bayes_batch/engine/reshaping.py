@@ -107,7 +107,7 @@ class Reshaping:
             table = verb(table)
         table = fill_down(table, [index for index in {*layout.filled_down, *layout.keys} if index < len(table.columns)])
         if not layout.request.of_records:
-            table = flag_totals(flag_later_headers(table, layout), layout)
+            table = flag_totals(rebatch(flag_later_headers(table, layout), self.block_rows), layout)
         return table.mapped(partial(map, self._with_default_names)) if layout.default_names else table
 
     def _with_default_names(self, block: Block) -> Block:

@@ -79,10 +79,14 @@ def _by_headers(layout: Layout, head: Block) -> SharedOutput:
 
 
 def _tells_nothing(column: pa.Array, header: str) -> bool:
-    """Tell whether a column holds a defect type's own figures, such as its cost or its percent."""
+    """Tell whether a column holds remarks, the rows' numbers, or a defect type's own figures, such as its cost."""
     read = anatomy.read(header)
     is_figure = read.per or read.unit or naming.mentions(read, vocabulary.INPUTS["cost"]["names"])
-    return bool(is_figure or (fitting.numbers_in(column, Kind.PROBABILITY) % 1).any())
+    numbers = fitting.numbers_in(column, Kind.PROBABILITY)
+    numbers_the_rows = len(numbers) > 4 and np.array_equal(numbers, np.arange(len(numbers)) + 1)
+    return bool(
+        is_figure or numbers_the_rows or (numbers % 1).any() or anatomy.listed("remarks").intersection(read.words)
+    )
 
 
 def _require_separate(layout: Layout, head: Block, found: SharedOutput, amount: int) -> None:

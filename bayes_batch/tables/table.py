@@ -83,7 +83,7 @@ class Table:
         def changed(blocks: Iterable[Block]) -> Iterator[Block]:
             above = self.above
             for block in blocks:
-                above = [each for each in last_rows(above, rows) if each.lines.origins == block.lines.origins]
+                above = [each for each in last_rows(above, rows) if block.lines.origins[0] in each.lines.origins]
                 if len(block):
                     block = change(block, above)
                 yield block

@@ -4,6 +4,7 @@ import dask.dataframe as dd
 import pandas as pd
 import pytest
 
+import bayes_batch.dask  # noqa: F401
 from tests import disguises
 from tests.support import command
 

@@ -8,6 +8,7 @@ from bayes_batch.infer.headers import anatomy, fitting
 from bayes_batch.infer.question import Choice, Question, offered, some_cells
 from bayes_batch.messages import HEADER
 from bayes_batch.rows.layout import Layout
+from bayes_batch.spec import vocabulary
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.text import quoted
@@ -17,13 +18,17 @@ def questions(layout: Layout, head: Block) -> Iterator[Question]:
     if layout.request.shape is not Shape.DEFECTS:
         return
     headers = layout.headers
+    is_listed = {"defects", "count"}.isdisjoint(layout.bindings)  # whether a row, as it stands, is one defect
+    unread = [
+        at for at in layout.unread if not (is_listed and anatomy.read(headers[at]).unit in vocabulary.UNITS["measures"])
+    ]
     counts = offered(
         headers,
         head.columns,
-        (at for at in layout.unread if fitting.could_be(head.columns[at], DEFECTS, anatomy.read(headers[at]))),
+        (at for at in unread if fitting.could_be(head.columns[at], DEFECTS, anatomy.read(headers[at]))),
     )
     counts = {} if layout.options.closed else counts
-    if {"defects", "count"}.isdisjoint(layout.bindings):
+    if is_listed:
         yield from _whether_each_row_is_a_defect(layout, head, counts)
     elif counts and (name := next((each for each in ("defects", "count") if each in layout.input_columns), None)):
         also = {} if name == "defects" else {"defects": layout.header_of(name)}

@@ -124,7 +124,8 @@ def is_of_time_or_lot(header: Header) -> bool:
 def _counts_nothing(header: Header) -> bool:
     """Tell whether a header says that its numbers are no counts, as Year, Order no and Cost (EUR) do."""
     is_numbered = not anatomy.listed("identifiers").isdisjoint(header.words[-1:])
-    return is_numbered or is_of_time_or_lot(header) or header.unit in vocabulary.UNITS["money"]
+    has_another_unit = bool(header.per) or header.unit in vocabulary.UNITS["money"]
+    return is_numbered or has_another_unit or is_of_time_or_lot(header)
 
 
 def group_alike(first: pa.Array, second: pa.Array) -> bool:
