@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from bayes_batch.errors import UnusableInput
+from bayes_batch.messages import HEADER, option, worded
 
 Rows = TypeVar("Rows", bound=Sized)
 
@@ -17,7 +18,7 @@ class Limit:
 
     def enforce(self, size: int) -> None:
         if size > self.most:
-            raise UnusableInput(f"Past the limit of {self.most:,} {self.name}. {self.advice}")
+            raise UnusableInput(worded(f"Past the limit of {self.most:,} ", self.name, ". ", self.advice))
 
     def counting(self, blocks: Iterable[Rows], times: int = 1) -> Iterator[Rows]:
         """Pass the blocks on, and refuse as soon as their rows, counted so many times, are past the limit."""
@@ -35,6 +36,10 @@ SHEET_CELLS = Limit(
 )
 COLUMNS = Limit("columns in a table", 5_000, "Remove the columns that are not needed.")
 LINE_LENGTH = Limit("bytes in a line", 4_000_000, "Check that the file is a table with line ends.")
-JOINED_ROWS = Limit("rows made by --with", 20_000_000, "Match the rows with --on HEADER, or split a table.")
+JOINED_ROWS = Limit(
+    worded("rows made by ", option("with_")),
+    20_000_000,
+    worded("Match the rows with ", option(on=HEADER), ", or split a table."),
+)
 ROW_BYTES = Limit("bytes in a workbook's row", 2**26, "Save the workbook again in Excel, or as CSV.")
-SECOND_ROWS = Limit("rows in the table of --with", 5_000_000, "Make the longer table the input.")
+SECOND_ROWS = Limit(worded("rows in the table of ", option("with_")), 5_000_000, "Make the longer table the input.")

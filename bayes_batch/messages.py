@@ -42,6 +42,13 @@ def advised(fact: str, *advice: str) -> Message:
     return message
 
 
+def not_for_a_page(*pieces: str) -> Message:
+    """Return a notice that only concerns whoever runs the program."""
+    message = worded(*pieces)
+    message.fact = ""
+    return message
+
+
 def left_out(fact: str) -> Message:
     """Return a notice of something that is in no result."""
     message = worded(fact)

@@ -11,6 +11,7 @@ from bayes_batch.analyses.reducers import Reducer
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas.arithmetic import Numeric
+from bayes_batch.messages import option, worded
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Texts, Value, check_choices, several
@@ -72,11 +73,11 @@ class Analysis:
     def __post_init__(self) -> None:
         check_choices(self)
         if not 0 < self.confidence < 1:
-            raise UsageError("--level must lie between 0% and 100%.")
+            raise UsageError(worded(option("level"), " must lie between 0% and 100%."))
 
     @property
     def confidence(self) -> float:
-        return option_number("--level", self.level)
+        return option_number(option("level"), self.level)
 
     @property
     def percent(self) -> str:
@@ -120,7 +121,7 @@ class Analysis:
 def grouped_by(by: Texts, ungrouped: bool) -> tuple[str, ...] | None:
     """Return the headers that group the rows, or None where the table's own key does."""
     if by and ungrouped:
-        raise UsageError("Pass --by or --ungrouped, not both.")
+        raise UsageError(worded("Pass ", option("by"), " or ", option(ungrouped=True), ", not both."))
     return several(by) if by or ungrouped else None
 
 

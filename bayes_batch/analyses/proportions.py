@@ -9,6 +9,7 @@ from bayes_batch.formulas import intervals
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.intervals import Limits
 from bayes_batch.formulas.mover import Term
+from bayes_batch.messages import VALUE, advised, option
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.recorder import figure
@@ -20,7 +21,12 @@ METHODS = {"wilson": intervals.wilson, "exact": intervals.clopper_pearson}
 OTHER_LEVEL = Rule(
     "other-level",
     "A published interval has another level than the one asked for.",
-    "{cell} has a {published} interval, which cannot serve at another level. Pass --level {published} to use it.",
+    advised(
+        "{cell} has a {published} interval, which cannot serve at another level.",
+        "Pass ",
+        option(level=VALUE),
+        " with that level to use it.",
+    ),
     Status.WARNING,
 )
 

@@ -14,6 +14,7 @@ from bayes_batch.cells import dates, meanings, numerals, remarks
 from bayes_batch.cells.meanings import Codes
 from bayes_batch.cells.parsed import ParsedCells
 from bayes_batch.errors import UsageError
+from bayes_batch.messages import worded
 from bayes_batch.problems import rules
 from bayes_batch.spec.columns import Kind
 from bayes_batch.tables import cells, text
@@ -125,11 +126,11 @@ def parse_option(option: str, written: str, kind: Kind) -> ParsedCells:
     parsed = parse(pa.array([written], text.TEXT), kind, ".")
     number = parsed.numbers[0]
     if kind is Kind.PROBABILITY and number >= 1 and np.isnan(parsed.detail("per")[0]):
-        raise UsageError(f"{option} {written} is ambiguous. Write {written}%, or a proportion below 1.")
+        raise UsageError(worded(option, f" {written} is ambiguous. Write {written}%, or a proportion below 1."))
     if not kind.least <= np.fmin(number, parsed.detail("called")[0]) <= kind.greatest or (
         kind is Kind.COUNT and number % 1
     ):
-        raise UsageError(f'{option} cannot be "{written}". {kind.advice}')
+        raise UsageError(worded(option, f' cannot be "{written}". {kind.advice}'))
     return parsed
 
 

@@ -1,6 +1,5 @@
 """An analysed table, as the workbook, the terminal and pandas take it."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -31,6 +30,7 @@ class InputUsed:
     unit: str | None = None  # of its bare numbers
     certainty: str | None = None  # whether its error is carried to the results, in words
     meanings: str | None = None  # what its words were taken for
+    is_a_finding: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,9 @@ class AnalysedTable:
     sheet: str | None = None
     shape: Shape = Shape.FIGURES
     read_columns: tuple[OwnColumn, ...] = ()  # of the rows that are read, before they are pooled
+    of_hypotheses: bool = False
+    period: int | None = None  # the key that --period has added
+    has_codes: bool = False  # whether the user has told what some words mean
     skips_errors: bool = False
     groups_overlap: bool = False  # whether a specimen is known to stand in two groups
     not_read: tuple[str, ...] = ()  # the headers of the columns that enter no number
@@ -55,12 +58,6 @@ class AnalysedTable:
     @property
     def headers(self) -> list[str]:
         return [column.header for column in self.columns]
-
-    @property
-    def period(self) -> int | None:
-        """Return the key that --period has added."""
-        found = [index for index in self.keys if re.fullmatch(r"period(_\d+)?", self.headers[index])]
-        return found[-1] if found and getattr(self.analysis, "period", None) else None
 
     @property
     def names(self) -> tuple[int, ...]:

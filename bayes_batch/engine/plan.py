@@ -187,6 +187,9 @@ class Plan:
                 replace(each, hidden=each.hidden or bool(layout.crossed and each.in_second_table))
                 for each in map(own, range(len(read)), read)
             ),
+            of_hypotheses=layout.of_hypotheses,
+            period=next(iter(placed([layout.period])), None),
+            has_codes=bool(layout.options.code),
             skips_errors=layout.options.skip_errors,
             not_read=tuple(
                 read[index]
@@ -229,9 +232,9 @@ def _inputs(layout: Layout) -> tuple[InputUsed, ...]:
     found += [InputUsed("id", headers[indexes[0]]) for indexes in layout.ids]
     for name, binding in layout.bindings.items():
         header = None if binding.index is None else headers[binding.index]
-        unit = layout.notation(name).unit if header and binding.column.kind is Kind.PROBABILITY else None
+        unit = layout.notation(name).unit if header and binding.column.kind is Kind.PROBABILITY else binding.money
         words = next((each.codes_in_words for (own, _), each in layout.notations.items() if own == name), "")
-        found.append(InputUsed(name, header, unit, _certainty(layout, name), words or None))
+        found.append(InputUsed(name, header, unit, _certainty(layout, name), words or None, binding.is_a_finding))
     return tuple(found)
 
 

@@ -10,23 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.cells import dates
-from bayes_batch.errors import UnusableInput
-from bayes_batch.infer.headers.matching import find, require
-from bayes_batch.messages import option
 from bayes_batch.problems import rules
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.fill_down import fill_down
-from bayes_batch.reshape.footnotes import without_footnotes
 from bayes_batch.reshape.join import Lookup, join, with_second_rows
 from bayes_batch.reshape.rebatch import rebatch
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.reshape.respell import commonest_first, respelled
 from bayes_batch.rows import totals
-from bayes_batch.rows.later_headers import flag_later_headers
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.summing_rows import flag_totals
-from bayes_batch.spec.options import several
-from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import to_mask
 from bayes_batch.tables.block import Block
@@ -45,37 +38,24 @@ def _block_rows(layout: Layout, head: Block, explain: bool) -> int:
     return BLOCK_ROWS * (20 if are_floats and not (explain or layout.has_intervals or layout.names) else 2)
 
 
-def lookup(second: Table, options: ReadingOptions) -> Lookup:
-    """Return the table of --with, ready to be joined."""
-    keys = [require("--on, in the second table,", header, second.headers) for header in several(options.on)]
-    filled = [index for header in several(options.fill_down) if (index := find(header, second.headers)) is not None]
-    rows = second if options.strict else without_footnotes(second)
-    found = Lookup.of(fill_down(rows, filled), keys)
-    if not len(found.rows):
-        raise UnusableInput("The second table has no rows.")
-    return found
-
-
-def beside_second(
-    table: Table, second: Lookup | None, options: ReadingOptions, several_may_match: bool = False
-) -> Table:
-    if second is None:
-        return table
-    on = [require(option("on"), header, table.headers) for header in several(options.on)]
-    return join(table, second, on, several_may_match) if on else cross(table, second)
-
-
 @dataclass(frozen=True)
 class Reshaping:
     layout: Layout
     first: tuple[Verb, ...]  # those that give the table the columns that the layout has
+    flag_later_headers: Callable[[Table, Layout], Table]
     second: Lookup | None
     block_rows: int
     spellings: Mapping[int, pa.Array]  # of the names in each column, for --ignore-case
 
     @classmethod
     def of(
-        cls, layout: Layout, first: tuple[Verb, ...], second: Lookup | None, head: Block, explain: bool
+        cls,
+        layout: Layout,
+        first: tuple[Verb, ...],
+        flag_later_headers: Callable[[Table, Layout], Table],
+        second: Lookup | None,
+        head: Block,
+        explain: bool,
     ) -> "Reshaping":
         """Return the verbs, with a layout that has the column of --period, and knows what is left for after pooling."""
         named = {*layout.names, *layout.named.get("defect_type", ())} if layout.options.ignore_case else ()
@@ -92,7 +72,7 @@ class Reshaping:
             layout = replace(
                 layout, crossed=second, keys=tuple(index for index in layout.keys if not layout.in_second_table(index))
             )
-        return cls(layout, first, second, block_rows, spellings)
+        return cls(layout, first, flag_later_headers, second, block_rows, spellings)
 
     @property
     def looks_back(self) -> bool:
@@ -107,7 +87,7 @@ class Reshaping:
             table = verb(table)
         table = fill_down(table, [index for index in {*layout.filled_down, *layout.keys} if index < len(table.columns)])
         if not layout.request.of_records:
-            table = flag_totals(rebatch(flag_later_headers(table, layout), self.block_rows), layout)
+            table = flag_totals(rebatch(self.flag_later_headers(table, layout), self.block_rows), layout)
         return table.mapped(partial(map, self._with_default_names)) if layout.default_names else table
 
     def _with_default_names(self, block: Block) -> Block:
@@ -129,8 +109,11 @@ class Reshaping:
             table = table.mapped(
                 lambda blocks: (block.rearranged([*range(len(block.columns)), *empty]) for block in blocks)
             )
-        else:
-            table = beside_second(table, second, layout.options, several_may_match=layout.counts_second_table)
+        elif second:
+            on = layout.joined_on
+            table = (
+                join(table, second, on, several_may_match=layout.counts_second_table) if on else cross(table, second)
+            )
         if second and layout.counts_second_table and is_last_part:
             table = with_second_rows(table, second, layout.joined_on)
         if layout.period is not None:

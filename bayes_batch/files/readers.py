@@ -22,7 +22,7 @@ from bayes_batch.files.header_row import FoundTable, HeaderTest
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.locations import Location, shown
 from bayes_batch.files.signatures import GZIPPED, TEXT, WORKBOOKS
-from bayes_batch.messages import advised, option
+from bayes_batch.messages import advised, option, worded
 from bayes_batch.tables import cells
 from bayes_batch.tables.block import Addresses, Block, CellFormats, Origin, concat
 from bayes_batch.tables.table import Table, rows_at_once
@@ -42,7 +42,9 @@ class TextOptions:
         except (LookupError, UnicodeError):
             raise UsageError(f'There is no encoding "{self.encoding}". Try cp1252, latin-1 or utf-16.') from None
         if self.separator is not None and not re.fullmatch(r"[\x01-\t !#-/:-@[-`{-~]", self.separator):
-            raise UsageError("--separator takes one character that is no letter, digit or quote, or the word tab.")
+            raise UsageError(
+                worded(option("separator"), " takes one character that is no letter, digit or quote, or the word tab.")
+            )
 
 
 @dataclass(frozen=True)

@@ -11,24 +11,25 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.engine.plan import Plan
 from bayes_batch.errors import InvalidRows, Notice, Unsaved, UnusableInput, UsageError
-from bayes_batch.frames.results import gathered, problem_frame, to_frame
+from bayes_batch.frames.results import gathered, problem_frame, problems_by_note, to_frame
 from bayes_batch.frames.tables import RECORD, to_table
 from bayes_batch.infer import closing
 from bayes_batch.infer.question import ReadAgain
 from bayes_batch.infer.selector import AnalysisSelector
+from bayes_batch.messages import for_pandas
 from bayes_batch.problems.rules import Status
+from bayes_batch.problems.table import RowStatus
 from bayes_batch.rows import ids
 from bayes_batch.rows.balance import Fate
 from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Known
-from bayes_batch.spec.keywords import as_keywords, in_keywords
+from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.spec.options import declared
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.tables.text import counted
@@ -90,14 +91,14 @@ class FrameJob:
 
     def result(self, frame: pd.DataFrame, table: AnalysedTable, plan: Plan | None = None) -> pd.DataFrame:
         """Return the rows of a table, which was made of that frame, as a frame with their results."""
-        problems: list[pa.Table] = []
+        statuses: list[RowStatus] = []
         notices: list[str] = []
         facts: list[Facts] = []
 
         def with_results() -> Iterator[AnalysedRows]:
             for rows in table.rows:
                 notices.extend((*rows.notices, *rows.facts.balance.differing_totals))
-                problems.append(rows.status.problems)
+                statuses.append(rows.status)
                 facts.append(replace(rows.facts, suspects=()))
                 if rows.values is not None:
                     yield rows
@@ -106,12 +107,13 @@ class FrameJob:
         announce(notices)
         seen = sum(facts, Facts())
         if self.errors == "raise" and any((rows.status.status == Status.ERROR).any() for rows in done):
-            raise InvalidRows(problem_frame(problems))
+            raise InvalidRows(problem_frame([each.problems for each in statuses]))
         if table.skips_errors and (errors := seen.balance.fates[Fate.ERROR]):
             announce([f"{counted(errors, 'row')} with an error: left out."])
         result = to_frame(table, done, numbers, frame, self.second)
         record = result.attrs[RECORD]
         record |= {"balance": seen.balance.as_record(), "groups overlap": ids.groups_overlap(seen.ids)}
+        record["problems"] = problems_by_note(statuses)
         if plan:
             try:
                 record["reading"] = closing.reading_of(plan.layout, plan.analysis, seen.clues)
@@ -139,7 +141,7 @@ def announce(notices: Iterable[str]) -> None:
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
     depth = next((depth for depth, file in enumerate(files, 1) if _is_outside(file)), 1)
     for notice in notices:
-        warnings.warn(as_keywords(notice), Notice, stacklevel=depth)
+        warnings.warn(for_pandas(notice), Notice, stacklevel=depth)
 
 
 def _is_outside(file: str) -> bool:

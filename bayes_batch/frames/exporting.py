@@ -2,12 +2,12 @@
 
 import json
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bayes_batch.analyses import BY_NAME
 from bayes_batch.analyses.reducers import AnalysedRows
@@ -15,6 +15,7 @@ from bayes_batch.engine.analysed import AnalysedTable, InputUsed, OwnColumn, own
 from bayes_batch.errors import UsageError
 from bayes_batch.files.locations import located
 from bayes_batch.frames.tables import RECORD, header_of, to_table
+from bayes_batch.infer import verbs
 from bayes_batch.jobs import outputs
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import PROBLEMS, WHOLE_ROW, RowStatus
@@ -25,11 +26,10 @@ from bayes_batch.reshape.fill_down import fill_down
 from bayes_batch.rows.balance import Balance
 from bayes_batch.rows.facts import Facts
 from bayes_batch.spec.keywords import in_keywords
-from bayes_batch.spec.options import Texts, several
+from bayes_batch.spec.options import Texts
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.spec.shape import Shape
-from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables import cells
 from bayes_batch.tables.block import concat, numbered
 from bayes_batch.tables.table import Table, distinct_names
 from bayes_batch.workbook.book import ResultWorkbook
@@ -47,13 +47,14 @@ def to_workbook(
         raise UsageError(f"formulas=True needs the column {min(lacking)}.")
     with outputs.writing(location, force) as target, ResultWorkbook(target.folder, formulas) as book:
         book.add(table)
-        summary = TableSummary.of_whole(table, labels=several(label))
+        summary = TableSummary.of_whole(table, labels=verbs.labels(label, table))
         book.save(target.stream, [summary], {"Source": "A pandas DataFrame"})
 
 
 @in_keywords()
 def plot(result: pd.DataFrame, name: str | None, label: Texts) -> Any:
-    figures = page_of(TableSummary.of_whole(analysed_table(result, explain=False), labels=several(label))).figures
+    table = analysed_table(result, explain=False)
+    figures = page_of(TableSummary.of_whole(table, labels=verbs.labels(label, table))).figures
     if not (chosen := [figure for figure in figures if name in (None, figure.name)]):
         raise UsageError(f"The result's figures are: {', '.join(figure.name for figure in figures) or 'none'}.")
     return plotting.drawn(chosen)
@@ -94,10 +95,23 @@ def analysed_table(result: pd.DataFrame, explain: bool) -> AnalysedTable:
         tuple(record["options"]),
         tuple(record["notices"]),
         shape=Shape(record["shape"] or Shape.FIGURES),
+        of_hypotheses=record.get("of hypotheses", "output_total" not in ours),
+        period=next(
+            (at for at in keys[::-1] if getattr(analysis, "period", None) and headers[at].startswith("period")), None
+        ),
+        has_codes=record.get("has codes", False),
         skips_errors=record.get("skips errors", False),
         groups_overlap=record.get("groups overlap", False),
         not_read=tuple(record.get("not read", ())),
-        rows=[AnalysedRows(block, _row_status(result, headers), values, facts=Facts(balance=balance), details=details)],
+        rows=[
+            AnalysedRows(
+                block,
+                _row_status(result, headers, json.loads(record.get("problems", "{}"))),
+                values,
+                facts=Facts(balance=balance),
+                details=details,
+            )
+        ],
     )
 
 
@@ -115,33 +129,22 @@ def _values(column: "pd.Series[Any]", result: Result) -> Any:
     return column.to_numpy(float, na_value=np.nan)
 
 
-def _row_status(result: pd.DataFrame, headers: list[str]) -> RowStatus:
-    """Return the rows' status and notes, with a problem for each message. A message begins by naming its cell."""
+def _row_status(result: pd.DataFrame, headers: list[str], by_note: Mapping[str, list[dict[str, Any]]]) -> RowStatus:
+    """Return the rows' status and notes, with the problems behind each note, wherever its row stands now."""
     status = pd.Index(STATUSES).get_indexer(pd.Index(result[STATUS.name])).clip(0).astype(np.int8)
     note = _values(result[NOTE.name], NOTE)
     noted = np.flatnonzero((status == Status.WARNING) | (status == Status.ERROR))
-    lists = pc.split_pattern(pc.replace_substring(note.take(noted).fill_null(""), ". Row ", ".\0Row "), "\0")
-    rows = noted[pc.list_parent_indices(lists).to_numpy()]
-    messages = lists.flatten()
-    indexes = _columns_named(messages, headers)
-    found = {
-        "position": rows,
-        "index": indexes,
-        "repeat": np.zeros(len(rows), bool),
-        "row": rows + 2,
-        "column": text.pick([*headers, None], indexes % (len(headers) + 1)),
-        "severity": text.pick(STATUSES, status[rows]),
-        "message": messages,
-    }
-    problems = {field.name: found.get(field.name, pa.nulls(len(rows), field.type)) for field in PROBLEMS}
-    return RowStatus(status, note, pa.table(problems, PROBLEMS))
-
-
-def _columns_named(messages: pa.Array, headers: list[str]) -> Integers:
-    """Return the column that each message names, as "Row 7 (Prevalence)" does, or else `WHOLE_ROW`."""
-    indexes = np.full(len(messages), WHOLE_ROW)
-    if len(messages):
-        for index, header in enumerate(headers):
-            pattern = rf"^Row (\(.*?\)|[^(]*?)( of the second table)? \(\Q{' '.join(header.split())}\E\)"
-            indexes[text.matches(messages, pattern)] = index
-    return indexes
+    places = {header: index for index, header in enumerate(headers)}
+    problems = [
+        each
+        | {
+            "position": row,
+            "index": places.get(each.get("column") or "", WHOLE_ROW),
+            "repeat": False,
+            "row": row + 2,
+            "severity": STATUSES[status[row]],
+        }
+        for row, words in zip(noted.tolist(), note.take(noted).fill_null("").to_pylist(), strict=True)
+        for each in by_note.get(words, [{"message": words}])
+    ]
+    return RowStatus(status, note, pa.Table.from_pylist(problems, PROBLEMS))

@@ -16,6 +16,7 @@ from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.jobs import stacks
 from bayes_batch.jobs.inputs import expand
 from bayes_batch.jobs.options import FileOptions
+from bayes_batch.messages import advised, option
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.rows import clues
@@ -50,7 +51,9 @@ def read(
     paths = [path] if isinstance(path, str | os.PathLike) else path
     given, *others = expand([os.fspath(each) for each in paths], files)[0]
     if others or given.error:
-        raise UnusableInput(given.error or "That is several files. Pass --stack to make one table of them.")
+        raise UnusableInput(
+            given.error or advised("That is several files.", "Pass ", option(stack=True), " to make one table of them.")
+        )
     if given.members:
         (found,) = stacks.read(given.members, selector, files).tables
     else:

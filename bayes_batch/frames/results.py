@@ -1,8 +1,11 @@
 """An analysed table as a pandas frame."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,13 +18,14 @@ from bayes_batch.frames.tables import RECORD, header_of
 from bayes_batch.messages import fact_of
 from bayes_batch.parallel import in_order
 from bayes_batch.problems.rules import STATUSES
-from bayes_batch.problems.table import PROBLEM_COLUMNS, in_row_order
+from bayes_batch.problems.table import PROBLEM_COLUMNS, RowStatus, in_row_order
 from bayes_batch.spec.options import chosen
 from bayes_batch.spec.results import STATUS, Result, ResultStyle, Values
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats
 from bayes_batch.tables.block import Block, Index, concat
 
+_MOST_NOTES = 2000
 _LONG = 100_000  # rows, from which on copying is worth a thread
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 _TEXT_TYPE = "str" if _COPIES_ON_WRITE else "string[pyarrow_numpy]"
@@ -30,6 +34,19 @@ _STATUS_TYPE = pd.CategoricalDtype(list(STATUSES))
 
 def problem_frame(problems: Sequence[pa.Table]) -> pd.DataFrame:
     return in_row_order(problems).select(PROBLEM_COLUMNS).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+
+
+def problems_by_note(analysed: Iterable[RowStatus]) -> str:
+    """Return the first notes, each with the problems behind it, as text, which pandas need not copy at every step."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for status in (each for each in analysed if len(each.problems) and len(found) < _MOST_NOTES):
+        listed = status.problems[:_MOST_NOTES].select(
+            ["position", "column", "value", "code", "message", "subject", "remark"]
+        )
+        for _, same_row in groupby(listed.to_pylist(), itemgetter("position")):
+            problems = list(same_row)
+            found.setdefault(" ".join(each["message"] for each in problems), problems)
+    return json.dumps(found)
 
 
 def gathered(
@@ -138,6 +155,8 @@ def _record(table: AnalysedTable, details: pd.DataFrame | None) -> dict[str, Any
         "columns": [vars(column) for column in table.columns],
         "shape": str(table.shape),
         "not read": list(table.not_read),
+        "of hypotheses": table.of_hypotheses,
+        "has codes": table.has_codes,
         "skips errors": table.skips_errors,
         "details": None if details is None else details.to_json(orient="split", index=False),
         "results": [result.name for result in table.results],

@@ -1,5 +1,6 @@
 """What only a table's owner can know, with the options that tell it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.errors import UnusableInput
-from bayes_batch.messages import CHOICE, HEADER, INPUT, MEANING, Message, option, worded
+from bayes_batch.messages import CHOICE, HEADER, INPUT, MEANING, Message, not_for_a_page, option, worded
 from bayes_batch.rows.layout import Known
 from bayes_batch.spec.answers import Answer, blanks
 from bayes_batch.spec.reading_options import ReadingOptions
@@ -107,7 +108,7 @@ def unmatched(name: str, value: str, options: ReadingOptions, found: str) -> Mes
     """Tell of an option that matches nothing, if a config file gave it. If it was typed, refuse it."""
     if name not in options.from_a_file and not options.closed:
         raise UnusableInput(worded(option(name), f' names "{value}", but {found}'))
-    return worded(option(**{name: value}), " matches nothing.")
+    return not_for_a_page(option(**{name: value}), " matches nothing.")
 
 
 def ask(questions: Iterable[Question]) -> None:
@@ -119,7 +120,7 @@ def ask(questions: Iterable[Question]) -> None:
 def some_cells(column: pa.Array) -> str:
     """Return the first few distinct cells of a column, to know it by."""
     distinct = pc.unique(cells.to_text(column[:1000])).drop_null().to_pylist()
-    filled = [" ".join(each.split())[:24] for each in distinct if each.strip()]
+    filled = [re.sub(r"(?<=\.\d{4})\d+", "…", " ".join(each.split()))[:24] for each in distinct if each.strip()]
     return ", ".join(filled[:3]) + (", ..." if filled[3:] else "") or "empty"
 
 

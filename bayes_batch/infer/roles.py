@@ -2,24 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from bayes_batch.cells.parsed import ParsedCells
-from bayes_batch.cells.parsing import parse_option
 from bayes_batch.errors import UsageError
 from bayes_batch.infer.headers import advice, anatomy, missing_inputs, naming
 from bayes_batch.infer.headers.matching import HeaderMatch, find_all, require, require_all
 from bayes_batch.infer.question import ask
 from bayes_batch.infer.units import amounts, codes
-from bayes_batch.messages import flag, option, worded
+from bayes_batch.messages import option, worded
 from bayes_batch.problems import rules
 from bayes_batch.rows.layout import Binding, Layout
+from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Combination, Kind
 from bayes_batch.spec.options import several
-from bayes_batch.spec.request import FOUR_CELLS, FROM_THE_ROW
+from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.table import Table
+
+_OF_HYPOTHESES = vocabulary.HEADERS["of_hypotheses"]
 
 
 def bind(match: HeaderMatch, table: Table) -> Layout:
@@ -71,6 +73,9 @@ def bind(match: HeaderMatch, table: Table) -> Layout:
         notices=(*advice.notices(match, chosen), *advice.combined_notices(match, chosen), *_odds_notices(bindings)),
         by_type=by_type,
         joined_on=on,
+        of_hypotheses=any(
+            naming.mentions(anatomy.read(match.written[at]), _OF_HYPOTHESES) for at in chain(*chosen.values())
+        ),
         ids=tuple(ids),
         default_names={index: str(name) for index, name in names.items() if index is not None and name is not None},
         counts_second_table=bool(on) and in_second == {request.counted_once},
@@ -139,10 +144,10 @@ def _bindings(match: HeaderMatch, chosen: dict[str, list[int]]) -> dict[str, Bin
     for name, column in request.columns.items():
         binding = Binding(column)
         if name in request.fixed:
-            bindings[name] = replace(binding, constant=_constant(binding, flag(name), request.fixed[name]))
+            bindings[name] = replace(binding, constant=binding.constant_of(option(name), request.fixed[name]))
             continue
         if name in request.defaults and name in match.usable():
-            constant = _constant(binding, f"--default {name}", (str(request.options.default[name]),))
+            constant = binding.constant_of(worded(option("default"), f" {name}"), (str(request.options.default[name]),))
             bindings[name] = binding = replace(binding, constant=constant)
         for number, index in enumerate(chosen.get(name, ()), 1):
             header = anatomy.read(match.written[index])
@@ -152,19 +157,13 @@ def _bindings(match: HeaderMatch, chosen: dict[str, list[int]]) -> dict[str, Bin
                 level=header.level,
                 ranges=not anatomy.listed("spread").isdisjoint(header.remark),
                 holds_cycles=codes.holds_cycles(match.written[index]),
+                money=header.unit if column.kind is Kind.COST else None,
+                is_a_finding=naming.is_conditional(header) and bool(anatomy.words_of(match.written[index])[1:]),
             )
             if name in FOUR_CELLS and header.per:  # a share of all who were tested
                 bound = replace(bound, column=replace(column, kind=Kind.PROBABILITY), counted=False)
             bindings[name if number == 1 else f"{name} {number}"] = bound
     return bindings
-
-
-def _constant(binding: Binding, option: str, values: tuple[str, ...]) -> ParsedCells:
-    constant = ParsedCells.empty(len(values))
-    for row, value in enumerate(values):
-        if value != FROM_THE_ROW or option != "--prevalence":
-            constant.put(np.array([row]), parse_option(option, value, binding.column.kind))
-    return binding.narrowed(constant)
 
 
 def _odds_notices(bindings: dict[str, Binding]) -> list[str]:

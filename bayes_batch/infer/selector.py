@@ -20,19 +20,20 @@ from bayes_batch.infer.headers.naming import Rank
 from bayes_batch.infer.headers.scorer import HeaderScorer
 from bayes_batch.infer.layouts import bayes_rows, rival_tests, sideways
 from bayes_batch.infer.layouts.grids import Grid
+from bayes_batch.infer.layouts.later_headers import flag_later_headers
 from bayes_batch.infer.question import ask, unmatched
 from bayes_batch.infer.review import Review
 from bayes_batch.infer.roles import bind
 from bayes_batch.infer.units import settling
-from bayes_batch.infer.verbs import pivoted, row_by_row
-from bayes_batch.messages import flag, option, worded
+from bayes_batch.infer.verbs import beside_second, lookup, pivoted, row_by_row
+from bayes_batch.messages import flag, not_for_a_page, option, worded
 from bayes_batch.reshape.headings import HEADING, with_headings
 from bayes_batch.reshape.join import Lookup
 from bayes_batch.reshape.side_by_side import one_under_another
 from bayes_batch.rows.layout import Known
 from bayes_batch.spec.options import chosen, declared, from_keywords, several
 from bayes_batch.spec.reading_options import BY_INPUT, ReadingOptions
-from bayes_batch.spec.request import Request
+from bayes_batch.spec.request import UNNAMED_SOURCE, Request
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.table import Table, distinct_names
 from bayes_batch.tables.text import listed
@@ -69,7 +70,11 @@ class AnalysisSelector:
         for request in self.requests:
             request.check_options()
             for name in request.defaults:
-                parse_option(f"--default {name}", str(request.options.default[name]), request.columns[name].kind)
+                parse_option(
+                    worded(option("default"), f" {name}"),
+                    str(request.options.default[name]),
+                    request.columns[name].kind,
+                )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave out the requests, which hold functions, when it is sent to another process."""
@@ -102,7 +107,7 @@ class AnalysisSelector:
         ]
 
     def beside(self, second: Table) -> "AnalysisSelector":
-        return replace(self, second=reshaping.lookup(second, self.options))
+        return replace(self, second=lookup(second, self.options))
 
     @cached_property
     def header_test(self) -> HeaderScorer:
@@ -118,8 +123,11 @@ class AnalysisSelector:
         if self.options.side_by_side:
             if not table.head_is_all or not (tests := rival_tests.columns_by_test(table.headers)):
                 raise UnusableInput(
-                    "--side-by-side needs a short table with a sensitivity and a specificity for each of several "
-                    'tests, under headers such as "Old sensitivity".'
+                    worded(
+                        option(side_by_side=True),
+                        " needs a short table with a sensitivity and a specificity for each of several "
+                        'tests, under headers such as "Old sensitivity".',
+                    )
                 )
             return one_under_another(table, tests)
         if grid := self._grid(table):
@@ -135,9 +143,9 @@ class AnalysisSelector:
         ask(bayes_rows.questions(rows, self.options))
         labels = sideways.labels_with_figures(rows)
         needs_a_source = (
-            not self.header_test.fit(labels).complete and self.header_test.fit([sideways.SOURCE, *labels[1:]]).complete
+            not self.header_test.fit(labels).complete and self.header_test.fit([UNNAMED_SOURCE, *labels[1:]]).complete
         )
-        return sideways.upright(table, sideways.SOURCE if needs_a_source else None)
+        return sideways.upright(table, UNNAMED_SOURCE if needs_a_source else None)
 
     def _grid(self, table: Table) -> Grid | None:
         options = self.options
@@ -151,7 +159,7 @@ class AnalysisSelector:
 
     def match(self, table: Table) -> HeaderMatch:
         """Return the analysis and the shape that an upright table, with the second one beside it, is for."""
-        return self._match(reshaping.beside_second(table, self.second, self.options))
+        return self._match(beside_second(table, self.second, self.options))
 
     def _match(self, joined: Table) -> HeaderMatch:
         match = partial(
@@ -180,10 +188,10 @@ class AnalysisSelector:
     def plan(self, given: Table, explain: bool = False, formulas: bool = False, known: Known = Known()) -> Plan:
         """Return how to analyse a table, given what earlier passes over its rows have settled."""
         if self.options.on and self.second is None:
-            raise UsageError("--on needs a second table from --with.")
+            raise UsageError(worded(option("on"), " needs a second table from ", option("with_"), "."))
         table = self.upright(given)
         first = row_by_row(table, self.options)
-        joined = reshaping.beside_second(reduce(lambda each, verb: verb(each), first, table), self.second, self.options)
+        joined = beside_second(reduce(lambda each, verb: verb(each), first, table), self.second, self.options)
         match = self._match(joined)
         analysis = self._analysis_of(match.request)
         layout = bind(match, joined)
@@ -208,7 +216,7 @@ class AnalysisSelector:
         ask(doubts.questions(analysis, layout, kept))
         layout = replace(layout, shared_output=shared_outputs.shared_output(layout, kept))
         ask(closing.questions(layout, table))
-        verbs = reshaping.Reshaping.of(layout, first, self.second, joined.head, explain)
+        verbs = reshaping.Reshaping.of(layout, first, flag_later_headers, self.second, joined.head, explain)
         layout = settling.settled(verbs.layout, verbs.apply(table, unpooled=True), known.clues)
         verbs = replace(verbs, layout=replace(layout, filters=filters.of_rows(layout, joined)))
         if "per" in verbs.layout.input_columns:
@@ -219,9 +227,11 @@ class AnalysisSelector:
             if not any(find_all(header, each.headers) for each in (given, joined)):
                 notices.append(unmatched("ignore", header, self.options, match.headers_found([header])))
         if unused := self._unused(match.request):
-            notices.append(worded(f"The table is for {analysis.name}, which does not use ", listed(unused), "."))
+            notices.append(
+                not_for_a_page(f"The table is for {analysis.name}, which does not use ", listed(unused), ".")
+            )
         if formulas and not analysis.editable:
-            notices.append(f"--formulas does not apply to {analysis.name}.")
+            notices.append(not_for_a_page(option(formulas=True), f" does not apply to {analysis.name}."))
         results = result_columns(analysis, calculation, explain, formulas)
         return Plan(analysis, verbs, calculation, results, tuple(notices), Review(), None if table is given else table)
 

@@ -1,14 +1,19 @@
-"""The columns that --pivot, --unpivot and --positive name, found in a table."""
+"""The columns that the verbs name, found in a table."""
 
 from functools import partial
 
+from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.engine.reshaping import Verb
-from bayes_batch.errors import UsageError
+from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.infer import filters
 from bayes_batch.infer.closing import new_columns
-from bayes_batch.infer.headers.matching import find_all, require, require_all
+from bayes_batch.infer.headers.matching import find, find_all, require, require_all
 from bayes_batch.infer.units import codes
 from bayes_batch.messages import option, worded
+from bayes_batch.reshape.cross import cross
+from bayes_batch.reshape.fill_down import fill_down
+from bayes_batch.reshape.footnotes import without_footnotes
+from bayes_batch.reshape.join import Lookup, join
 from bayes_batch.reshape.pivot import pivot
 from bayes_batch.reshape.unpivot import unpivot
 from bayes_batch.rows.filters import as_results
@@ -49,6 +54,11 @@ def named_headers(options: ReadingOptions) -> tuple[str, ...]:
     return pair("pivot", options.pivot) if options.pivot else several(options.unpivot)
 
 
+def labels(headers: Texts, table: AnalysedTable) -> list[int]:
+    """Return the columns of --label."""
+    return [require(option("label"), header, table.headers) for header in several(headers)]
+
+
 def pair(name: str, value: Texts) -> tuple[str, ...]:
     """Return the two headers of NAMES,VALUES, which may be given as one text or as two."""
     given = several(value)
@@ -56,3 +66,24 @@ def pair(name: str, value: Texts) -> tuple[str, ...]:
     if len(found) != 2 or found[0] == found[1] or not all(found):
         raise UsageError(worded(option(name), " takes two headers, with a comma between them."))
     return found
+
+
+def lookup(second: Table, options: ReadingOptions) -> Lookup:
+    """Return the table of --with, ready to be joined."""
+    keys = [
+        require(worded(option("on"), ", in the second table,"), header, second.headers)
+        for header in several(options.on)
+    ]
+    filled = [index for header in several(options.fill_down) if (index := find(header, second.headers)) is not None]
+    rows = second if options.strict else without_footnotes(second)
+    found = Lookup.of(fill_down(rows, filled), keys)
+    if not len(found.rows):
+        raise UnusableInput("The second table has no rows.")
+    return found
+
+
+def beside_second(table: Table, second: Lookup | None, options: ReadingOptions) -> Table:
+    if second is None:
+        return table
+    on = [require(option("on"), header, table.headers) for header in several(options.on)]
+    return join(table, second, on) if on else cross(table, second)

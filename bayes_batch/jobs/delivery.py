@@ -17,6 +17,7 @@ from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput, Usag
 from bayes_batch.files import flat
 from bayes_batch.files.atomic import OutputStream
 from bayes_batch.files.locations import Location, located, shown
+from bayes_batch.infer import verbs
 from bayes_batch.jobs import outputs, part_folder
 from bayes_batch.jobs.cluster import ClusterRun
 from bayes_batch.jobs.inputs import JobInput
@@ -96,7 +97,7 @@ class Delivery:
         self._conclude(self._cluster(plans[0]))
 
     def _summary(self, table: AnalysedTable) -> TableSummary:
-        summary = TableSummary.of(table, self.job.alerts, several(self.job.report.label))
+        summary = TableSummary.of(table, self.job.alerts, verbs.labels(self.job.report.label, table))
         if not self.report.tables:
             summary.notices += self.source.notices
         self.report.tables.append(summary)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from bayes_batch.errors import UsageError
 from bayes_batch.files.readers import TextOptions
+from bayes_batch.messages import option, worded
 from bayes_batch.spec.options import Option, Texts, check_choices
 
 
@@ -29,7 +30,7 @@ class FileOptions:
 
     def __post_init__(self) -> None:
         if self.with_sheet and not self.with_:
-            raise UsageError("--with-sheet needs --with FILE.")
+            raise UsageError(worded(option("with_sheet"), " needs ", option("with_"), " FILE."))
         self.of_text  # noqa: B018 (which checks them)
 
     @property

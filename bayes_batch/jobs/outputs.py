@@ -13,6 +13,7 @@ from bayes_batch.files.input_file import stat_of
 from bayes_batch.files.locations import STANDARD, Location, is_file, is_folder, located, real_name
 from bayes_batch.files.remote import Url
 from bayes_batch.jobs.ownership import is_ours
+from bayes_batch.messages import advised, option, worded
 from bayes_batch.workbook.package import OutputKind
 
 FORMATS = ("xlsx", *flat.FORMATS)
@@ -36,10 +37,16 @@ def placed(inputs: Sequence[Location], output: str | None, kind: str | None) -> 
     folder = None if output is None else located(output.rstrip("\\") or output)
     if folder is not None and output is not None and not (is_folder(folder) or output.endswith(("/", "\\"))):
         if len(inputs) > 1:
-            raise UsageError(f"{len(inputs)} inputs cannot share the output {folder}. Pass a folder, or --stack them.")
+            raise UsageError(
+                worded(
+                    f"{len(inputs)} inputs cannot share the output {folder}. Pass a folder, or ",
+                    option(stack=True),
+                    " them.",
+                )
+            )
         named = (kind or "csv") if folder == STANDARD else format_of(folder)
         if kind not in (None, named):
-            raise UsageError(f"--format {kind} does not fit the output {folder}.")
+            raise UsageError(worded(option("format"), f" {kind} does not fit the output {folder}."))
         return [Output(folder, named)]
 
     def beside(path: Location, whole_name: bool) -> Output:
@@ -118,11 +125,10 @@ def writing(
     def check() -> None:
         require_closed(path, force)
         if not force and (is_file(path) or is_folder(path)) and not is_ours(path, product, own):
-            raise UnwritableOutput(
-                f"{path} exists and is not an untouched {product.value} of this program"
-                f"{' for this table' if own and path.suffix != '.xlsx' else ''}. "
-                "It may hold someone's work. Choose another output, or pass --force."
-            )
+            whose = " for this table" if own and path.suffix != ".xlsx" else ""
+            fact = f"{path} exists and is not an untouched {product.value} of this program{whose}."
+            advice = "It may hold someone's work. Choose another output, or pass "
+            raise UnwritableOutput(advised(fact, advice, option(force=True), "."))
 
     if path == STANDARD:
         return atomic.standard_output()

@@ -23,6 +23,7 @@ from bayes_batch.jobs import opening
 from bayes_batch.jobs.inputs import Member
 from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.options import FileOptions
+from bayes_batch.messages import advised, option, worded
 from bayes_batch.parallel import in_processes
 from bayes_batch.reshape.stack import Part, Stack
 from bayes_batch.spec.options import several
@@ -34,7 +35,9 @@ from bayes_batch.tables.text import quoted
 _HELD_BYTES = 2**26  # Past these, a small file is not kept from the first look at it, but is read again.
 _SAMPLE_ROWS = 5000
 _MANY = 16
-_DEEPER = 'For the files of its subfolders, pass --stack and a pattern such as "FOLDER/*/*.csv".'
+_DEEPER = worded(
+    "For the files of its subfolders, pass ", option(stack=True), ' and a pattern such as "FOLDER/*/*.csv".'
+)
 
 
 @dataclass
@@ -51,7 +54,7 @@ class _Seen:
 
 def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptions) -> Source:
     if not members:
-        raise UnusableInput(f"The folder holds no file to read ({', '.join(readers.SUFFIXES)}). {_DEEPER}")
+        raise UnusableInput(advised(f"The folder holds no file to read ({', '.join(readers.SUFFIXES)}).", _DEEPER))
     source = Source()
     reader = _Reader(selector, files, len(members) == 1)
     parts = []

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+from bayes_batch.messages import advised, option, worded
+
 
 class Status(IntEnum):
     """A row's state. Where several apply, the highest holds."""
@@ -28,7 +30,7 @@ class Rule:
 
 
 def _holds(code: str, what: str, advice: str = "{advice}") -> Rule:
-    return Rule(code, f"The cell {what}.", f'{{cell}} holds "{{value}}", which {what}. {advice}')
+    return Rule(code, f"The cell {what}.", worded(f'{{cell}} holds "{{value}}", which {what}. ', advice))
 
 
 UNREADABLE = _holds("unreadable", "cannot be read")
@@ -46,7 +48,7 @@ FUTURE_DATE = _holds("future-date", "is more than a day in the future")
 AMBIGUOUS_DATE = _holds(
     "ambiguous-date",
     "may have the day or the month first",
-    "Write it as 2025-03-31, or pass --dates dmy or --dates mdy.",
+    worded("Write it as 2025-03-31, or pass ", option(dates="dmy"), " or ", option(dates="mdy"), "."),
 )
 MONTH_ONLY = _holds("month-only", "spans more than one period", "Choose a longer period, or give the day.")
 
@@ -64,8 +66,12 @@ MISSING = Rule("missing", "A value that the row needs is empty.", "{cell} has no
 MERGED = Rule(
     "merged-count",
     "A count is merged over several rows.",
-    "{cell} is merged with the count above it, which cannot be counted twice. Give each row its own count, "
-    "or pass --fill-down if it holds for each.",
+    advised(
+        "{cell} is merged with the count above it, which cannot be counted twice.",
+        "Give each row its own count, or pass ",
+        option("fill_down"),
+        " if it holds for each.",
+    ),
 )
 MERGED_ACROSS = Rule(
     "merged-across",
@@ -96,7 +102,12 @@ RAGGED = Rule(
 EMPTY_KEY = Rule(
     "empty-key",
     "A cell that names the row's group or source is empty.",
-    "{cell} is empty. Write the name, or pass --fill-down if the name above holds for this row too.",
+    advised(
+        "{cell} is empty.",
+        "Write the name, or pass ",
+        option("fill_down"),
+        " if the name above holds for this row too.",
+    ),
 )
 TWO_VALUES = Rule(
     "two-values",
@@ -171,8 +182,12 @@ ODDS_AS_PROBABILITY = Rule(
 KEY_CASE = Rule(
     "key-case",
     "Two keys differ only in letter case.",
-    '{cell} holds "{value}", which differs from another name only in letter case. The two are kept apart. '
-    "Pass --ignore-case if they are one.",
+    advised(
+        '{cell} holds "{value}", which differs from another name only in letter case. The two are kept apart.',
+        "Pass ",
+        option(ignore_case=True),
+        " if they are one.",
+    ),
     Status.WARNING,
 )
 UNDEFINED = Rule(

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 PROBLEM_COLUMNS = ("file", "sheet", "cell", "row", "column", "value", "severity", "code", "message")
 # `position` and `index` are the cell's row and column in the table as it is analysed.
+# The first warnings have a `remark` on their `subject`, without the advice, for a page.
 # A `repeat` is the same problem again, in a copy of its row.
 PROBLEMS = pa.schema(
     {"position": pa.int64(), "index": pa.int64(), "repeat": pa.bool_()}
-    | {name: pa.int64() if name == "row" else pa.large_string() for name in PROBLEM_COLUMNS}
+    | {name: pa.int64() if name == "row" else pa.large_string() for name in (*PROBLEM_COLUMNS, "subject", "remark")}
 )
 NO_PROBLEMS = PROBLEMS.empty_table()
 WHOLE_ROW = -1

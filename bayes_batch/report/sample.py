@@ -1,31 +1,25 @@
 """The rows of an analysed table that a page is made from."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.cells.parsing import parse
 from bayes_batch.engine.analysed import AnalysedTable
-from bayes_batch.infer.headers import anatomy
-from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.report import wording
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.rows import ids
 from bayes_batch.spec.columns import Kind
-from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.results import MEANING, Values
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats, Integers, Mask
-from bayes_batch.tables.block import Addresses, Block, Origin
-from bayes_batch.tables.table import Table, TableColumn
+from bayes_batch.tables.block import Block
 
 MOST_ROWS = 12
 _NUMBER = re.compile(r"(?:[\W\d]|\b(?:to|ci|of|in)\b)+", re.IGNORECASE)
@@ -33,12 +27,22 @@ _LOOKED_AT = 200
 _LONGEST_LABEL = 60  # characters, past which a column holds remarks
 
 
+_OF_AN_ID = re.compile(r"(?i)(?<![a-z])(id|no|nr|number|step|lot|year)s?(?![a-z])")  # whose numbers serve as labels
+
+
+def as_arrays(values: Values) -> Values:
+    arrays = {name: each for name, each in values.items() if name != MEANING.name}
+    return {
+        name: each if isinstance(each, np.ndarray) else each.to_numpy(zero_copy_only=False)
+        for name, each in arrays.items()
+    }
+
+
 @dataclass(frozen=True)
 class Sample:
     table: AnalysedTable
     block: Block
     values: Values  # floats, or objects for text
-    notes: pa.Array
     computed: int  # how many rows there are in all
     chosen_labels: tuple[int, ...] = ()
     details: pd.DataFrame | None = None
@@ -47,30 +51,15 @@ class Sample:
     @classmethod
     def of(cls, summary: TableSummary) -> "Sample":
         rows = AnalysedRows.concat(summary.kept)
-        values = {
-            name: each if isinstance(each, np.ndarray) else each.to_numpy(zero_copy_only=False)
-            for name, each in (rows.values or {}).items()
-            if name != MEANING.name
-        }
         return cls(
             summary.table,
             rows.block,
-            values,
-            rows.status.note,
+            as_arrays(rows.values or {}),
             summary.computed,
             summary.chosen_labels,
             summary.details,
             summary.table.groups_overlap or ids.groups_overlap(summary.ids),
         )
-
-    @classmethod
-    def analysed(cls, analysis: Analysis, columns: Mapping[str, pa.Array]) -> "Sample":
-        """Return the results of a small table of sums, such as those of all lots or all periods together."""
-        origin = Origin()
-        rows = pd.RangeIndex(len(next(iter(columns.values()))))
-        block = Block(tuple(columns.values()), Addresses.of(rows, origin))
-        table = Table.whole([TableColumn(header, origin) for header in columns], block)
-        return cls.of(TableSummary.of_whole(AnalysisSelector((analysis,), ReadingOptions()).plan(table).run(table)))
 
     def __len__(self) -> int:
         return len(self.block)
@@ -82,14 +71,14 @@ class Sample:
     def __getitem__(self, name: str) -> Any:
         return self.values[name] if name in self.values else np.full(len(self), np.nan)
 
+    @property
+    def results(self) -> Values:
+        """Return the values, with an empty column for any result that the table lacks."""
+        return defaultdict(lambda: np.full(len(self), np.nan), self.values)
+
     def take(self, rows: Sequence[int] | Integers) -> "Sample":
         at = np.asarray(rows, np.intp)
-        return replace(
-            self,
-            block=self.block[at],
-            values={name: each[at] for name, each in self.values.items()},
-            notes=self.notes.take(at),
-        )
+        return replace(self, block=self.block[at], values={name: each[at] for name, each in self.values.items()})
 
     def first(self, count: int) -> "Sample":
         return self.take(range(min(count, len(self))))
@@ -171,9 +160,7 @@ class Sample:
         texts = list(filter(None, (self if len(self) <= _LOOKED_AT else self.take(range(_LOOKED_AT))).texts(index)))
         if not texts or (sum(map(len, texts)) > _LONGEST_LABEL * len(texts) and not is_first):
             return False
-        is_an_id = not {"id", "no", "nr", "number", "step", "lot", "year"}.isdisjoint(
-            anatomy.words_of(self.table.headers[index])
-        )
+        is_an_id = bool(_OF_AN_ID.search(self.table.headers[index]))
         return sum(bool(_NUMBER.fullmatch(each)) and not re.match(r"\d{4}-\d\d", each) for each in texts) <= len(
             texts
         ) / 2 or (is_an_id and is_first)

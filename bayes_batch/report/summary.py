@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
-from bayes_batch.infer.headers.matching import require
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
 from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised
@@ -44,16 +43,16 @@ class TableSummary:
     balance: Balance = field(default_factory=Balance)
     ids: list[SeenIds] = field(default_factory=list)  # of rows in groups, which may hold the same specimens
     clues: TableClues = field(default_factory=dict)
+    remarks: dict[str, list[str]] = field(default_factory=dict)  # the first of the warnings, each with its subjects
     _ordinary: tuple[float, float] = (np.inf, -np.inf)  # an answer between these is no extreme
 
     @classmethod
-    def of(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[str] = ()) -> "TableSummary":
+    def of(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[int] = ()) -> "TableSummary":
         raised = [Raised(alert) for alert in alerts if alert.results <= {each.name for each in table.results}]
-        chosen = tuple(require("--label", header, table.headers) for header in labels)
-        return cls(replace(table, rows=()), list(table.notices), alerts=raised, chosen_labels=chosen)
+        return cls(replace(table, rows=()), list(table.notices), alerts=raised, chosen_labels=tuple(labels))
 
     @classmethod
-    def of_whole(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[str] = ()) -> "TableSummary":
+    def of_whole(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[int] = ()) -> "TableSummary":
         summary = cls.of(table, alerts, labels)
         for rows in table.rows:
             summary.add(rows)
@@ -128,6 +127,10 @@ class TableSummary:
     def _add_problems(self, first: pa.Table, count: int) -> None:
         if count:
             self.problems += count
+            remarked = first.filter(first["remark"].is_valid())[:100]
+            for subject, remark in zip(remarked["subject"].to_pylist(), remarked["remark"].to_pylist(), strict=True):
+                if len(self.remarks) < 100:
+                    self.remarks.setdefault(remark.strip(), []).append(subject)
             seen = pa.concat_tables([self.first_problems, first])
             self.first_problems = seen.take(
                 np.argsort(to_mask(pc.not_equal(seen["severity"].combine_chunks(), "error")), kind="stable")[

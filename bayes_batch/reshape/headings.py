@@ -12,6 +12,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from bayes_batch.errors import UnusableInput
+from bayes_batch.messages import option, worded
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import latest
 from bayes_batch.tables.table import Table, TableColumn
@@ -24,7 +25,9 @@ def with_headings(table: Table) -> Table:
     block = table.head
     is_heading = cells.count_filled(block.columns) == 1
     if not table.head_is_all or not is_heading.any():
-        raise UnusableInput(f"--by {HEADING} needs a short table with rows that hold nothing but a heading.")
+        raise UnusableInput(
+            worded(option(by=HEADING), " needs a short table with rows that hold nothing but a heading.")
+        )
     words = text.join(*map(cells.to_text, block.columns), skip_nulls=True)
     above = latest(is_heading)
     columns = [*table.columns, TableColumn(HEADING, table.origin, is_added=True)]

@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from bayes_batch.messages import advised
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Status
 from bayes_batch.rows import combining
@@ -138,7 +139,7 @@ def _report_unmet(rows: CheckedRows, offers: list[_Offer], unmet: Mask, excused:
             if lacking.any():
                 index = rows.column_of(column.name)
                 advice = (
-                    f"{column.kind.advice} {column.if_missing}".strip()
+                    (advised(column.kind.advice, column.if_missing) if column.if_missing else column.kind.advice)
                     if index is not None
                     else f"It needs a column for {column.name}."
                 )

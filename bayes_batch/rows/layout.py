@@ -1,6 +1,6 @@
 """How a table is read: all that is settled before its rows are."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.cells.parsed import ParsedCells
-from bayes_batch.cells.parsing import parse
+from bayes_batch.cells.parsing import parse, parse_option
 from bayes_batch.problems import rules
 from bayes_batch.reshape.join import Lookup
 from bayes_batch.rows.clues import TableClues
 from bayes_batch.rows.filters import Filter
 from bayes_batch.spec.columns import Column, Fractions, Kind
 from bayes_batch.spec.reading_options import UNITS, ReadingOptions
-from bayes_batch.spec.request import Request
+from bayes_batch.spec.request import FROM_THE_ROW, Request
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.arrays import Integers, select
 from bayes_batch.tables.block import Block, Origin
@@ -35,6 +35,8 @@ class Binding:
     uncertain: bool = False  # whether any cell gives counts or an interval
     ranges: bool = False  # whether its header says that what follows each number is a range, and no interval
 
+    money: str | None = None  # the currency that its header names
+    is_a_finding: bool = False  # whether its header is like "Conditional: normal CK"
     holds_cycles: bool = False  # whether it holds the Ct values of a PCR
 
     def parse(self, written: pa.Array, notation: "Notation") -> ParsedCells:
@@ -42,6 +44,14 @@ class Binding:
         return self.narrowed(
             parse(written, self.column.kind, notation.decimal, codes, notation.date_order, notation.from_1904)
         )
+
+    def constant_of(self, given_by: str, values: Sequence[str]) -> ParsedCells:
+        """Read the values of an option."""
+        constant = ParsedCells.empty(len(values))
+        for row, value in enumerate(values):
+            if (value, self.column.name) != (FROM_THE_ROW, "prevalence"):
+                constant.put(np.array([row]), parse_option(given_by, value, self.column.kind))
+        return self.narrowed(constant)
 
     def narrowed(self, parsed: ParsedCells) -> ParsedCells:
         """Return cells without the counts and limits that, for this input, say nothing of its error."""
@@ -106,13 +116,13 @@ class Layout:
     request: Request
     overruled: frozenset[tuple[str, ...]]  # the forms that no row may use, by the names of their inputs
     keys: tuple[int, ...]  # the columns that group the rows
-    rival_keys: tuple[int, ...]  # every column that could be the key, where no option chose it
     source: int | None
-    named: Mapping[str, tuple[int, ...]]  # the other inputs that hold names
-    labels: tuple[int, ...]  # the columns that tell a reader which row this is
-    ignored: frozenset[int]
-    filled_down: frozenset[int]
-    notices: tuple[str, ...]
+    rival_keys: tuple[int, ...] = ()  # every column that could be the key, where no option chose it
+    named: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # the other inputs that hold names
+    labels: tuple[int, ...] = ()  # the columns that tell a reader which row this is
+    ignored: frozenset[int] = frozenset()
+    filled_down: frozenset[int] = frozenset()
+    notices: tuple[str, ...] = ()
     joined_on: tuple[int, ...] = ()  # the columns of --on
     counts_second_table: bool = False  # whether each of its rows counts once, matched or not
     period: int | None = None  # the column that --period adds
@@ -123,6 +133,7 @@ class Layout:
     shared_output: SharedOutput | None = None
     region_totals: Integers | None = None  # their rows, in the table that has the people tested
     filters: tuple[Filter, ...] = ()
+    of_hypotheses: bool = False  # whether its headers speak of them, and not of machines
     grouped_by: int | None = None  # the key that is the request's own `grouping`
     given_headers: tuple[str, ...] = ()  # of the first table, before any verb
     reference_in: str | None = None  # where the table is a 2x2 grid

@@ -1,17 +1,19 @@
 """The problems of a block of rows, each named by its cell."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayes_batch.messages import fact_of, for_pandas
+from bayes_batch.problems import rules
 from bayes_batch.problems.rules import STATUSES, Rule, Status
 from bayes_batch.problems.table import NO_PROBLEMS, PROBLEMS, WHOLE_ROW, RowStatus, in_row_order
 from bayes_batch.rows.layout import Layout
-from bayes_batch.spec.keywords import as_keywords
 from bayes_batch.tables import cells, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, scattered
 from bayes_batch.tables.block import Block
@@ -20,6 +22,9 @@ from bayes_batch.tables.text import Piece
 _LONGEST_VALUE = 60
 
 MessageField: TypeAlias = str | Callable[[Integers], Piece]  # of a message: a text, or texts for some rows
+
+
+_MOST_REMARKED = 20
 
 
 def figure(values: Floats, percent: bool = False) -> Callable[[Integers], pa.Array]:
@@ -32,6 +37,11 @@ def figure(values: Floats, percent: bool = False) -> Callable[[Integers], pa.Arr
         return text.join(text.digits(rounded), "%" if percent else "").fill_null("0/0")
 
     return shown
+
+
+def _filled(template: str, fields: Mapping[str, Any]) -> pa.Array:
+    """Fill in a message. The braces of a keyword's dict are no field."""
+    return text.fill(re.sub(r"\{([^{}]*: [^{}]*)\}", r"{{\1}}", template), **fields)
 
 
 def of_rows(others: Integers, field: Callable[[Integers], Piece]) -> MessageField:
@@ -139,11 +149,18 @@ class ProblemRecorder:
     def _lines(self, recorded: _Recorded, rows: Integers) -> pa.Table:
         where = self._where(rows, recorded.index)
         value = None if recorded.index == WHOLE_ROW else self.value(recorded.index)(rows)
-        spelled = as_keywords if self.layout.columns[0].origin.file is None else str
+        spelled = for_pandas if self.layout.columns[0].origin.file is None else str
         fields = {
             name: spelled(field) if isinstance(field, str) else field(rows) for name, field in recorded.fields.items()
         }
-        message = text.fill(spelled(recorded.rule.message), **{"cell": where["name"], "value": value} | fields)
+        message = _filled(spelled(recorded.rule.message), {"cell": where["name"], "value": value} | fields)
+        remark = None
+        if recorded.severity is Status.WARNING and len(rows) <= _MOST_REMARKED and recorded.rule is not rules.UNDEFINED:
+            facts = {name: fact_of(field) for name, field in recorded.fields.items() if isinstance(field, str)}
+            remark = _filled(
+                fact_of(recorded.rule.message),
+                {"cell": text.nulls(len(rows)).fill_null(""), "value": value} | fields | facts,
+            )
         copied = not self.block.addresses(recorded.index).rows.is_unique
         columns = where | {
             "position": pa.array(self.block.positions[rows].to_numpy()),
@@ -153,6 +170,8 @@ class ProblemRecorder:
             "severity": STATUSES[recorded.severity],
             "code": recorded.rule.code,
             "message": message,
+            "subject": None if remark is None else where["name"],
+            "remark": remark,
         }
         arrays = [
             column

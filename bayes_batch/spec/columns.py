@@ -161,6 +161,9 @@ class Form:
     def is_given(self, columns: Collection[str]) -> bool:
         return all(name in columns for name in self.names)
 
+    def is_overruled(self, columns: Collection[str]) -> bool:
+        return any(all(name in columns for name in each.split()) for each in self.overruled_by)
+
     @property
     def family(self) -> str:
         """Return what it has in common with the forms that stay when --map names its first column."""

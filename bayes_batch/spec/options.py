@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from bayes_batch.errors import UsageError
-from bayes_batch.messages import as_words, flag
+from bayes_batch.messages import as_words, flag, option, worded
 
 Value: TypeAlias = float | str  # a number, or its spelling: 0.05, "5%", "1 in 20"
 Options = TypeVar("Options")
@@ -61,7 +61,7 @@ def check_choices(options: Any) -> None:
     for each in declared(type(options)):
         value = getattr(options, each.name)
         if each.choices and value not in (*each.choices, each.default):
-            raise UsageError(f'{each.flag} cannot be "{value}". Choose from: {" ".join(each.choices)}')
+            raise UsageError(worded(option(each.name), f' cannot be "{value}". Choose from: {" ".join(each.choices)}'))
 
 
 def several(values: Any) -> tuple[str, ...]:

@@ -85,7 +85,7 @@ class ReadingOptions:
             raise UsageError(worded("Pass ", option(count_all=True), " or ", option(skip_sums=True), ", not both."))
         for value, meaning in self.code.items():
             if meaning not in MEANINGS:
-                raise UsageError(f"--code {value}={meaning}: a value can mean {', '.join(MEANINGS)}.")
+                raise UsageError(worded(option(code={value: meaning}), f": a value can mean {', '.join(MEANINGS)}."))
 
     @property
     def cells(self) -> CellRange:

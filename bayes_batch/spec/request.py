@@ -15,6 +15,7 @@ from bayes_batch.spec.reading_options import ONLY_PERCENTS, UNITS, ReadingOption
 from bayes_batch.spec.shape import Shape
 
 FROM_THE_ROW = "study"  # an option's value that tells the analysis to work the input out
+UNNAMED_SOURCE = "Source"  # the header of a sideways table's first row, if that is the source and has no such name
 FOUR_CELLS = ("tp", "fn", "fp", "tn")
 _UNITS_OF = {Kind.PROBABILITY: (*UNITS, ONLY_PERCENTS), Kind.COUNT: tuple(chain(*vocabulary.UNITS.values()))}
 
@@ -109,9 +110,13 @@ class Request:
         for name, unit in self.options.unit.items():
             known = _UNITS_OF.get(self.columns[name].kind, ()) + (tuple(UNITS) if name in FOUR_CELLS else ())
             if unit not in known:
-                raise UsageError(f"--unit {name}={unit}: the units of {name} are: {', '.join(known) or 'none'}.")
+                raise UsageError(
+                    worded(option(unit={name: unit}), f": the units of {name} are: {', '.join(known) or 'none'}.")
+                )
         for name, wanted in self.mapped.items():
             if len(wanted) > 1 and self.columns[name].several is Combination.NEVER:
-                raise UsageError(f"--map {name} is given {len(wanted)} times, and {name} is one column.")
+                raise UsageError(
+                    worded(self.option_for(name), f" is given {len(wanted)} times, and {name} is one column.")
+                )
         if twice := [header for header, count in Counter(chain(*self.mapped.values())).items() if count > 1]:
             raise UsageError(f'The options name "{twice[0]}" twice. A column is read once, as one input.')

@@ -4,7 +4,7 @@ from math import isfinite
 from typing import Any, BinaryIO
 
 from bayes_batch.analyses.analysis import Analysis
-from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
@@ -51,7 +51,7 @@ def _data_sheet(workbook: Any, request: Request) -> None:
     rows = [line.split(";") for line in request.example.splitlines()]
     sheet.freeze_panes(1, 0)
     for index, (header, *examples) in enumerate(zip(*rows, strict=True)):
-        column = next((each for each in request.columns.values() if naming.naming(anatomy.read(header), each)), None)
+        column = next((each for each in request.columns.values() if _is_named(header, each)), None)
         # A probability's cell is text, or Excel would make a date of 1/25 and a time of 1:10.
         numeric = column is not None and column.kind in (Kind.COUNT, Kind.NUMBER, Kind.SPREAD, Kind.STEP, Kind.COST)
         sheet.set_column(index, index, 20, workbook.add_format({"num_format": "General" if numeric else "@"}))
@@ -76,3 +76,9 @@ def _validation(column: Column, first: str) -> dict[str, Any] | None:
     if not isfinite(kind.least):
         return None
     return {"validate": "integer" if kind is Kind.COUNT else "decimal", "criteria": ">=", "value": f"{kind.least:G}"}
+
+
+def _is_named(header: str, column: Column) -> bool:
+    """Tell whether an example's header is a column's own name, or one of its listed names as it stands."""
+    names = (name for entry in column.entries for each in vocabulary.INPUTS[entry].values() for name in each)
+    return header == column.name or header.replace("_", " ") in names

@@ -45,7 +45,7 @@ def test_published_intervals_go_through_the_theorem_and_serve_only_at_their_leve
     assert (got.ppv_low, got.ppv_high) == approx((0.04 / (0.04 + 0.285), 0.0475 / (0.0475 + 0.095)))
     other = diagnose({"level": "90%"}, **cells)
     assert np.isnan(other.ppv_low)
-    assert 'level="95%"' in other.note
+    assert "level=VALUE" in other.note
 
 
 def test_counts_win_over_a_rate_and_a_disagreement_beyond_rounding_is_a_warning():

@@ -90,7 +90,7 @@ def test_every_row_of_a_second_table_of_output_counts_once():
 
 def test_an_output_that_cannot_be_divided_or_has_no_rate_is_not_guessed():
     write("made.csv", "Press,Output\nA,600\nB,400")
-    assert '--on "Day"' in piped("Day,Press,Scrap\n1,A,1\n2,A,1", "partition --with made.csv --on Press --by Day").err
+    assert "--on Day" in piped("Day,Press,Scrap\n1,A,1\n2,A,1", "partition --with made.csv --on Press --by Day").err
     assert "gives its defect rate" in piped("Press,Scrap rate\nA,1%", "partition --with made.csv --on Press").out
 
 

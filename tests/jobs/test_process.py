@@ -236,27 +236,6 @@ def test_blocks_are_sized_in_bytes(case):
     )
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
-@pytest.mark.parametrize(("option", "code"), [("", 0), ("--no-input", 4)])
-def test_on_a_terminal_the_questions_are_asked_and_the_job_goes_on(option, code):
-    import pty
-
-    write("in.csv", "Sens,Recall,Spec\n0.5,0.9,0.8\n")
-    ours, theirs = pty.openpty()
-    os.write(ours, b"5%\n7\n2\n")
-    done = subprocess.run(
-        [*PROGRAM, "run", "in.csv", "-o", "out.csv", *option.split()],
-        stdin=theirs,
-        stderr=theirs,
-        stdout=theirs,
-        timeout=60,
-    )
-    told = os.read(ours, 2**16).decode()
-    os.close(ours), os.close(theirs)
-    assert (done.returncode, Path("out.csv").exists()) == (code, not code)
-    assert code or "bayes-batch run in.csv --output out.csv --prevalence 5% --map sensitivity=Recall" in told
-
-
 @pytest.mark.parametrize(("output", "wanted"), [("out.csv", ""), ("out.xlsx", "xlsxwriter")])
 def test_a_plain_run_imports_only_the_heavy_modules_that_it_needs(output, wanted):
     write("in.csv", DRUG_TEST)

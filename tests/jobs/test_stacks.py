@@ -171,7 +171,7 @@ def test_a_good_night_is_silent():
     for day in (1, 2):
         write(
             f"in/{day}.csv",
-            f"Date,Shift,Machine,Output,Defects\n2026-01-0{day},early,A,100,{day}\n2026-01-0{day},late,A,100,2",
+            f"Date,Hall,Machine,Output,Defects\n2026-01-0{day},east,A,90,{day}\n2026-01-0{day},west,A,110,2",
         )
     write(
         "job/night.toml",

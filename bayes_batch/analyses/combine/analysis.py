@@ -22,6 +22,7 @@ from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas import posterior
+from bayes_batch.messages import advised, option, worded
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows import skipped_rows
@@ -65,7 +66,7 @@ COSTS = (
 NO_ONE_RULE = Rule(
     "no-one-rule",
     "The tests of a strategy have no rule, or different ones.",
-    "{cell} needs one rule for all its tests. Write serial or parallel, or pass --rule.",
+    advised("{cell} needs one rule for all its tests.", "Write serial or parallel, or pass ", option("rule"), "."),
 )
 NO_STUDY = Rule(
     "no-study",
@@ -109,13 +110,13 @@ class Combine(Prediction):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0 <= self.together <= 1:
-            raise UsageError("--dependence must lie from 0 to 1.")
+            raise UsageError(worded(option("dependence"), " must lie from 0 to 1."))
 
     @property
     def together(self) -> float:
         """Return --dependence as a number."""
         kind = Kind.PROBABILITY if "%" in str(self.dependence) else Kind.NUMBER
-        return option_number("--dependence", self.dependence, kind)
+        return option_number(option("dependence"), self.dependence, kind)
 
     def requests(self, options: ReadingOptions) -> list[Request]:
         request = self._request(options, (*ACCURACY, RULE, STEP, COST), EXAMPLE, lambda _: False)

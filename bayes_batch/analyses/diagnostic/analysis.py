@@ -21,7 +21,7 @@ from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows, EachRow
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
-from bayes_batch.messages import option, worded
+from bayes_batch.messages import VALUE, advised, not_for_a_page, option, worded
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows import totals
 from bayes_batch.rows.checked import CheckedRows
@@ -51,13 +51,21 @@ Screening test;99%;99.9%;1 in 10000"""
 _RATIOS_EXAMPLE = "test;lr_positive;lr_negative;prevalence\nA;11;0.88;30%"
 _SPECIMENS_EXAMPLE = "specimen;result;reference\nS1;positive;positive"
 _SCORES_EXAMPLE = "specimen;score;reference\nS1;0.93;positive"
-_OWN_PREVALENCE = (
-    "No prevalence is given, so each study's own is used. A case-control study's is not the "
-    "population's. Pass --prevalence VALUE, or --prevalence study."
+_OWN_PREVALENCE = advised(
+    "No prevalence is given, so each study's own is used. A case-control study's is not the population's.",
+    "Pass ",
+    option(prevalence=VALUE),
+    ", or ",
+    option(prevalence="study"),
+    ".",
 )
-_PANEL_PREVALENCE = (
-    "No prevalence is given, so PPV and NPV hold only where positives are as common as in this table. "
-    "Pass --prevalence VALUE, or --prevalence study."
+_PANEL_PREVALENCE = advised(
+    "No prevalence is given, so PPV and NPV hold only where positives are as common as in this table.",
+    "Pass ",
+    option(prevalence=VALUE),
+    ", or ",
+    option(prevalence="study"),
+    ".",
 )
 
 
@@ -97,7 +105,7 @@ class Diagnostic(Prediction):
 
     def _cutoffs(self) -> scores.Cutoffs:
         given = several(self.cutoff)
-        numbers = [option_number("--cutoff", each, Kind.NUMBER) for each in given if each != scores.EVERY_CUTOFF]
+        numbers = [option_number(option("cutoff"), each, Kind.NUMBER) for each in given if each != scores.EVERY_CUTOFF]
         distinct = () if scores.EVERY_CUTOFF in given else tuple(dict.fromkeys(numbers))
         return scores.Cutoffs(distinct, self.low_is_positive, self.confidence)
 
@@ -148,7 +156,14 @@ class Diagnostic(Prediction):
         has_limits = counted or layout.has_intervals
         results = self._results(has_limits and self.interval != "none")
         if several(self.by) or self.period:
-            notices += ("--by and --period group specimens. Each row of this table is a test by itself.",)
+            notices += (
+                not_for_a_page(
+                    option("by"),
+                    " and ",
+                    option("period"),
+                    " group specimens. Each row of this table is a test by itself.",
+                ),
+            )
 
         def compute(rows: CheckedRows) -> Values:
             is_ratios = layout.request.shape is Shape.RATIOS

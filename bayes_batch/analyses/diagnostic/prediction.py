@@ -29,6 +29,7 @@ from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.two_by_two import Chances, natural_frequencies, theorem
+from bayes_batch.messages import VALUE, advised, option, worded
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.rows.checked import CheckedRows
@@ -58,7 +59,12 @@ DEFAULT_METHODS = ("score", "wilson")  # of the limits of ratios, and of proport
 NO_COUNTS = Rule(
     "no-counts",
     "The study's own prevalence is asked for, and the row has no counts.",
-    "{cell} has no counts to take the study's prevalence from. Give them, or pass --prevalence VALUE.",
+    advised(
+        "{cell} has no counts to take the study's prevalence from.",
+        "Give them, or pass ",
+        option(prevalence=VALUE),
+        ".",
+    ),
 )
 
 
@@ -85,25 +91,27 @@ class Prediction(Analysis):
         super().__post_init__()
         for value in set(several(self.prevalence)) - {FROM_THE_ROW}:
             if re.search(r"%\s*[,;]|\.\d+[,;]", value):
-                raise UsageError("--prevalence takes one value. Repeat the option for several.")
-            option_number("--prevalence", value)
+                raise UsageError(worded(option("prevalence"), " takes one value. Repeat the option for several."))
+            option_number(option("prevalence"), value)
         if self.population is not None and self.population < 1:
-            raise UsageError("--per must be 1 or more.")
+            raise UsageError(worded(option("per"), " must be 1 or more."))
         if self.target is not None and not 0 < self.target < 1:
-            raise UsageError("--target-ppv must lie between 0% and 100%.")
+            raise UsageError(worded(option("target_ppv"), " must lie between 0% and 100%."))
         known = [result.name for result in self.catalogue if self.target or result not in TARGETS]
         if unknown := [name for name in self.picked if name not in ("all", *known)]:
-            raise UsageError(f'--results names "{unknown[0]}". Choose from: all, {", ".join(known)}.')
+            raise UsageError(
+                worded(option("results"), f''' names "{unknown[0]}". Choose from: all, {", ".join(known)}.''')
+            )
 
     @cached_property
     def population(self) -> float | None:
         """Return the number of people that --per gives, unless it names a column."""
         is_number = re.fullmatch(r"[-+\d.,' ]+(e\d+)?%?", str(self.per))
-        return option_number("--per", self.per, Kind.COUNT) if is_number else None
+        return option_number(option("per"), self.per, Kind.COUNT) if is_number else None
 
     @cached_property
     def target(self) -> float | None:
-        return None if self.target_ppv is None else option_number("--target-ppv", self.target_ppv)
+        return None if self.target_ppv is None else option_number(option("target_ppv"), self.target_ppv)
 
     @property
     def picked(self) -> list[str]:

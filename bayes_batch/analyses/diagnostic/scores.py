@@ -12,6 +12,7 @@ from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys
 from bayes_batch.formulas.roc import Roc
+from bayes_batch.messages import VALUE, advised, option, worded
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.recorder import ProblemRecorder, figure
@@ -36,7 +37,12 @@ LOW_AUC = Rule(
 TOO_MANY_CYCLES = Rule(
     "too-many-cycles",
     f"A Ct value is above {_MOST_CYCLES}.",
-    "{cell} holds {value}, which is more cycles than a PCR runs. Mend it, or pass --code {value}=negative.",
+    advised(
+        "{cell} holds {value}, which is more cycles than a PCR runs.",
+        "Mend it, or pass ",
+        option(code={VALUE: "negative"}),
+        ".",
+    ),
 )
 
 
@@ -94,8 +100,8 @@ class Cutoffs:
 
     def _advice_if_reversed(self) -> str:
         if self.low_is_positive:
-            return "Leave out --low-is-positive."
-        return "If a low one is positive, pass --low-is-positive."
+            return worded("Leave out ", option(low_is_positive=True), ".")
+        return worded("If a low one is positive, pass ", option(low_is_positive=True), ".")
 
     def _positives_at_each_score(self, roc: Roc) -> pd.DataFrame:
         tp, fp = roc.at_least(roc.ill), roc.at_least(roc.well)

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.cells import meanings
+from bayes_batch.messages import left_out
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind
@@ -74,7 +75,11 @@ def _sums_of_one_type(of_source: dict[str, Floats], of_type: pd.DataFrame) -> di
 def _about_absent(types: set[str]) -> list[str]:
     """Return a notice of the types that no defect has. A word such as "OK" is no type."""
     absent = [quoted(each) for each in sorted(types - {UNNAMED}) if each.casefold() not in meanings.known(Kind.OUTCOME)]
-    return [f"No defect is of the type {listed(absent[:10], 'or')}, which therefore has no rows."] if absent else []
+    return (
+        [left_out(f"No defect is of the type {listed(absent[:10], 'or')}, which therefore has no rows.")]
+        if absent
+        else []
+    )
 
 
 def _of_each_type(entries: PooledRows, source_of: Integers, run_sizes: Floats | None, layout: Layout) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bayes_batch.analyses.analysis import dated
 from bayes_batch.analyses.pooling.records import COUNTED, identified
+from bayes_batch.messages import option, worded
 from bayes_batch.spec.columns import Column, Combination, Input, Kind
 from bayes_batch.spec.reading_options import ReadingOptions
 
@@ -13,7 +14,7 @@ DEFECTS = Column(
     Kind.COUNT,
     "The units among them that are defective.",
     several=Combination.SUM,
-    if_missing="If an empty cell means none, pass --default defects=0.",
+    if_missing=worded("If an empty cell means none, pass ", option(default={"defects": 0}), "."),
 )
 GOOD = Column("good", Kind.COUNT, "The units among them that are good.")
 DEFECT_TYPE = Column("defect_type", Kind.KEY, "The kind of defect that the row counts.", several=Combination.TOGETHER)

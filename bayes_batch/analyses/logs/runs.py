@@ -10,6 +10,7 @@ from bayes_batch.analyses.logs.sums import counted, known_sum, summands
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.cells import dates
 from bayes_batch.errors import UnusableInput
+from bayes_batch.messages import advised, option, worded
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.facts import Matter, raise_doubt
@@ -30,7 +31,12 @@ TOO_MANY = Rule(
 OUTPUT_DIFFERS = Rule(
     "output-differs",
     "Rows that --output-per gives one output have different ones.",
-    "{cell} holds {value}, but a row with which it shares its output holds another figure. Check --output-per.",
+    advised(
+        "{cell} holds {value}, but a row with which it shares its output holds another figure.",
+        "Check ",
+        option("output_per"),
+        ".",
+    ),
 )
 NOT_LOGGED = Rule(
     "not-logged",
@@ -170,8 +176,12 @@ class SecondTable:
             if (named & (codes != codes[runs.first_where(named)][runs.codes])).any():
                 header = quoted(layout.columns[own].header)
                 raise UnusableInput(
-                    f"One output of the second table is for rows that differ in {header}, and cannot be divided "
-                    f"among them. Give the second table that column too, and pass --on {header}."
+                    worded(
+                        f"One output of the second table is for rows that differ in {header}, and cannot be divided "
+                        "among them. Give the second table that column too, and pass ",
+                        option(on=layout.columns[own].header),
+                        ".",
+                    )
                 )
 
 

@@ -20,7 +20,7 @@ from bayes_batch.analyses.pooling.records import identified
 from bayes_batch.analyses.pooling.reducers import Gathering
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.messages import advised, left_out, option
+from bayes_batch.messages import VALUE, advised, left_out, option
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.reshape.headings import HEADING
@@ -57,8 +57,13 @@ STUDY = Column(
     "id", Kind.KEY, "Names each study, which may count only once in a group.", also=("study",), several=Combination.EACH
 )
 YEAR = Input.of(Column("year", Kind.KEY, "The study's year, which is part of its name."), optional=True)
-_MEDIAN_PREVALENCE = (
-    "The median of the studies' own prevalences is used. Pass --prevalence VALUE, or --prevalence study."
+_MEDIAN_PREVALENCE = advised(
+    "The median of the studies' own prevalences is used.",
+    "Pass ",
+    option(prevalence=VALUE),
+    ", or ",
+    option(prevalence="study"),
+    ".",
 )
 _MOST_NAMED = 5
 EXAMPLE = """\

@@ -11,6 +11,7 @@ from bayes_batch.analyses.partition import intervals, results
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.formulas.arithmetic import divide, magnified
 from bayes_batch.formulas.intervals import wilson
+from bayes_batch.messages import advised, option
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
@@ -188,5 +189,5 @@ def hint_for_shares(layout: Layout, table: Table) -> str:
                 sums = Groups.of([*names, rows.key(index)], len(rows)).sums(shares)
                 if (np.abs(sums[sums > 0] - 1) <= _ONE_POINT).all():
                     header = layout.columns[index].header
-                    return f'They do within each "{header}": pass --by "{header}".'
+                    return advised(f'They do within each "{header}".', "Pass ", option(by=header), ".")
     return "Is a source missing, or there twice?"

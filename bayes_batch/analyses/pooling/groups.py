@@ -11,6 +11,7 @@ import pyarrow as pa
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.errors import UnusableInput
+from bayes_batch.messages import HEADER, advised, option, worded
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.reshape.cross import cross
@@ -31,8 +32,12 @@ from bayes_batch.tables.text import quoted
 NOT_SHARED = Rule(
     "not-shared",
     "The rows of a group differ in a figure that the group has only once.",
-    "{cell} differs from another row of its group, which can have only one. Give them all the same, "
-    "or name with --by the column that tells them apart.",
+    advised(
+        "{cell} differs from another row of its group, which can have only one.",
+        "Give them all the same, or name with ",
+        option("by"),
+        " the column that tells them apart.",
+    ),
 )
 
 
@@ -100,7 +105,11 @@ class LaterInputs:
         for index in earlier.input_columns.values():
             if layout.crossed and layout.in_second_table(index):
                 raise UnusableInput(
-                    f"{quoted(layout.columns[index].header)} is in the second table, which then needs --on HEADER."
+                    worded(
+                        f"{quoted(layout.columns[index].header)} is in the second table, which then needs ",
+                        option(on=HEADER),
+                        ".",
+                    )
                 )
         return earlier
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayes_batch.analyses.pooling.rows import PooledRows
+from bayes_batch.messages import not_for_a_page
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.forms import resolve_input
 from bayes_batch.rows.layout import Layout
@@ -59,4 +60,4 @@ def left_out(layout: Layout, invalid: Floats, record: str, if_invalid: str = "le
         if count == 1
         else f"{count:,.0f} {record}s have no valid result, and are"
     )
-    return [f"{fact} {if_invalid}."] if count else []
+    return [not_for_a_page(f"{fact} {if_invalid}.")] if count else []

@@ -38,8 +38,8 @@ class Pooling:
     def merge(self, parts: Sequence[PooledRows]) -> PooledRows:
         return PooledRows.concat(parts).merged() if len(parts) > 1 else parts[0]
 
-    def finish(self, whole: PooledRows) -> AnalysedRows | None:
-        return self.conclude(whole) if len(whole) else None
+    def finish(self, whole: PooledRows) -> AnalysedRows:
+        return self.conclude(whole)
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,8 @@ class Gathering:
     def merge(self, parts: Sequence[list[GatheredBlock]]) -> list[GatheredBlock]:
         return list(chain(*parts))
 
-    def finish(self, whole: list[GatheredBlock]) -> AnalysedRows | None:
+    def finish(self, whole: list[GatheredBlock]) -> AnalysedRows:
         pool = PooledRows.concat([part.pool for part in whole])
-        if not len(pool):
-            return None
         groups = pool.groups()
         starts = np.cumsum([0, *(len(part.pool) for part in whole[:-1])])
         entry_of = np.concatenate([part.entry_of + start for part, start in zip(whole, starts, strict=True)])

@@ -27,6 +27,7 @@ from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UnusableInput, UsageError
 from bayes_batch.formulas.beta import Beta
 from bayes_batch.formulas.empirical_prior import EmpiricalPrior
+from bayes_batch.messages import option, worded
 from bayes_batch.problems import rules
 from bayes_batch.rows import totals
 from bayes_batch.rows.checked import CheckedRows
@@ -81,16 +82,20 @@ class Rate(Analysis):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.limit is not None:
-            option_number("--limit", self.limit)
+            option_number(option("limit"), self.limit)
         if not self.is_empirical and len(self.shapes) != 2:
-            raise UsageError("--beta-prior takes jeffreys, uniform, empirical, or two numbers above 0 such as 2,50.")
+            raise UsageError(
+                worded(
+                    option("beta_prior"), " takes jeffreys, uniform, empirical, or two numbers above 0 such as 2,50."
+                )
+            )
 
     @property
     def shapes(self) -> tuple[float, ...]:
         written = ",".join(several(self.beta_prior))
         if written in PRIORS or "," not in written:
             return PRIORS.get(written, ())
-        return tuple(option_number("--beta-prior", shape, Kind.SPREAD) for shape in written.split(","))
+        return tuple(option_number(option("beta_prior"), shape, Kind.SPREAD) for shape in written.split(","))
 
     @property
     def is_empirical(self) -> bool:
@@ -164,8 +169,11 @@ class Rate(Analysis):
         fitted = rows.sound & (trials > 0) & ~totals.by_label(rows.block, rows.layout.labels)
         if fitted.sum() < FEWEST_ROWS:
             raise UnusableInput(
-                f"--beta-prior empirical takes {FEWEST_ROWS} or more valid rows, and the table has {fitted.sum()}. "
-                "Use jeffreys, uniform or A,B."
+                worded(
+                    option(beta_prior="empirical"),
+                    f" takes {FEWEST_ROWS} or more valid rows, and the table has {fitted.sum()}. "
+                    "Use jeffreys, uniform or A,B.",
+                )
             )
         return EmpiricalPrior.fit(events[fitted], trials[fitted]).posterior(events, trials)
 
@@ -177,7 +185,7 @@ class Rate(Analysis):
             return {"observed": events / trials}
         posterior = self._posterior(rows, events, trials)
         mean = posterior.mean
-        limit = None if self.limit is None else option_number("--limit", self.limit)
+        limit = None if self.limit is None else option_number(option("limit"), self.limit)
         if divisor is not None and (divisor > 1).any():
             events, trials = events / divisor, trials / divisor
             posterior = self._posterior(rows, events, trials)

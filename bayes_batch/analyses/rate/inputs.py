@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bayes_batch.analyses.accuracy import ACCURACY, DISEASED, HEALTHY
 from bayes_batch.analyses.logs.inputs import GOOD
+from bayes_batch.messages import option, worded
 from bayes_batch.spec.columns import Column, Combination, Form, Input, Kind, at_most
 
 EVENTS = Column(
@@ -12,7 +13,7 @@ EVENTS = Column(
     "How many were positive or defective.",
     also=("defects",),
     several=Combination.SUM,
-    if_missing="If an empty cell means none, pass --default events=0.",
+    if_missing=worded("If an empty cell means none, pass ", option(default={"events": 0}), "."),
 )
 TRIALS = Column("trials", Kind.COUNT, "How many were tested or made.", also=("inspected",), lesser_entries=("output",))
 COUNTS = Input(

@@ -31,7 +31,7 @@ from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas import to_odds, to_probability
 from bayes_batch.formulas.intervals import around
-from bayes_batch.messages import advised, option
+from bayes_batch.messages import advised, option, worded
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.forms import resolve_input, times_evidence
@@ -125,9 +125,9 @@ class Update(Analysis):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.prior is not None:
-            option_number("--prior", self.prior)
+            option_number(option("prior"), self.prior)
         if self.thresholds.get("test", 0) > self.thresholds.get("treat", 1):
-            raise UsageError("--test-threshold must not be above --treat-threshold.")
+            raise UsageError(worded(option("test_threshold"), " must not be above ", option("treat_threshold"), "."))
 
     @property
     def thresholds(self) -> dict[str, float]:

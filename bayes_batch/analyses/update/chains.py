@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from bayes_batch.messages import advised, option
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.rows import skipped_rows
@@ -30,8 +31,12 @@ STEP_REPEATED = Rule(
 PRIOR_CHANGED = Rule(
     "prior-changed",
     "A later step of a chain has another prior than the first.",
-    "{cell} holds {value}, but this chain starts from another prior, in {first}. "
-    "Leave it empty, or pass --ungrouped if the rows are separate.",
+    advised(
+        "{cell} holds {value}, but this chain starts from another prior, in {first}.",
+        "Leave it empty, or pass ",
+        option(ungrouped=True),
+        " if the rows are separate.",
+    ),
 )
 
 

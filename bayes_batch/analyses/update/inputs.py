@@ -7,6 +7,7 @@ from bayes_batch.analyses.accuracy import LR_NEGATIVE, LR_POSITIVE
 from bayes_batch.formulas import normal
 from bayes_batch.formulas.arithmetic import complement
 from bayes_batch.formulas.theorem import to_probability
+from bayes_batch.messages import HEADER, option, worded
 from bayes_batch.problems.rules import Rule
 from bayes_batch.spec.columns import Column, Combination, Constraint, Form, Input, Kind, NamedNumbers
 from bayes_batch.tables.arrays import Floats
@@ -18,7 +19,7 @@ PRIOR = Column(
     "The probability before the evidence.",
     also=("prevalence",),
     published=True,
-    if_missing="If the row continues a chain, name the column of its case with --by HEADER.",
+    if_missing=worded("If the row continues a chain, name the column of its case with ", option(by=HEADER), "."),
 )
 PRIOR_ODDS = Column("prior_odds", Kind.ODDS, "The odds in favour before the evidence.", published=True)
 LR = Column(

@@ -8,7 +8,7 @@ from bayes_batch.infer.headers.matching import HeaderMatch
 from bayes_batch.infer.headers.naming import Rank
 from bayes_batch.infer.layouts import rival_tests
 from bayes_batch.infer.question import Choice, Question, offered
-from bayes_batch.messages import HEADER, advised, option, worded
+from bayes_batch.messages import HEADER, advised, left_out, option, worded
 from bayes_batch.spec import vocabulary
 from bayes_batch.spec.columns import Column, Combination, Kind
 from bayes_batch.spec.shape import Shape
@@ -141,7 +141,7 @@ def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str
                     continue
                 if _holds_values(match, index, column):
                     told.add(index)
-                    found.append(advised(f"{quoted(names[index])} is not used.", advice))
+                    found.append(advised(left_out(f"{quoted(names[index])} is not used."), advice))
     return found
 
 

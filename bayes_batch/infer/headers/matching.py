@@ -280,7 +280,7 @@ class HeaderMatch:
         if any(name in request.fixed for form in wanted.forms for name in form.names):
             return [form for form in wanted.forms if form.names[0] in request.fixed]
         forms = [form for form in wanted.forms if wanted.optional or form.is_given(inputs)]
-        forms = [form for form in forms if not any(inputs.issuperset(each.split()) for each in form.overruled_by)]
+        forms = [form for form in forms if not form.is_overruled(inputs)]
         mapped = {form.names[0] for form in wanted.forms}.intersection(request.options.map)
         families = {form.family for form in forms if form.names[0] in mapped}
         led = [form for form in forms if form.family in families]

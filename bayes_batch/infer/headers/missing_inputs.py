@@ -31,7 +31,9 @@ def nearest_question(matches: Sequence[HeaderMatch]) -> Question:
         analyses = list(dict.fromkeys(each.request.name for each in nearest))
     first = nearest[0]
     if analyses[1:]:
-        return which_analysis("The headers do not tell what the table is for.", analyses, _all_columns(first))
+        return which_analysis(
+            "The headers do not tell what the table is for.", analyses if most > 1 else BY_NAME, _all_columns(first)
+        )
     if nearest[1:] and not most:
         return which_shape("The headers do not tell what a row is.", nearest, _all_columns(first))
     return question(first)
@@ -49,7 +51,8 @@ def which_shape(fact: str, matches: Iterable[HeaderMatch], footnote: str = "") -
 
 def _named(match: HeaderMatch) -> int:
     """Return how many of the figures that the analysis needs have a column."""
-    return len(match.numeric_indexes & match.needed_indexes)
+    needed = match.numeric_indexes & match.needed_indexes
+    return sum(each.indexes[0] in needed for each in match.candidates.values())
 
 
 def _can_be_completed(match: HeaderMatch) -> bool:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from bayes_batch.files.header_row import HeaderFit
-from bayes_batch.infer.headers import anatomy, naming
+from bayes_batch.files.header_row import HeaderFit, HeaderRow
+from bayes_batch.infer.headers import anatomy, header_search, naming
 from bayes_batch.infer.headers.matching import HeaderMatch, find, find_all
 from bayes_batch.infer.layouts import sideways
 from bayes_batch.infer.verbs import named_headers
 from bayes_batch.spec.cell_range import CellRange
 from bayes_batch.spec.options import several
 from bayes_batch.spec.reading_options import ReadingOptions
-from bayes_batch.spec.request import Request
+from bayes_batch.spec.request import UNNAMED_SOURCE, Request
 
 
 class HeaderScorer:
@@ -32,6 +32,9 @@ class HeaderScorer:
         }
         self._matches = lru_cache(maxsize=256)(self._matches_of)
         self._fit = lru_cache(maxsize=1024)(self._fit_of)
+
+    def search(self, rows: Sequence[Sequence[str]]) -> HeaderRow:
+        return header_search.search(rows, self)
 
     def fit(self, row: Sequence[str]) -> HeaderFit:
         if self._reshaped:
@@ -64,7 +67,7 @@ class HeaderScorer:
             return False
         matches = [
             each
-            for row in (tuple(labels), (sideways.SOURCE, *labels[1:]))
+            for row in (tuple(labels), (UNNAMED_SOURCE, *labels[1:]))
             for each in self._matches(row)
             if not each.request.of_records
         ]

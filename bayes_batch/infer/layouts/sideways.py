@@ -19,7 +19,6 @@ from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import quoted
 
 LONGEST = 500  # rows
-SOURCE = "Source"  # what the first row is called, if it is needed as the source and has no such name
 _FIGURE = re.compile(r"\s*[-<>~.($€£]?[\d¼-¾⅐-⅞]")
 
 

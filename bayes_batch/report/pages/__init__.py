@@ -1,13 +1,12 @@
 """Each analysis's page."""
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from bayes_batch.engine.analysed import AnalysedTable
+from bayes_batch.messages import fact_of
 from bayes_batch.report import balance, wording
 from bayes_batch.report.alerts import Raised
 from bayes_batch.report.page import Page
@@ -34,7 +33,7 @@ _MOST_NOTES = 3
 
 @np.errstate(all="ignore")
 def page_of(summary: TableSummary) -> Page:
-    table, notes = summary.table, []
+    table = summary.table
     make, needed = _PAGES.get(table.analysis.name, (None, ()))
     page = Page(
         table.analysis.name.capitalize(),
@@ -42,19 +41,22 @@ def page_of(summary: TableSummary) -> Page:
     )
     if summary.kept:
         sample = Sample.of(summary)
-        notes = list(dict.fromkeys(sample.notes.drop_null()[:100].to_pylist()))
         if table.shape in (Shape.SPECIMENS, Shape.SCORES) and all(name in sample for name in FOUR_CELLS):
             page = specimens.page(sample)
         elif make and all(name in sample for name in needed):
             page = make(sample)
         page = replace(page, figures=[figure for figure in page.figures if figure.has_points])
-    notices = list(filter(None, map(_without_options, summary.notices)))
-    left_out = [each for each in notices if re.search("left out|skipped|passed over|is not used|has no rows", each)]
+    facts = [(fact_of(each), getattr(each, "leaves_out", False)) for each in summary.notices]
+    left_out = [fact for fact, leaves_out in facts if fact and leaves_out]
     books = list(filter(None, [" ".join(balance.in_words(summary)), *summary.balance.differing_totals[:3]]))
-    assumed = [*books, *page.assumed, *_meanings(table), *(each for each in notices if each not in left_out)]
-    assumed = [each for each in assumed if "counted as invalid" not in each]  # of which the page itself tells
-    if 0 < len(notes := _merged(notes)) <= _MOST_NOTES:
-        assumed += filter(None, map(_without_options, notes))
+    assumed = [
+        *books,
+        *page.assumed,
+        *_meanings(table),
+        *(fact for fact, leaves_out in facts if fact and not leaves_out),
+    ]
+    if 0 < len(summary.remarks) <= _MOST_NOTES:
+        assumed += (_said_once(remark, list(dict.fromkeys(each))) for remark, each in summary.remarks.items())
     elif warnings := summary.counts["warning"]:
         assumed.append(
             f"{counted(warnings, 'row')} with a warning count like the others. "
@@ -85,27 +87,10 @@ def _alert(raised: Raised) -> str:
 
 def _meanings(table: AnalysedTable) -> list[str]:
     """Say what the words in the cells were taken for, where the user had to tell."""
-    is_told = any(each.startswith("--code") for each in table.options)
-    return [f"Under {each.header}, {each.meanings}." for each in table.inputs if is_told and each.meanings]
+    return [f"Under {each.header}, {each.meanings}." for each in table.inputs if table.has_codes and each.meanings]
 
 
-def _merged(notes: Sequence[str]) -> list[str]:
-    """Say once what several groups have in common."""
-    groups = defaultdict[str, list[str]](list)
-    for note in (each for joined in notes for each in re.split(r'(?<=\.) (?=The group ")', joined)):
-        found = re.fullmatch(r'The group (".*?") (has .*)', note)
-        groups[found[2] if found else note] += [found[1]] if found else []
-    return [
-        f"{'Each of the groups' if names[1:] else 'The group'} {wording.some(names)} {rest}" if names else rest
-        for rest, names in groups.items()
-    ]
-
-
-def _without_options(message: str) -> str:
-    """Return a message without the sentences that advise whoever runs the program."""
-    sentences = re.split(r"(?<=[.?]) (?=[A-Z\d\"-]|[a-z_]+=)(?=([^\"]*\"[^\"]*\")*[^\"]*$)", message)[::2]
-    return " ".join(
-        each
-        for each in sentences
-        if not re.search(r"(?<!\w)--[a-z]|\b[a-z_]+=|\b[a-z]+_[a-z]+, because|Delete them", each)
-    )
+def _said_once(remark: str, subjects: Sequence[str]) -> str:
+    first, *others = subjects
+    rest = wording.some([each.replace("The ", "the ", 1) for each in others]) if others else ""
+    return f"{first} {remark}" + (f" The same holds for {rest}." if rest else "")

@@ -6,25 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayes_batch.infer.headers import anatomy, naming
-from bayes_batch.infer.layouts.sideways import SOURCE
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLUE, GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.sample import Sample
+from bayes_batch.spec import vocabulary
+from bayes_batch.spec.request import UNNAMED_SOURCE
 from bayes_batch.tables.text import quoted
 
 _SIDE_BY_SIDE = 5
-_OF_HYPOTHESES = ("likelihood", "conditional", "hypothesis", "hypotheses", "hypothese", "prior", "priori", "cause")
 
 
 def is_of_hypotheses(sample: Sample) -> bool:
     if "defects_total" in sample or sample.header("output"):
         return False
-    headers = [each.header or "" for each in sample.table.inputs]
-    return bool(sample.header("further evidence")) or any(
-        naming.mentions(anatomy.read(each), _OF_HYPOTHESES) for each in headers
-    )
+    return bool(sample.header("further evidence")) or sample.table.of_hypotheses
 
 
 def page(sample: Sample) -> Page:
@@ -40,7 +36,7 @@ def page(sample: Sample) -> Page:
     assumed = ["Exactly one of the hypotheses holds."]
     if len(_evidence(sample)) > 1:
         assumed.append("The pieces of evidence are independent under each hypothesis.")
-    table = _table(shown, {"" if heading == SOURCE else heading: names}, chosen)
+    table = _table(shown, {"" if heading == UNNAMED_SOURCE else heading: names}, chosen)
     return Page("How likely each hypothesis is", told, [table], [_before_and_after(shown, names)], assumed)
 
 
@@ -60,7 +56,7 @@ def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str) -> PageTa
     if is_few and len(evidence) > 1:
         columns |= {shown.heading([at]): shown.texts(at) for at in evidence if not shown.table.columns[at].hidden}
     conditional = "Conditional, all evidence" if evidence[1:] else shown.heading(evidence)
-    if not naming.is_conditional(anatomy.read(conditional)) or len(anatomy.words_of(conditional)) < 2:
+    if not evidence[1:] and not any(each.is_a_finding for each in shown.table.inputs):
         conditional = "Conditional probability"
     columns |= {
         conditional: wording.risks(shown["likelihood_used"]),
@@ -86,10 +82,13 @@ def _before_and_after(shown: Sample, names: Sequence[str]) -> Figure:
     )
 
 
+_NEGATIONS = frozenset(vocabulary.HEADERS["negations"])
+
+
 def _asked_about(sample: Sample) -> list[int]:
     """Return one hypothesis of each group: the likeliest of many, and of two the one that is no negation."""
     groups, names = np.array(sample.joined(sample.table.keys)), sample.joined(sample.table.names[-1:])
-    negated = np.array([not anatomy.listed("negations").isdisjoint(anatomy.words_of(name)) for name in names])
+    negated = np.array([not _NEGATIONS.isdisjoint(re.findall(r"\w+", name.casefold())) for name in names])
     return [
         int(rows[np.argmin(negated[rows]) if len(rows) == 2 else np.argmax(np.nan_to_num(sample["posterior"][rows]))])
         for rows in (np.flatnonzero(groups == group) for group in dict.fromkeys(groups))

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bayes_batch.analyses.combine.analysis import SOME_DEPENDENCE
-from bayes_batch.infer.headers import anatomy
 from bayes_batch.report import wording
 from bayes_batch.report.figures import GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
@@ -46,7 +45,7 @@ def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str, together:
     """Return a few strategies side by side with all their figures, or many in rows with the main ones."""
     is_few = len(shown) <= _SIDE_BY_SIDE
     people = _people(shown)
-    unit = anatomy.read(shown.header("cost") or "").unit
+    unit = next((each.unit for each in shown.table.inputs if each.name == "cost"), None)
     money = f" ({unit})" if unit else ""
     if_dependent = wording.percents(shown["ppv_if_dependent"])
     columns = {

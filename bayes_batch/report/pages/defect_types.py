@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from bayes_batch.analyses.logs.inputs import DEFECT_TYPE
-from bayes_batch.infer.headers import anatomy, naming
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLACK, GREY, RED, Axis, Figure, Series, forest
 from bayes_batch.report.page import Page, PageTable
@@ -28,11 +27,7 @@ def column_of(sample: Sample) -> int | None:
     """Return the key that is the defect type, if the page can set it against the sources."""
     table = sample.table
     named = {each.header for each in sample.table.inputs if each.name == "defect_type"}
-    found = [
-        index
-        for index in table.keys
-        if table.headers[index] in named or naming.naming(anatomy.read(table.headers[index]), DEFECT_TYPE)
-    ]
+    found = [index for index in table.keys if table.headers[index] in (*named, DEFECT_TYPE.name)]
     return found[0] if found and "defects_total" in sample else None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayes_batch.analyses.rate.analysis import Rate
 from bayes_batch.cells.parsing import option_number
+from bayes_batch.messages import option
 from bayes_batch.report import wording
 from bayes_batch.report.figures import RED, Axis, Series, forest
 from bayes_batch.report.page import Page, PageTable
@@ -22,7 +23,11 @@ def of_rates(sample: Sample) -> Page:
     analysis = sample.table.analysis
     heading, labels = sample.labels()
     name = next(each for each in _LIMITS_OF if each in sample or each == "observed")
-    limit = option_number("--limit", analysis.limit) if isinstance(analysis, Rate) and analysis.limit is not None else 0
+    limit = (
+        option_number(option("limit"), analysis.limit)
+        if isinstance(analysis, Rate) and analysis.limit is not None
+        else 0
+    )
     has_a_limit = "p_above_limit" in sample
     rows, chosen = sample.highest(sample[name], "highest rates")
     if has_a_limit:

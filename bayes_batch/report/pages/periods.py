@@ -6,19 +6,16 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from bayes_batch.analyses.partition import intervals
-from bayes_batch.analyses.partition.analysis import Partition
+from bayes_batch.analyses.overall import of_all_periods
 from bayes_batch.formulas.dispersion import trend
 from bayes_batch.report import wording
 from bayes_batch.report.figures import GREY, RED, Axis, Figure, Series
 from bayes_batch.report.page import Page
 from bayes_batch.report.pages import defect_types
-from bayes_batch.report.sample import Sample
+from bayes_batch.report.sample import Sample, as_arrays
 from bayes_batch.tables.arrays import Floats, Mask
-from bayes_batch.tables.groups import Groups
 
 _MOST_PERIODS, _MOST_CHARTS = 40, 4
 
@@ -100,24 +97,13 @@ class Periods:
             names = sample.texts(self.column)
             return replace(latest := sample.take(np.flatnonzero(np.array(names) == names[-1])), computed=len(latest))
         indexes = [*self.others, table.names[-1]]
-        keys = [f"key {number}" for number in range(len(self.others))]
-        columns = dict(zip([*keys, "source"], map(sample.block.cells, indexes), strict=True))
-        columns |= {name: pa.array(each) for name, each in counts.items()}
         kinds = defect_types.column_of(sample)
-        analysis = Partition(by=keys, ungrouped=not keys, level=table.analysis.level)
-        pooled = Sample.analysed(analysis, columns)
-        compared = [
-            pa.array(pooled.texts(at)).dictionary_encode() for at, index in enumerate(self.others) if index != kinds
-        ]
-        verdicts = intervals.verdicts(
-            pooled["p_worse"], Groups.of(compared, len(pooled)), analysis.confidence
-        ).to_numpy(zero_copy_only=False)
+        types = indexes.index(kinds) if kinds in self.others else None
+        pooled = of_all_periods(table.analysis, list(map(sample.block.cells, indexes)), types, counts)
         own = pooled.block.rearranged(
             [indexes.index(index) if index in indexes else None for index in range(len(table.columns))]
         )
-        return replace(
-            pooled, table=replace(table, keys=self.others), block=own, values=pooled.values | {"is_worse": verdicts}
-        )
+        return Sample(replace(table, keys=self.others, period=None), own, as_arrays(pooled.values or {}), len(own))
 
     def added_to(self, page: Page) -> Page:
         periods = self.sample.texts(self.column)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from bayes_batch.analyses.overall import of_all_regions
 from bayes_batch.report import wording
 from bayes_batch.report.page import PageTable
 from bayes_batch.report.sample import Sample
@@ -13,42 +14,14 @@ from bayes_batch.spec.options import several
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.text import counted
 
-_SUMMED = [f"expected_{cell}{end}" for cell in ("tp", "fp", "fn", "tn") for end in ("", "_low", "_high")]
-_PER_PERSON = ("tests_per_person", "cost_per_person", "p_discordant")
-
 
 def totals(sample: Sample) -> tuple[Sample, list[str]] | None:
-    """Return a row for each test, and its label. A test's error is the same in every region, so the limits add up."""
+    """Return a row for each test, and its label."""
     if not _can_be_summed(sample):
         return None
     if (groups := _by_test(sample)) is None:
         return None
-    labels, people = sample.labels(with_second_table=False)[1], sample["people_tested"]
-    # Where a cell has no limits it is exact, and adds itself to those of the others.
-    values = {
-        name: np.where(
-            groups.sums(~np.isnan(sample[name])) > 0,
-            groups.sums(np.where(np.isnan(sample[name]), sample[name[:11]], sample[name])),
-            np.nan,
-        )
-        for name in _SUMMED
-    }
-    tested = groups.sums(people)
-    tp = values["expected_tp"]
-    fp = values["expected_fp"]
-    values |= {name: groups.sums(sample[name] * people) / tested for name in (*_PER_PERSON, "prevalence_used")}
-    ends = {name: np.where(np.isnan(values[name]), values[name[:11]], values[name]) for name in _SUMMED}
-    unsure = np.where(np.isnan(values["expected_tp_low"]) & np.isnan(values["expected_fp_low"]), np.nan, 0)
-    found = sample["expected_tp"]
-    values |= {
-        "people_tested": tested,
-        "regions": groups.sums(np.ones(len(sample))),
-        "ppv": tp / (tp + fp),
-        "ppv_low": unsure + ends["expected_tp_low"] / (ends["expected_tp_low"] + ends["expected_fp_high"]),
-        "ppv_high": unsure + ends["expected_tp_high"] / (ends["expected_tp_high"] + ends["expected_fp_low"]),
-        "ppv_if_dependent": tp / groups.sums(np.where(found > 0, found / sample["ppv_if_dependent"], 0)),
-        "cost_per_case": values["cost_per_person"] * tested / tp,
-    }
+    labels, values = sample.labels(with_second_table=False)[1], of_all_regions(sample.results, groups)
     firsts = sample.take(groups.firsts)
     kept = {name: each for name, each in firsts.values.items() if name.startswith(("sensitivity", "specificity"))}
     return replace(firsts, values=kept | values, computed=groups.count), _labels(sample, groups, labels)

@@ -5,19 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
+from bayes_batch.analyses import overall
 from bayes_batch.analyses.diagnostic.analysis import Diagnostic
 from bayes_batch.report import wording
 from bayes_batch.report.figures import COLOURS, GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.pages import diagnostic, regions
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.sample import MOST_ROWS, Sample, as_arrays
 from bayes_batch.spec.options import several
 from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.tables import keys
 from bayes_batch.tables.block import concat
-from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.text import counted, listed, natural_sort_key
 
 _CELLS = (*FOUR_CELLS, "n_invalid")
@@ -44,12 +43,12 @@ def page(every: Sample) -> Page:
         every.is_whole and not (is_free or every.groups_overlap) and any(once[cell].any() for cell in FOUR_CELLS)
     )
     if whole is None and can_be_summed and isinstance(analysis, Diagnostic):
-        overall = _overall(once, analysis)
-        whole = overall.first_of_each(overall["cutoff"])
+        of_all = _overall(once, analysis)
+        whole = of_all.first_of_each(of_all["cutoff"])
         shown, labels = _appended(shown, whole), labels + [_ALL] * len(whole)
         has_one_prevalence = several(analysis.prevalence) or not _has_a_prevalence(sample)
         if has_one_prevalence and not sample.header("prevalence"):
-            predicted, names = overall, [_ALL] * len(overall)
+            predicted, names = of_all, [_ALL] * len(of_all)
 
     tables = [_grid(whole)] if whole and len(whole) == 1 else []
     tables.append(replace(_accuracy(shown, labels, chosen), stressed=range(len(rows), len(shown))))
@@ -116,23 +115,13 @@ def _with_cutoffs(sample: Sample, labels: Sequence[str]) -> list[str]:
 
 def _overall(sample: Sample, analysis: Diagnostic) -> Sample:
     """Return the results of all the groups together, at each cut-off and each prevalence."""
-    groups = Groups.of([pa.array(sample["cutoff"]).dictionary_encode()], len(sample))
-    sums = {name: groups.sums(sample[name]) for name in _CELLS} | {"cutoff": sample["cutoff"][groups.firsts]}
-    of_counts = replace(analysis, cutoff=(), by=(), period=None, per=1000, results=())
-    summed = Sample.analysed(of_counts, {name: pa.array(sums[name]) for name in FOUR_CELLS})
-    origin = np.asarray(summed.block.lines.rows)
-    values = summed.values | {name: each[origin] for name, each in sums.items()}
-    return replace(sample.take(groups.firsts[origin]), values=values)
+    rows, values = overall.of_all_specimens(analysis, sample.results)
+    return replace(sample.take(rows), values=as_arrays(values))
 
 
 def _appended(first: Sample, second: Sample) -> Sample:
     values = {name: np.concatenate([each, second[name]]) for name, each in first.values.items()}
-    return replace(
-        first,
-        block=concat([first.block, second.block]),
-        values=values,
-        notes=pa.concat_arrays([first.notes, second.notes]),
-    )
+    return replace(first, block=concat([first.block, second.block]), values=values)
 
 
 def _grid(whole: Sample) -> PageTable:

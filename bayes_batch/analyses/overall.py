@@ -1,0 +1,106 @@
+"""The rows that stand for all groups or all periods together, worked out from the sums of their results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.analyses.diagnostic.analysis import Diagnostic
+from bayes_batch.analyses.partition import intervals
+from bayes_batch.analyses.partition.analysis import Partition
+from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.reshape.repeat import repeat
+from bayes_batch.rows.layout import Binding, Layout
+from bayes_batch.spec.reading_options import ReadingOptions
+from bayes_batch.spec.request import FOUR_CELLS
+from bayes_batch.spec.results import Values
+from bayes_batch.tables import keys
+from bayes_batch.tables.arrays import Floats, Integers
+from bayes_batch.tables.block import Addresses, Block, Origin, concat, numbered
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.table import Table, TableColumn
+
+
+def _analysed(analysis: Analysis, columns: Mapping[str, pa.Array], names: int = 0) -> AnalysedRows:
+    """Return the results of a small table of counts, each under its input's name. Its first columns may be names."""
+    shapes = analysis.requests(ReadingOptions())
+    request = next(each for each in shapes if not each.lacks({*columns, "source", *each.fixed}))
+    origin = Origin()
+    length = len(next(iter(columns.values())))
+    block = Block(tuple(columns.values()), Addresses.of(pd.RangeIndex(length), origin))
+    bindings = {name: Binding(request.columns[name], index) for index, name in enumerate(columns) if index >= names}
+    for name, values in request.fixed.items():
+        binding = Binding(request.columns[name])
+        bindings[name] = replace(binding, constant=binding.constant_of(name, values))
+    layout = Layout(
+        tuple(TableColumn(header, origin) for header in columns),
+        bindings,
+        replace(request, options=ReadingOptions(count_all=True)),
+        overruled=frozenset(
+            form.names for each in request.inputs for form in each.forms if form.is_overruled(bindings)
+        ),
+        keys=tuple(range(names - 1)),
+        source=names - 1 if names else None,
+    )
+    table = repeat(Table.whole(layout.columns, block), request.copies)
+    reducer = analysis.calculation(layout, table, False).reducer
+    part, rows = reducer.accumulate(next(numbered([concat(table.blocks)])))
+    found = reducer.finish(part) or rows
+    assert found
+    return found
+
+
+def of_all_specimens(analysis: Diagnostic, counts: Values) -> tuple[Integers, Values]:
+    """Return the results of all groups at each cut-off and prevalence, each with a row of `counts` at that cut-off."""
+    groups = Groups.of([pa.array(counts["cutoff"]).dictionary_encode()], len(counts["cutoff"]))
+    sums = {name: groups.sums(counts[name]) for name in (*FOUR_CELLS, "n_invalid")} | {
+        "cutoff": counts["cutoff"][groups.firsts]
+    }
+    of_counts = replace(analysis, cutoff=(), by=(), period=None, per=1000, results=())
+    rows = _analysed(of_counts, {name: pa.array(sums[name]) for name in FOUR_CELLS})
+    origin = rows.block.lines.rows.to_numpy()
+    return groups.firsts[origin], (rows.values or {}) | {name: each[origin] for name, each in sums.items()}
+
+
+def of_all_periods(analysis: Analysis, names: Sequence[pa.Array], types: int | None, counts: Values) -> AnalysedRows:
+    """Return each source over all periods, which are taken as the rows of a log.
+
+    `names` are the keys and then the source. `types` is the key that is the defect type, if one is.
+    """
+    columns = {f"name {number}": each for number, each in enumerate(names)} | {
+        name: pa.array(each) for name, each in counts.items()
+    }
+    rows = _analysed(Partition(level=analysis.level, ungrouped=True), columns, len(names))
+    values = rows.values or {}
+    if "p_worse" not in values:
+        return rows
+    compared = [keys.encode(rows.block.cells(at)) for at in range(len(names) - 1) if at != types]
+    verdicts = intervals.verdicts(values["p_worse"], Groups.of(compared, len(rows.block)), analysis.confidence)
+    return replace(rows, values=values | {"is_worse": verdicts})
+
+
+def of_all_regions(results: Values, groups: Groups) -> Values:
+    """Return what each test or strategy finds in all regions. Its error is the same in each, so limits add up."""
+    people = results["people_tested"]
+    sums, ends = dict[str, Floats](), dict[str, Floats]()
+    for cell in (f"expected_{each}" for each in FOUR_CELLS):
+        sums[cell] = groups.sums(results[cell])
+        for end in (f"{cell}_low", f"{cell}_high"):  # a cell without limits is exact, and adds itself to the others'
+            ends[end] = groups.sums(np.where(np.isnan(results[end]), results[cell], results[end]))
+            sums[end] = np.where(groups.sums(np.isfinite(results[end])) > 0, ends[end], np.nan)
+    tested, tp, fp, found = groups.sums(people), sums["expected_tp"], sums["expected_fp"], results["expected_tp"]
+    per_person = ("tests_per_person", "cost_per_person", "p_discordant", "prevalence_used")
+    sums |= {name: groups.sums(results[name] * people) / tested for name in per_person}
+    unsure = np.where(np.isnan(sums["expected_tp_low"]) & np.isnan(sums["expected_fp_low"]), np.nan, 0)
+    return sums | {
+        "people_tested": tested,
+        "regions": groups.sums(np.ones(len(people))),
+        "ppv": tp / (tp + fp),
+        "ppv_low": unsure + ends["expected_tp_low"] / (ends["expected_tp_low"] + ends["expected_fp_high"]),
+        "ppv_high": unsure + ends["expected_tp_high"] / (ends["expected_tp_high"] + ends["expected_fp_low"]),
+        "ppv_if_dependent": tp / groups.sums(np.where(found > 0, found / results["ppv_if_dependent"], 0)),
+        "cost_per_case": sums["cost_per_person"] * tested / tp,
+    }
