@@ -1,5 +1,7 @@
 """What the facts of all the rows mean for their reading."""
 
+import re
+
 from bayes_batch.infer import filters, repeats, shared_outputs
 from bayes_batch.infer.question import COUNT_ALL, SKIP_SUMS, Choice, Question
 from bayes_batch.infer.units import settling
@@ -25,7 +27,7 @@ class Review:
     def question(self, layout: Layout, doubt: Doubt) -> Question:
         row, columns = doubt.row, doubt.columns
         name = keys.names(row, [index for index in layout.labels[:2] if index < len(row.columns)])[0].as_py()
-        where = row.lines.name(0) + (f" ({name[:40]})" if name else "")
+        where = row.lines.name(0) + (f" ({name[:40]})" if name and not re.match(r"\d+\.\d", name) else "")
         headers = [layout.headers[index] for index in columns]
         match doubt.matter:
             case Matter.EMPTY_NAME:

@@ -29,6 +29,7 @@ class RowStatus:
     status: NDArray[np.integer[Any]]
     note: pa.Array
     all_problems: pa.Table  # with their repeats
+    totals: tuple[int, ...] = ()  # the positions of the rows that are skipped as totals
 
     @cached_property
     def problems(self) -> pa.Table:

@@ -7,10 +7,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from bayes_batch.problems import rules
 from bayes_batch.problems.table import RowStatus
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Integers, Mask
@@ -28,9 +25,6 @@ class Fate(IntEnum):
     REPEAT = 5
     FILTERED = 6
     EMPTY = 7
-
-
-_TOTALS = pa.array([rules.TOTAL_ROW.code, rules.UNLABELLED_TOTAL.code], text.TEXT)
 
 
 @dataclass(frozen=True)
@@ -92,7 +86,6 @@ def fates_of(block: Block, status: RowStatus) -> Integers:
     fates = np.array([Fate.COUNTED, Fate.COUNTED, Fate.ERROR, Fate.HEADING], np.int8)[status.status]
     if (Mark.INVALID, None) in block.flags:
         fates[block.flagged(Mark.INVALID)] = Fate.INVALID
-    if len(problems := status.all_problems):
-        totals = problems.filter(pc.is_in(problems["code"], _TOTALS))["position"].to_numpy()
-        fates[np.isin(block.positions, totals) & (fates == Fate.HEADING)] = Fate.TOTAL
+    if status.totals:
+        fates[np.isin(block.positions, status.totals)] = Fate.TOTAL
     return fates

@@ -144,7 +144,9 @@ class ProblemRecorder:
         bounds = pa.array(np.concatenate([[0], counts.cumsum()]))
         in_order = pa.concat_arrays(messages).take(np.argsort(every, kind="stable"))
         by_row = pa.LargeListArray.from_arrays(bounds, in_order, mask=pa.array(counts == 0))
-        return RowStatus(self.status, pc.binary_join(by_row, text.literal(" ")), in_row_order(problems))
+        totals = [each.rows for each in self._found if each.rule in (rules.TOTAL_ROW, rules.UNLABELLED_TOTAL)]
+        positions = tuple(self.block.positions[np.concatenate(totals)]) if totals else ()
+        return RowStatus(self.status, pc.binary_join(by_row, text.literal(" ")), in_row_order(problems), positions)
 
     def _lines(self, recorded: _Recorded, rows: Integers) -> pa.Table:
         where = self._where(rows, recorded.index)

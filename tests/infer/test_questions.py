@@ -13,7 +13,7 @@ from bayes_batch import UnusableInput
 from tests.support import PROGRAM, answered, command, frame, piped, sheet, write
 
 LOG = "Press,Output,Scrap\nA,400,8\nB,600,3\n"
-TYPED = "Date,Press,Job,Output,Reason,Scrap\n2026-02-02,A,J7,500,Burr,4\n2026-02-02,A,J8,500,Dent,6\n"
+TYPED = "Date,Press,Ticket,Output,Reason,Scrap\n2026-02-02,A,J7,500,Burr,4\n2026-02-02,A,J8,500,Dent,6\n"
 TWICE = "Serial,Station,Result\nS1,A,FAIL\nS1,A,PASS\nS2,B,FAIL\nS3,A,FAIL\n"
 STUDIES = "Study,Modality,TP,FP,FN,TN\nAa,US,50,9,6,99\nAa,CT,55,4,2,104\nBb,US,31,8,7,140\nBb,CT,36,3,3,145\n"
 REGIONS = "Region,Prevalence,People\nN,2%,1000\nS,1%,3000\nLand,1.25%,4000\n"
@@ -68,7 +68,7 @@ ASKED = {
     ),
     "two weak names": ("Line,Rated output,Total,Scrap\nA,900,400,8", "partition", "--map output=Total", "rate", [0.02]),
     "two shapes": (
-        "Line,Output,Scrap,Result\nA,100,5,FAIL\nA,100,1,PASS",
+        "Line,Output,Scrap,Result\nA,100,5,FAIL\nA,200,4,PASS",
         "partition",
         "--shape figures",
         "rate",
@@ -104,7 +104,7 @@ ASKED = {
         "sensitivity_used",
         [0.9, 0.45],
     ),
-    "two jobs of one size": (TYPED, "run", "--output-per Job", "rate", [0.01]),
+    "two jobs of one size": (TYPED, "run", "--output-per Ticket", "rate", [0.01]),
     "one output for two jobs": (TYPED, "run", "--output-per day", "rate", [0.02]),
     "types under another header": (
         TYPED.replace("Reason", "Kind").replace("J8", "J7"),

@@ -12,7 +12,6 @@ from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.cells import dates
 from bayes_batch.problems.rules import Status
-from bayes_batch.problems.table import RowStatus
 from bayes_batch.reshape.tally import tally
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.facts import Facts
@@ -56,7 +55,7 @@ class EntryReader:
             block = block.flagging(Mark.INVALID, np.isin(counted.kinds, counted.kinds[taken[invalid]]))
         status = np.zeros(len(block), np.int8)
         status[taken] = log.status.status
-        return pool, replace(log, block=block, status=RowStatus(status, note, log.status.all_problems))
+        return pool, replace(log, block=block, status=replace(log.status, status=status, note=note))
 
     def _columns_read(self, block: Block) -> list[pa.Array]:
         """Return the columns in which two records must agree to be of one kind."""

@@ -47,7 +47,7 @@ def _singular(word: str) -> str:
 
 def words_of(text: str) -> tuple[str, ...]:
     """Return the words of a text, as headers are compared by them."""
-    return tuple(map(_singular, _WORD.findall(folded(text).casefold())))
+    return tuple(map(_singular, _WORD.findall(folded(text).casefold().replace("n°", "no "))))
 
 
 def spelling_of(text: str) -> str:

@@ -26,8 +26,8 @@ _SIDES = {Kind.OUTCOME: ("defective", "good"), Kind.VALIDITY: ("valid",)}
 _MEANS = {
     "positive": "It is a positive result.",
     "negative": "It is a negative result.",
-    "defective": "The part is defective.",
-    "good": "The part is good.",
+    "defective": "It is a defect, or the event that is counted.",
+    "good": "It is a good part, or no event.",
     "valid": "The specimen counts.",
     "invalid": "It is no result, and is counted apart.",
 }
