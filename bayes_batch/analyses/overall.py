@@ -89,8 +89,8 @@ def of_all_regions(results: Values, groups: Groups) -> Values:
     for cell in (f"expected_{each}" for each in FOUR_CELLS):
         sums[cell] = groups.sums(results[cell])
         for end in (f"{cell}_low", f"{cell}_high"):  # a cell without limits is exact, and adds itself to the others'
-            ends[end] = groups.sums(np.where(np.isnan(results[end]), results[cell], results[end]))
-            sums[end] = np.where(groups.sums(np.isfinite(results[end]) * 1.0) > 0, ends[end], np.nan)
+            ends[end] = groups.sums(np.nan_to_num(results[end], nan=results[cell]))
+            sums[end] = np.where(groups.sums(np.isfinite(results[end])) > 0, ends[end], np.nan)
     tested, tp, fp, found = groups.sums(people), sums["expected_tp"], sums["expected_fp"], results["expected_tp"]
     per_person = ("tests_per_person", "cost_per_person", "p_discordant", "prevalence_used")
     sums |= {name: groups.sums(results[name] * people) / tested for name in per_person}
