@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.engine.analysed import InputUsed
 from bayes_batch.infer.question import Question
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.outcome import FileReport
@@ -147,10 +149,8 @@ class Terminal:
             _tell(self._console, "error", [heading])
         self._line(heading, "bold")
         if not brief and not self._quiet:
-            for each in summary.table.inputs:
-                unit = "" if each.unit in (None, "proportion") else f" ({each.unit})"
-                unit += f" ({each.meanings})" if each.meanings else ""
-                self._line(f"  {each.name} from {'an option' if each.header is None else quoted(each.header)}{unit}")
+            for name, pieces in groupby(summary.table.inputs, lambda each: each.piece_of or each.name):
+                self._line(f"  {name} from {listed(list(map(_where_from, pieces)))}")
             self._results(summary)
             self._first_rows("Skipped", summary, "skipped")
             if summary.table.keys:  # whose problems name a cell, and not the group that it has cost
@@ -213,6 +213,13 @@ class Terminal:
             if own.caption:
                 self._console.print(Text(visible(own.caption), "dim"))
         self._console.print()
+
+
+def _where_from(used: InputUsed) -> str:
+    remarks = [used.unit if used.unit != "proportion" else None, used.meanings]
+    return ("an option" if used.header is None else quoted(used.header)) + "".join(
+        f" ({each})" for each in remarks if each
+    )
 
 
 def _alerting_row(row: Mapping[str, Any]) -> str:

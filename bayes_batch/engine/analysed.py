@@ -31,6 +31,7 @@ class InputUsed:
     certainty: str | None = None  # whether its error is carried to the results, in words
     meanings: str | None = None  # what its words were taken for
     is_a_finding: bool = False
+    piece_of: str | None = None  # the input, where several columns give it
 
 
 @dataclass(frozen=True)

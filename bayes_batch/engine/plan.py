@@ -234,7 +234,11 @@ def _inputs(layout: Layout) -> tuple[InputUsed, ...]:
         header = None if binding.index is None else headers[binding.index]
         unit = layout.notation(name).unit if header and binding.column.kind is Kind.PROBABILITY else binding.money
         words = next((each.codes_in_words for (own, _), each in layout.notations.items() if own == name), "")
-        found.append(InputUsed(name, header, unit, _certainty(layout, name), words or None, binding.is_a_finding))
+        found.append(
+            InputUsed(
+                name, header, unit, _certainty(layout, name), words or None, binding.is_a_finding, binding.column.name
+            )
+        )
     return tuple(found)
 
 
