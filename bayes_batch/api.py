@@ -216,6 +216,7 @@ def partition(
     evidence: Texts = (),
     output_per: Texts = (),
     period: Period | None = None,
+    baseline: str | None = None,
     level: Value = "95%",
     **options: Unpack[TableOptions],
 ) -> pd.DataFrame:
@@ -231,7 +232,13 @@ def partition(
     [0.75, 0.25]
     """
     analysis = Partition(
-        by=by, ungrouped=ungrouped, evidence=evidence, output_per=output_per, period=period, level=level
+        baseline=baseline,
+        by=by,
+        ungrouped=ungrouped,
+        evidence=evidence,
+        output_per=output_per,
+        period=period,
+        level=level,
     )
     return FrameJob.of(analysis, **options).analyse(frame)
 

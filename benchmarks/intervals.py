@@ -1,4 +1,4 @@
-"""How often each default 95% interval holds the truth, in seeded simulations: `python benchmarks/intervals.py`."""
+"""How often each 95% interval holds, and each verdict is given, in simulations: `python benchmarks/intervals.py`."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 import bayes_batch
+from bayes_batch.analyses.overall import course_of
 
 DRAWS = 2000
 random = np.random.default_rng(2027)
@@ -71,18 +73,16 @@ def update() -> FoundTable:
 
 
 def partition() -> FoundTable:
-    logs, rates = 500, np.array([0.01, 0.02, 0.04])
+    count, rates = 500, np.array([0.01, 0.02, 0.04])
     for shifts, output, correlation in product((3, 10, 40), (100, 1000), (1e-9, 0.002, 0.01)):
-        size, shape = 1 / correlation - 1, (logs, shifts, len(rates))
+        size, shape = 1 / correlation - 1, (count, shifts, len(rates))
         defects = random.binomial(output, random.beta(rates * size, (1 - rates) * size, shape))
         plant, _, machine = np.indices(shape).reshape(3, -1)
         log = pd.DataFrame({"plant": plant, "machine": machine, "output": output, "defects": defects.ravel()})
-        result = log.bayes.partition(by="plant")
-        yield (
-            "a source's posterior, over-dispersed logs",
-            covered(result, "posterior", np.tile(rates / rates.sum(), logs)),
-        )
-        yield "a source's rate, over-dispersed logs", covered(result, "rate", np.tile(rates, logs))
+        result = log.bayes.partition(by="plant", count_all=True)
+        rows = "3 rows" if shifts < 10 else "10 or more rows"
+        yield f"a source's posterior, {rows}", covered(result, "posterior", np.tile(rates / rates.sum(), count))
+        yield f"a source's rate, {rows}", covered(result, "rate", np.tile(rates, count))
 
 
 def rate() -> FoundTable:
@@ -111,6 +111,52 @@ def rate() -> FoundTable:
         yield f"rate, empirical prior on {rows} rows", covered(result, "posterior", truths.ravel())
 
 
+def logs(
+    days: int, machines: int, rate: Any, varying: float = 0, together: float = 0, count: int = 500
+) -> pd.DataFrame:
+    """Return logs of 1,000 parts a day. The logit of each day's rate varies so much, and leans on the day before."""
+    noise = random.normal(0, varying, (days, count, machines))
+    for day in range(1, days):
+        noise[day] = together * noise[day - 1] + np.sqrt(1 - together**2) * noise[day]
+    day, plant, machine = np.indices(noise.shape).reshape(3, -1)
+    date = np.datetime64("2026-01-01") + day
+    defects = random.binomial(1000, expit(logit(rate) + noise)).ravel()
+    return pd.DataFrame({"date": date, "plant": plant, "machine": machine, "output": 1000, "defects": defects})
+
+
+def any_worse(log: pd.DataFrame, by: list[str], **options: Any) -> float:
+    result = log.bayes.partition(by="plant", count_all=True, **options)
+    return float((result.is_worse == "yes").groupby([result[each] for each in by]).any().mean())
+
+
+def verdicts() -> FoundTable:
+    for varying in (0, 0.15, 0.3, 0.5):
+        nightly = any_worse(logs(10, 6, 0.02, varying), ["plant", "period"], period="day")
+        yield "one of six alike machines is worse, on one night", nightly
+        for together in (0, 0.5, 0.8):
+            log = logs(30, 6, 0.02, varying, together)
+            yield "one of six alike machines is worse, over 30 days", any_worse(log, ["plant"])
+    for varying in (0, 0.15, 0.3):
+        result = logs(30, 6, np.array([0.03, *[0.02] * 5]), varying).bayes.partition(by="plant", count_all=True)
+        yield (
+            "a machine with 1.5 times the rate is found",
+            float((result.is_worse[result.machine == 0] == "yes").mean()),
+        )
+    for varying in (0, 0.15):
+        rates = np.repeat([0.02, 0.06], [20, 30]).reshape(-1, 1, 1)
+        result = logs(50, 1, rates, varying).bayes.partition(by="plant", period="day", count_all=True)
+        above = (result.rate > result.control_high).groupby(result.period).mean()
+        yield from (("a step from 2% to 6% alerts, nights 1, 10 and 30", above.iloc[night]) for night in (20, 29, 49))
+    for rate, varying in product((0.0005, 0.002, 0.02), (0, 0.3, 0.5)):
+        result = logs(50, 1, rate, varying).bayes.partition(by="plant", period="day", count_all=True)
+        above = (result.rate > result.control_high)[result.baseline_periods >= 3]
+        yield "a steady machine alerts, on one night", float(above.mean())
+    for days, varying, together in product((4, 12, 60), (0, 0.3), (0, 0.5)):
+        series = logs(days, 1, 0.02, varying, together).groupby("plant").defects
+        courses = [course_of(each.to_numpy(float), np.full(days, 1000.0), np.ones(1), 0.95, 1) for _, each in series]
+        yield "a steady machine is called rising", float(np.mean([each.direction > 0 for each in courses]))
+
+
 SIMULATIONS = (diagnostic, update, partition, rate)
 
 if __name__ == "__main__":
@@ -120,3 +166,6 @@ if __name__ == "__main__":
         found = pd.DataFrame(simulation(), columns=["interval", "coverage"]).groupby("interval", sort=False).coverage
         for name, each in found:
             print(f"| {name} | {len(each)} | {each.mean():.1%} | {each.min():.1%} |", flush=True)
+    print("\n| Verdict | Settings | Least | Most |\n|---|---|---|---|")
+    for name, each in pd.DataFrame(verdicts(), columns=["verdict", "share"]).groupby("verdict", sort=False).share:
+        print(f"| {name} | {len(each)} | {each.min():.1%} | {each.max():.1%} |", flush=True)

@@ -52,6 +52,7 @@ class Calculation:
     notices: tuple[str, ...] = ()
     shown: tuple[int, ...] | None = None  # the columns that the rows of results have, if not all
     added_keys: tuple[str, ...] = ()  # the headers of any columns that the reducer appends
+    needs_earlier_rows: bool = False  # whether the rows before --last are a baseline for the others
     further_keys: tuple[int, ...] = ()  # the columns by which it groups, besides the layout's keys
 
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.analyses.combine.strategies import against_the_first
 from bayes_batch.analyses.diagnostic.analysis import Diagnostic
-from bayes_batch.analyses.partition import intervals
+from bayes_batch.analyses.partition import worse
 from bayes_batch.analyses.partition.analysis import Partition
 from bayes_batch.analyses.reducers import AnalysedRows
+from bayes_batch.formulas import change
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.rows.layout import Binding, Layout
 from bayes_batch.spec.reading_options import ReadingOptions
@@ -31,7 +34,11 @@ def _analysed(analysis: Analysis, columns: Mapping[str, pa.Array], names: int = 
     origin = Origin()
     length = len(next(iter(columns.values())))
     block = Block(tuple(columns.values()), Addresses.of(pd.RangeIndex(length), origin))
-    bindings = {name: Binding(request.columns[name], index) for index, name in enumerate(columns) if index >= names}
+    bindings = {
+        name: Binding(request.columns[name], index)
+        for index, name in enumerate(columns)
+        if index >= names and name != "date"
+    }
     for name, values in request.fixed.items():
         binding = Binding(request.columns[name])
         bindings[name] = replace(binding, constant=binding.constant_of(name, values))
@@ -44,6 +51,7 @@ def _analysed(analysis: Analysis, columns: Mapping[str, pa.Array], names: int = 
         ),
         keys=tuple(range(names - 1)),
         source=names - 1 if names else None,
+        named={"date": (len(columns) - 1,)} if "date" in columns else {},
     )
     table = repeat(Table.whole(layout.columns, block), request.copies)
     reducer = analysis.calculation(layout, table, False).reducer
@@ -65,7 +73,9 @@ def of_all_specimens(analysis: Diagnostic, counts: Values) -> tuple[Integers, Va
     return groups.firsts[origin], (rows.values or {}) | {name: each[origin] for name, each in sums.items()}
 
 
-def of_all_periods(analysis: Analysis, names: Sequence[pa.Array], types: int | None, counts: Values) -> AnalysedRows:
+def of_all_periods(
+    analysis: Analysis, names: Sequence[pa.Array], types: int | None, periods: pa.Array, counts: Values
+) -> AnalysedRows:
     """Return each source over all periods, which are taken as the rows of a log.
 
     `names` are the keys and then the source. `types` is the key that is the defect type, if one is.
@@ -73,12 +83,12 @@ def of_all_periods(analysis: Analysis, names: Sequence[pa.Array], types: int | N
     columns = {f"name {number}": each for number, each in enumerate(names)} | {
         name: pa.array(each) for name, each in counts.items()
     }
-    rows = _analysed(Partition(level=analysis.level, ungrouped=True), columns, len(names))
+    rows = _analysed(Partition(level=analysis.level, ungrouped=True), columns | {"date": periods}, len(names))
     values = rows.values or {}
     if "p_worse" not in values:
         return rows
     compared = [keys.encode(rows.block.cells(at)) for at in range(len(names) - 1) if at != types]
-    verdicts = intervals.verdicts(values["p_worse"], Groups.of(compared, len(rows.block)), analysis.confidence)
+    verdicts = worse.verdicts(values["p_worse"], Groups.of(compared, len(rows.block)), analysis.confidence)
     return replace(rows, values=values | {"is_worse": verdicts})
 
 
@@ -95,12 +105,41 @@ def of_all_regions(results: Values, groups: Groups) -> Values:
     per_person = ("tests_per_person", "cost_per_person", "p_discordant", "prevalence_used")
     sums |= {name: groups.sums(results[name] * people) / tested for name in per_person}
     unsure = np.where(np.isnan(sums["expected_tp_low"]) & np.isnan(sums["expected_fp_low"]), np.nan, 0)
-    return sums | {
-        "people_tested": tested,
-        "regions": groups.sums(np.ones(len(people))),
-        "ppv": tp / (tp + fp),
-        "ppv_low": unsure + ends["expected_tp_low"] / (ends["expected_tp_low"] + ends["expected_fp_high"]),
-        "ppv_high": unsure + ends["expected_tp_high"] / (ends["expected_tp_high"] + ends["expected_fp_low"]),
-        "ppv_if_dependent": tp / groups.sums(np.where(found > 0, found / results["ppv_if_dependent"], 0)),
-        "cost_per_case": sums["cost_per_person"] * tested / tp,
-    }
+    sums["expected_fn_if_dependent"] = groups.sums(results["expected_fn_if_dependent"])
+    extras = against_the_first(
+        sums, tested, Groups.of([pa.array(sums["prevalence_used"].round(12)).dictionary_encode()], groups.count)
+    )
+    return (
+        sums
+        | extras
+        | {
+            "people_tested": tested,
+            "regions": groups.sums(np.ones(len(people))),
+            "ppv": tp / (tp + fp),
+            "ppv_low": unsure + ends["expected_tp_low"] / (ends["expected_tp_low"] + ends["expected_fp_high"]),
+            "ppv_high": unsure + ends["expected_tp_high"] / (ends["expected_tp_high"] + ends["expected_fp_low"]),
+            "ppv_if_dependent": tp / groups.sums(np.where(found > 0, found / results["ppv_if_dependent"], 0)),
+            "cost_per_case": sums["cost_per_person"] * tested / tp,
+        }
+    )
+
+
+class Course(NamedTuple):
+    """How a rate has moved over its periods."""
+
+    direction: int  # 1 if it is rising beyond chance, -1 if it is falling, and else 0
+    since: int | None  # the period at about which it changed
+    could_show: bool  # whether a doubling would most likely have been found
+
+
+def course_of(defects: Floats, sizes: Floats, spreads: Floats, level: float, among: int) -> Course:
+    """Judge one of so many series. `spreads` are the dispersions of each period's own rows."""
+    from scipy.special import stdtrit
+
+    least = float(np.nan_to_num(pd.Series(spreads).mean()))
+    line, step = change.trend(defects, sizes, least), change.step(defects, sizes, least)
+    # Each test has half of the level, and counts in either direction.
+    threshold = (1 - level) / among / (1 if np.isnan(step.p) else 2)
+    found = [each for each in (step, line) if each.p < threshold]
+    needed = stdtrit(max(len(defects) - 2, 1), [1 - threshold / 2, 0.8]).sum() * line.error
+    return Course(int(np.sign(found[0].size)) if found else 0, step.since if found else None, bool(needed < np.log(2)))

@@ -24,7 +24,7 @@ from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.options import as_command, chosen
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import text
-from bayes_batch.tables.block import Block, concat, numbered
+from bayes_batch.tables.block import Block, Mark, concat, numbered
 from bayes_batch.tables.table import Table, TableColumn, distinct_names
 
 _MOST_LABELS = 10
@@ -84,7 +84,7 @@ class Plan:
         if self._waits_for_all:
             return reducer.accumulate(block)
         with self._asking():
-            block, facts = sifted(self.layout, block)
+            block, facts = sifted(self.layout, block, self.calculation.needs_earlier_rows)
             part, rows = reducer.accumulate(block)
         return part, rows and self._completed(_balanced(rows, facts))
 
@@ -202,6 +202,8 @@ class Plan:
 def _balanced(rows: AnalysedRows, facts: Facts) -> AnalysedRows:
     """Return rows that have been read, with those facts and their own balance."""
     own = Balance.of(rows.block, fates_of(rows.block, rows.status))
+    if (Mark.EARLIER, None) in rows.block.flags:
+        rows = rows[np.flatnonzero(~rows.block.flagged(Mark.EARLIER))]
     return replace(rows, facts=rows.facts + facts + Facts(balance=own))
 
 

@@ -1,6 +1,7 @@
 """The rows of a block that go on to be analysed, with what was seen of them all."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -26,13 +27,16 @@ _NO_DATA = (rules.TOTAL_ROW, rules.UNLABELLED_TOTAL, rules.NO_INPUT, rules.OTHER
 _MOST_NAMES = 200  # of one block's, among which the nearest to a misspelled one is looked for
 
 
-def sifted(layout: Layout, block: Block) -> tuple[Block, Facts]:
+def sifted(layout: Layout, block: Block, keeps_earlier_rows: bool = False) -> tuple[Block, Facts]:
     facts = Facts(names=frozenset(_names(layout, block)))
     block, fates = filtered(layout, block)
     if layout.options.last:
         facts += Facts(latest=_latest_day(layout, block, fates == Fate.COUNTED))
         block, is_earlier = _before_the_span(layout, block)
-        fates[is_earlier] = Fate.FILTERED
+        if keeps_earlier_rows and layout.known.since is not None and layout.period is not None:
+            block = _as_a_baseline(block, is_earlier, layout.period)
+        else:
+            fates[is_earlier] = Fate.FILTERED
     if layout.known.repeats is not None:
         fates[np.isin(block.positions, layout.known.repeats)] = Fate.REPEAT
     if fates.any():
@@ -113,3 +117,10 @@ def _before_the_span(layout: Layout, block: Block) -> tuple[Block, Mask]:
     unknown = np.isnan(parsed.numbers) & is_data & ~parsed.problems.get(rules.FUTURE_DATE, np.False_)
     block = block.flagging(rules.NOT_COMPARED, unknown, layout.input_columns["date"], f"the last {layout.options.last}")
     return block, is_data & (parsed.numbers < layout.known.since)
+
+
+def _as_a_baseline(block: Block, rows: Mask, period: int) -> Block:
+    """Mark those rows, and give them periods of their own, whose names sort before all others."""
+    columns = list(block.columns)
+    columns[period] = text.where(rows, text.join("(earlier) ", columns[period]), columns[period])
+    return replace(block, columns=tuple(columns)).flagging(Mark.EARLIER, rows)

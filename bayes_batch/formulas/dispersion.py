@@ -3,7 +3,10 @@
 import numpy as np
 
 from bayes_batch.formulas.arithmetic import Floats
-from bayes_batch.formulas.intervals import Limits, z_score
+from bayes_batch.formulas.intervals import Limits, wilson, z_score
+
+FEWEST_PERIODS = 3  # from which a limit can be predicted
+_THREE_SIGMA = 0.99865
 
 
 def pearson(events: Floats, trials: Floats, squares: Floats) -> Floats:
@@ -29,24 +32,33 @@ def divisor(dispersion: Floats, freedom: Floats, level: float) -> Floats:
     return np.fmax(1, dispersion * (t / z_score(level)) ** 2)
 
 
-def laney_limits(rate: Floats, size: Floats, mean_moving_range: Floats) -> Limits:
-    """Return the limits of a p' chart (Laney 2002), from the mean step between the z-scores of its periods."""
-    margin = 3 * np.fmax(mean_moving_range / 1.128, 1) * np.sqrt(rate * (1 - rate) / size)
-    return (rate - margin).clip(0, 1), (rate + margin).clip(0, 1)
+def is_beyond_chance(statistic: Floats, freedom: Floats) -> Floats:
+    """Tell whether Pearson's statistic is larger than chance makes it in 19 logs of 20."""
+    from scipy.special import chdtrc
+
+    return chdtrc(freedom, statistic) < 0.05
 
 
-def trend(events: Floats, trials: Floats) -> float:
-    """Return the one-sided p of a rate that rises over four or more periods, allowing for their scatter about the line.
+def persistence(products: Floats, squares: Floats) -> Floats:
+    """Return how closely neighbouring residuals hang together, from the sums of their products and their squares."""
+    return np.nan_to_num(products / squares).clip(0, 0.9)
 
-    This is Cochran and Armitage's statistic over the root of the residual dispersion, which is then Student's t.
+
+def prediction_limits(events: Floats, trials: Floats, statistic: Floats, periods: Floats, size: Floats) -> Limits:
+    """Return the limits of a new period's rate, from the sums and the Pearson statistic of three or more earlier ones.
+
+    They leave out as much as three standard deviations do, by Student's t, and never more than the binomial would.
+    A baseline without an event stands in with the upper limit of its rate.
+
+    >>> prediction_limits(*np.array([[400.0], [20_000], [19], [20], [1000]]))[1].round(4).item()
+    0.0356
     """
-    from scipy.special import stdtr
+    from scipy.special import bdtrik, stdtrit
 
-    time = np.arange(len(events), dtype=float)
-    rate = events.sum() / trials.sum()
-    if len(events) < 4 or not 0 < rate < 1:
-        return np.nan
-    time -= np.average(time, weights=trials)
-    explained = (time @ events) / np.sqrt(rate * (1 - rate) * (trials @ time**2))
-    scatter = (pearson(events.sum(), trials.sum(), (events**2 / trials).sum()) - explained**2) / (len(events) - 2)
-    return float(stdtr(len(events) - 2, -explained / np.sqrt(max(float(scatter), 1))))
+    rate = np.where(events > 0, events / trials, wilson(events, trials, 0.95)[1])
+    freedom = np.where(periods >= FEWEST_PERIODS, periods - 1, np.nan)
+    variance = np.fmax(statistic / freedom, 1) * rate * (1 - rate) * (1 / size + 1 / trials)
+    margin = stdtrit(freedom, _THREE_SIGMA) * np.sqrt(variance)
+    by_chance = np.ceil(bdtrik(_THREE_SIGMA, np.ceil(size), rate)) / size
+    high = np.where(np.isnan(margin), np.nan, np.fmax(rate + margin, by_chance))
+    return np.where(events > 0, rate - margin, 0 * margin).clip(0, 1), high.clip(0, 1)

@@ -116,7 +116,7 @@ class FrameJob:
         record["problems"] = problems_by_note(statuses)
         if plan:
             try:
-                record["reading"] = closing.reading_of(plan.layout, plan.analysis, seen.clues)
+                record["reading"] = closing.reading_of(plan.layout, plan.analysis, seen)
             except Unsaved as error:
                 record["unsaved"] = str(error)
         return result

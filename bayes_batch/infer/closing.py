@@ -13,6 +13,7 @@ from bayes_batch.infer.headers.matching import find, find_all
 from bayes_batch.infer.question import Choice, Question, some_cells
 from bayes_batch.infer.units import codes
 from bayes_batch.rows.clues import Clues, TableClues
+from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.answers import Answer
 from bayes_batch.spec.columns import Column, Combination, Kind, UsualSize
@@ -23,20 +24,24 @@ from bayes_batch.tables.table import Table, distinct_names
 from bayes_batch.tables.text import quoted
 
 
-def reading_of(layout: Layout, analysis: Analysis, seen: TableClues) -> dict[str, Any]:
-    """Return the closed options of a table. `seen` are the clues of its rows past the head, if it has any."""
+def reading_of(layout: Layout, analysis: Analysis, facts: Facts) -> dict[str, Any]:
+    """Return the closed options of a table, given what all its rows have shown."""
     options, headers = layout.options, distinct_names(layout.headers)
     found: dict[str, Any] = chosen(analysis) | chosen(options) | {"closed": True, "shape": str(layout.request.shape)}
-    found |= {"map": _map(layout, headers), "unit": _units(layout), "code": _codes(layout, seen), **_notations(layout)}
+    found |= {
+        "map": _map(layout, headers),
+        "unit": _units(layout),
+        "code": _codes(layout, facts.clues),
+        **_notations(layout),
+    }
     found |= {"by": _by(layout, analysis, headers), "rename": _renamed(layout), "columns": list(layout.given_headers)}
     found["ignore"] = [
         header for each in several(options.ignore) for header in _spelled_out(each, layout.given_headers)
     ]
     unpivoted = (header for each in several(options.unpivot) for header in _spelled_out(each, layout.given_headers))
     found["unpivot"] = [header for header in unpivoted if header not in found["ignore"]]
-    if layout.reference_in:
-        found["reference_in"] = layout.reference_in
-    return {name: value for name, value in found.items() if value not in ([], {})}
+    found |= {"reference_in": layout.reference_in, "baseline": facts.baseline}
+    return {name: value for name, value in found.items() if value not in ([], {}, None)}
 
 
 def _spelled_out(header: str, headers: Sequence[str]) -> list[str]:

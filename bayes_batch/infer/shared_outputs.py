@@ -53,7 +53,7 @@ def shared_output(layout: Layout, head: Block) -> SharedOutput | None:
 
 
 def _by_headers(layout: Layout, head: Block) -> SharedOutput:
-    dated = [layout.input_columns["date"]] if "date" in layout.input_columns else []
+    dated = [layout.input_columns["date"]] if "date" in layout.input_columns else layout.named.get("date", ())
     known = [index for index in layout.unread if layout.headers[index] not in ("file", "sheet")]
 
     def named(*entries: str) -> list[int]:
@@ -62,7 +62,7 @@ def _by_headers(layout: Layout, head: Block) -> SharedOutput:
 
     times = [index for index in named("time") if not fitting.holds_values(head.columns[index], Kind.DATE)]
     when = [*dated, *(index for index in named("date", "lot") if index not in times)]
-    apart = [index for index in named("shift", "product") if index not in when]
+    apart = [*layout.named.get("product", ()), *(index for index in named("shift", "product") if index not in when)]
     types = layout.named.get("defect_type", ())
     rest = [
         index

@@ -145,7 +145,7 @@ def _blamed_on_a_change(file: InputFile | None) -> Iterator[None]:
 def _reading(plan: Plan, summary: TableSummary) -> dict[str, Any] | Unsaved:
     """Return the closed options of a table, with a range that is open below unless rows stand there."""
     try:
-        found = {"analysis": plan.analysis.name} | closing.reading_of(plan.layout, plan.analysis, summary.clues)
+        found = {"analysis": plan.analysis.name} | closing.reading_of(plan.layout, plan.analysis, summary.facts)
     except Unsaved as error:
         return error
     if "range" in found and not summary.balance.cuts:

@@ -58,7 +58,7 @@ class Sample:
             summary.computed,
             summary.chosen_labels,
             summary.details,
-            summary.table.groups_overlap or ids.groups_overlap(summary.ids),
+            summary.table.groups_overlap or ids.groups_overlap(summary.facts.ids),
         )
 
     def __len__(self) -> int:

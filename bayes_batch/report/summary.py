@@ -13,10 +13,8 @@ from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
 from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised
-from bayes_batch.rows import clues
 from bayes_batch.rows.balance import Balance
-from bayes_batch.rows.clues import TableClues
-from bayes_batch.rows.facts import Facts, SeenIds
+from bayes_batch.rows.facts import Facts
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
@@ -40,9 +38,7 @@ class TableSummary:
     alerts: list[Raised] = field(default_factory=list)
     chosen_labels: tuple[int, ...] = ()  # the columns of --label
     details: pd.DataFrame | None = None
-    balance: Balance = field(default_factory=Balance)
-    ids: list[SeenIds] = field(default_factory=list)  # of rows in groups, which may hold the same specimens
-    clues: TableClues = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
     remarks: dict[str, list[str]] = field(default_factory=dict)  # the first of the warnings, each with its subjects
     _ordinary: tuple[float, float] = (np.inf, -np.inf)  # an answer between these is no extreme
 
@@ -59,6 +55,10 @@ class TableSummary:
         return summary
 
     @property
+    def balance(self) -> Balance:
+        return self.facts.balance
+
+    @property
     def is_whole(self) -> bool:
         """Tell whether every computed row was kept."""
         return sum(len(rows.block) for rows in self.kept) == self.computed
@@ -73,13 +73,12 @@ class TableSummary:
 
     def brief(self) -> "TableSummary":
         """Return it without any rows."""
-        return replace(self, kept=[], details=None, ids=[])
+        return replace(self, kept=[], details=None, facts=replace(self.facts, ids=()))
 
     def extend(self, later: "TableSummary") -> None:
         """Add the brief summary of a later part of the table."""
         self.counts = {name: count + later.counts[name] for name, count in self.counts.items()}
-        self.balance += later.balance
-        self.clues = clues.added(self.clues, later.clues)
+        self.facts += later.facts
         self._add_problems(later.first_problems, later.problems)
         for status, labels in later.first_labels.items():
             self.first_labels[status] = (self.first_labels[status] + labels)[:FIRST_PROBLEMS]
@@ -97,9 +96,7 @@ class TableSummary:
 
     def add(self, rows: AnalysedRows) -> None:
         self.notices += rows.notices
-        self.balance += rows.facts.balance
-        self.clues = clues.added(self.clues, rows.facts.clues)
-        self.ids += [each for each in rows.facts.ids if each.groups is not None]
+        self.facts += replace(rows.facts, suspects=())
         self._add_problems(rows.status.problems, len(rows.status.problems))
         if rows.values is None:
             return

@@ -86,6 +86,8 @@ def fates_of(block: Block, status: RowStatus) -> Integers:
     fates = np.array([Fate.COUNTED, Fate.COUNTED, Fate.ERROR, Fate.HEADING], np.int8)[status.status]
     if (Mark.INVALID, None) in block.flags:
         fates[block.flagged(Mark.INVALID)] = Fate.INVALID
+    if (Mark.EARLIER, None) in block.flags:
+        fates[block.flagged(Mark.EARLIER)] = Fate.FILTERED
     if status.totals:
         fates[np.isin(block.positions, status.totals)] = Fate.TOTAL
     return fates

@@ -33,6 +33,8 @@ class Facts:
     names: frozenset[tuple[int, str]] = frozenset()  # in the columns that are filtered on
     latest: float = -np.inf  # of the days that have output
 
+    baseline: str | None = None  # the dates that the control limits are from, once there are enough
+
     def __add__(self, other: "Facts") -> "Facts":
         return Facts(
             clues.added(self.clues, other.clues),
@@ -41,6 +43,7 @@ class Facts:
             self.suspects + other.suspects,
             self.names | other.names,
             max(self.latest, other.latest),
+            self.baseline or other.baseline,
         )
 
 

@@ -21,6 +21,7 @@ class Mark(Enum):
     """What is known of a row, and is no problem of its own."""
 
     HIDDEN = auto()
+    EARLIER = auto()  # than --last, so that it serves only as a baseline
     ABOVE_THE_CUT = auto()  # it is the last of a range that has further rows below it
     INVALID = auto()  # a specimen or a part with no valid result
     UNFILLED = auto()  # it has no cell in the columns that were unpivoted

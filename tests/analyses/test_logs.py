@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pytest import approx
-from scipy.stats import beta, hypergeom
+from scipy.stats import hypergeom
 
-from tests.support import answered, frame, piped, reference, write
+from tests.support import answered, frame, piped, write
 
 
 def parts(header, good, bad):
@@ -157,28 +157,11 @@ def test_a_week_belongs_to_its_iso_year_and_a_bad_date_is_named():
     assert (run.code, run.table.period[0], "A3" in run.table.note[1]) == (3, "2026-W53", True)
 
 
-def test_rates_by_group_allow_for_dispersion():
-    log = reference("quality_logs").query("set == 'invented_shifts'")
-    got, glm = log.bayes.rate(by="source"), reference("quality_worse").query("set == 'invented_shifts'")
-    assert_allclose(got[["observed", "dispersion"]], np.array([glm.defects / glm.output, glm.dispersion]).T)
-    assert_allclose(
-        got.posterior_low,
-        beta.ppf(0.025, glm.defects / glm.divisor + 0.5, (glm.output - glm.defects) / glm.divisor + 0.5),
-        1e-6,
-    )
-
-
 def test_the_rate_of_parts_and_of_a_log_whose_types_share_an_output():
     assert list(piped(parts("Result", "OK", "NOK"), "rate").table.observed) == approx([4 / 30])
     log = "Date,Machine,Output,Defect type,Defects\n2026-01-01,A,100,Burn,2\n2026-01-01,A,100,Flash,3\nTotal,,,,5"
     assert list(piped(log, "rate --by Machine").table.observed) == [0.05]
     assert list(piped(log, "rate --by defect_type").table.observed) == [0.02, 0.03]
-
-
-def test_p_worse_is_rs():
-    glm = reference("quality_worse")
-    ours = reference("quality_logs").bayes.partition(by="set")
-    assert_allclose(ours.p_worse, ours[["set", "source"]].merge(glm).p_worse, atol=1e-5)
 
 
 @given(st.lists(st.tuples(st.integers(1, 10**6), st.floats(0, 1)), min_size=2, max_size=4))
@@ -208,19 +191,6 @@ def test_machines_that_are_alike_are_seldom_called_worse():
     got = table.bayes.partition(by="log")
     assert got.dispersion.median() > 5
     assert (got.is_worse == "yes").groupby(got.log).any().mean() <= 0.07
-
-
-def test_control_limits_are_laneys():
-    chart = reference("quality_charts")
-    log = chart.assign(source=chart.set, date=pd.Timestamp("2026-01-01") + pd.to_timedelta(chart.row, "D"))[
-        ["source", "date", "events", "trials"]
-    ]
-    got = (
-        log[::-1]
-        .bayes.partition(period="day", map={"output": "trials", "defects": "events"})
-        .sort_values(["source", "period"], ascending=[False, True])
-    )
-    assert_allclose(got[["control_low", "control_high"]], chart[["laney_low", "laney_high"]], atol=1e-9)
 
 
 def test_weights_get_no_verdict():

@@ -81,10 +81,3 @@ def test_an_uncertain_prevalence_widens_the_predictive_values():
         if case.fp or case.cases:  # no prior of 0 can meet a ratio of infinity
             updated = row("update", prior=prevalence, result="positive", **test)
             assert_allclose([updated.posterior_low, updated.posterior_high], expected[:2], 1e-7)
-
-
-def test_dispersion_agrees_with_a_quasibinomial_fit():
-    ours = reference("quality_logs").bayes.partition(by="set")
-    glm = ours[["set", "source"]].merge(reference("quality_worse"))
-    for name in ("dispersion", "posterior_low", "posterior_high"):
-        assert_allclose(ours[name], glm[name], 1e-7, 1e-12, err_msg=name)

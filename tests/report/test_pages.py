@@ -197,7 +197,7 @@ def test_types_over_time():
         "partition --map defects=Burn --map defects=Flash --by defect_type --period week",
     )
     assert page.rows[1:] == [
-        ["Burn", "470", "79% ▲", "21%"],
+        ["Burn", "470", "79%", "21%"],
         ["Flash", "100", "50%", "50%"],
         ["Share of Output", "50%", "50%"],
     ]
@@ -207,8 +207,7 @@ def test_types_over_time():
         approx([47 / 57, 1]),
     )
     assert chart["Rate"]["val"] == approx(np.arange(10) * 0.006 + 0.01)
-    assert chart["Control limits"]["val"] == approx([0.037 + 3 * np.sqrt(0.037 * 0.963 / 1000)] * 10)
-    assert "rising beyond chance for A (Burn). Above its control limits: A (Burn) in 2026-W11 and 2026-W10" in page.text
+    assert "rising beyond chance for A (Burn) since about" in page.text
 
 
 def test_hypotheses_get_the_bayes_table():
@@ -358,7 +357,7 @@ def test_an_alert_leads_the_page():
 def test_a_falling_rate_and_a_sample_are_told():
     rows = [f"2026-09-0{day},A,9000,1000,{100 - 10 * day}\n2026-09-0{day},B,9000,1000,20" for day in range(1, 9)]
     page = Summary("\n".join(["Date,Machine,Output,Inspected,Defects", *rows]), "partition --period day")
-    assert "It is falling beyond chance for A." in page.text
+    assert "The rate is falling beyond chance for A since about" in page.text
     assert "Only a part of the output was inspected" in page.text
 
 

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bayes_batch.analyses import accuracy, proportions
 from bayes_batch.analyses.accuracy import ACCURACY
 from bayes_batch.analyses.analysis import Calculation, Ungrouped, grouped_by
-from bayes_batch.analyses.combine.strategies import Strategies
+from bayes_batch.analyses.combine.strategies import Strategies, against_the_first
 from bayes_batch.analyses.diagnostic.prediction import DEFAULT_METHODS, LATER, Prediction
 from bayes_batch.analyses.diagnostic.results import FURTHER, INTERVALS, TARGETS, TESTED, USUAL
 from bayes_batch.analyses.pooling.entries import EntryReader, Figures
@@ -33,10 +34,10 @@ from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
-from bayes_batch.spec.request import Request
-from bayes_batch.spec.results import Result, ResultStyle
+from bayes_batch.spec.request import FOUR_CELLS, Request
+from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.tables import keys
-from bayes_batch.tables.arrays import Floats, Integers
+from bayes_batch.tables.arrays import Integers, Mask
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table
 
@@ -58,10 +59,17 @@ EFFORT = (
         ResultStyle.PROBABILITY,
         "The PPV at a dependence of 0.1, or at --dependence if that is greater.",
     ),
+    Result("expected_fn_if_dependent", ResultStyle.AMOUNT, "The missed cases at that dependence."),
+)
+AGAINST_THE_FIRST = (
+    Result("extra_cases", ResultStyle.AMOUNT, "How many more cases it finds than the first strategy."),
+    Result("extra_false_diagnoses", ResultStyle.AMOUNT, "How many more false diagnoses it gives than that one."),
 )
 COSTS = (
     Result("cost_per_person", ResultStyle.AMOUNT, "What a person's tests cost on average."),
     Result("cost_per_case", ResultStyle.AMOUNT, "What the tests cost for each true positive that they find."),
+    Result("extra_cost", ResultStyle.AMOUNT, "How much more it costs than the first strategy, for all who are tested."),
+    Result("cost_per_extra_case", ResultStyle.AMOUNT, "That cost for each further case. Empty where it finds no more."),
 )
 NO_ONE_RULE = Rule(
     "no-one-rule",
@@ -93,7 +101,7 @@ class Combine(Prediction):
 
     name = "combine"
     asks = "How good are several tests, done together?"
-    catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS, *EFFORT, *COSTS, TESTED)
+    catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS, *EFFORT, *AGAINST_THE_FIRST, *COSTS, TESTED)
     assumptions = (
         "The tests err independently, in those with the condition and in those without, unless a dependence is given.",
         "In series, a person is positive only if every test is. In parallel, one positive test is enough.",
@@ -130,7 +138,7 @@ class Combine(Prediction):
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         has_limits = layout.has_intervals or any(each.column.kind is Kind.COUNT for each in layout.bindings.values())
         has_costs = "cost" in layout.bindings
-        results = self._results(has_limits, last=EFFORT + COSTS if has_costs else EFFORT)
+        results = self._results(has_limits, last=EFFORT + AGAINST_THE_FIRST + (COSTS if has_costs else ()))
         methods = DEFAULT_METHODS if has_limits or any(each in INTERVALS for each in results) else None
         later = LaterInputs(layout, LATER)
 
@@ -145,18 +153,24 @@ class Combine(Prediction):
             ill, well = strategies.effort(self.together)
             values |= {name: prevalence * ill[name][origin] + (1 - prevalence) * well[name][origin] for name in ill}
             values["cost_per_case"] = values["cost_per_person"] / (prevalence * test.sensitivity.value)
-            values["ppv_if_dependent"] = self._ppv_if_dependent(strategies, origin, prevalence)
+            values |= self._if_dependent(strategies, origin, values)
+            values |= _against_the_first(values, combined.pool, layout, rows.sound)
             if has_costs:
                 uncosted = np.isnan(ill["cost_per_person"][origin])
                 rows.add(rules.UNDEFINED, rows.sound & uncosted, result="cost", reason="one of its tests has none")
-            return combined.analysed(values)
+            tests = {name: figures[f"{name} value"] for name in ("sensitivity", "specificity")}
+            details = pd.DataFrame({"test": figures["name"], **tests, "cost": figures["cost"]}).drop_duplicates()
+            return replace(combined.analysed(values), details=details)
 
         entries = EntryReader(later.earlier, self._read_tests, later.shared)
         return Calculation(results, Gathering(entries, conclude), shown=later.shown)
 
-    def _ppv_if_dependent(self, strategies: Strategies, origin: Integers, prevalence: Floats) -> Floats:
+    def _if_dependent(self, strategies: Strategies, origin: Integers, values: Values) -> Values:
         test = strategies.accuracy(max(self.together, SOME_DEPENDENCE), self.confidence)[origin]
-        return posterior(prevalence, test.sensitivity.value, test.specificity.opposite)
+        return {
+            "ppv_if_dependent": posterior(values["prevalence_used"], test.sensitivity.value, test.specificity.opposite),
+            "expected_fn_if_dependent": (values["expected_tp"] + values["expected_fn"]) * test.sensitivity.opposite,
+        }
 
     def _read_tests(self, rows: CheckedRows) -> tuple[Figures, Keys]:
         """Return each test's rule, step, cost, accuracy and name, and the keys of its strategy."""
@@ -207,3 +221,15 @@ def _strategies(problems: ProblemRecorder, groups: Groups, figures: Figures) -> 
         repeats=np.where(is_named, tests.groupby(alike, dropna=False).cumcount(), 0),
         costs=tests["cost"].to_numpy(),
     )
+
+
+def _against_the_first(values: Values, pool: PooledRows, layout: Layout, is_sound: Mask) -> Values:
+    """Set each strategy against the first one that is for the same people."""
+    people = np.sum([values[f"expected_{cell}"] for cell in FOUR_CELLS], axis=0)
+    settings = [pa.array(each).dictionary_encode() for each in (values["prevalence_used"], np.rint(people))]
+    strategy = layout.grouped_by if layout.grouped_by is not None else next(iter(layout.keys[-1:]), None)
+    settings += [keys.encode(pool.block.cells(index)) for index in layout.keys if index != strategy]
+    if layout.crossed:
+        settings.append(pa.array(pool.block.addresses(len(layout.columns) - 1).rows.to_numpy()).dictionary_encode())
+    groups = Groups.of(settings, len(people), ~is_sound)
+    return against_the_first(values, people, groups)

@@ -92,3 +92,16 @@ class Strategies:
 def _ratio(ill: Proportion, ill_centre: Floats, well: Proportion, well_centre: Floats) -> Ratio:
     log = Term.of_log(ill.low, ill_centre, ill.high) - Term.of_log(well.low, well_centre, well.high)
     return Ratio.by(log, "mover")
+
+
+def against_the_first(values: Values, people: Floats, groups: Groups) -> Values:
+    """Return what each strategy finds, mistakes and costs beyond the first of its group."""
+    first = groups.firsts[groups.codes]
+
+    def extra(own: Floats) -> Floats:
+        difference = np.where(np.isclose(own, own[first], rtol=1e-12, atol=0), 0, own - own[first])
+        return np.where(first == np.arange(len(first)), np.nan, difference)
+
+    cases, cost = extra(values["expected_tp"]), extra(values["cost_per_person"] * people)
+    found = {"extra_cases": cases, "extra_false_diagnoses": extra(values["expected_fp"]), "extra_cost": cost}
+    return found | {"cost_per_extra_case": np.where(cases > 0, cost / cases, np.nan)}

@@ -27,6 +27,14 @@ DAY = Input.of(
 )
 
 
+PRODUCT = Input.of(
+    Column(
+        "product", Kind.KEY, "What was made. Sources are compared within each product.", several=Combination.TOGETHER
+    ),
+    optional=True,
+)
+
+
 def of_parts(period: str | None, options: ReadingOptions) -> tuple[Input, ...]:
     """Return the inputs of a table with a row for each part."""
     return Input.of(OUTCOME), TYPE, replace(COUNTED, optional=True), *(dated(period) or [DAY]), *identified(options)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from bayes_batch.analyses.logs import defect_types
 from bayes_batch.analyses.logs.inputs import OUTCOME
-from bayes_batch.analyses.logs.runs import Parts, Runs, SecondTable, runs_of
+from bayes_batch.analyses.logs.runs import Parts, Runs, SecondTable, day_keys, runs_of
 from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
@@ -19,11 +20,20 @@ from bayes_batch.problems.rules import Status
 from bayes_batch.rows.balance import Balance
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.forms import resolve_input
-from bayes_batch.rows.layout import Layout
+from bayes_batch.rows.layout import Layout, SharedOutput
 from bayes_batch.spec.columns import Input
 from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import Floats, Mask, to_mask
+from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
+from bayes_batch.tables.block import Mark
 from bayes_batch.tables.groups import Groups
+
+
+class Divided(NamedTuple):
+    """The sums of each source, apart for each of its days or products."""
+
+    source: Integers  # its place among the sources
+    key: pa.DictionaryArray
+    sums: dict[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -62,10 +72,21 @@ class Log:
         figures = _of_parts(rows, types) if isinstance(self.runs, Parts) else self.of_rows(rows)
         keeps_types = self.layout.by_type or isinstance(self.runs, Runs)
         of_run = self.runs.keys(rows) if self.runs else {}
-        return figures, {"name": names, **of_run, "type": types if keeps_types else []}
+        layout = self.layout
+        within = {name: layout.named.get(name, ())[:1] if self.can_divide else () for name in ("date", "product")}
+        finer = {"date": day_keys(rows.block, within["date"]), "product": list(map(rows.key, within["product"]))}
+        return figures, {"name": names, **of_run, **finer, "type": types if keeps_types else []}
 
-    def sources(self, entries: PooledRows) -> tuple[PooledRows, list[str], Balance]:
-        """Return an entry for each source, or for each of its defect types, in time order. Then what was counted."""
+    @property
+    def can_divide(self) -> bool:
+        """Tell whether no output is shared by several days or products."""
+        return not isinstance(self.runs, SecondTable) and not (self.layout.shared_output or SharedOutput()).stated
+
+    def sources(self, entries: PooledRows) -> tuple[PooledRows, list[str], Balance, dict[str, Divided]]:
+        """Return an entry for each source, or for each of its defect types, in time order.
+
+        With them come notices, what was counted, and their sums by "date" and by "product" where the log has those.
+        """
         layout, runs = self.layout, self.runs
         notices = []
         if layout.request.of_records:
@@ -76,24 +97,45 @@ class Log:
         merged = runs.merge_runs(entries, of_run, layout) if runs else entries
         balance = Balance()
         if "output" in merged.sums and not layout.request.of_records:
-            output = float(np.nansum(merged.sums["output"]))
-            rows, outputs = (int(each.sums["active"].sum()) for each in (entries, merged))
+            output = float(np.nansum(merged.sums["output"][~merged.block.flagged(Mark.EARLIER)]))
+            rows, outputs = (
+                int(each.sums["active"][~each.block.flagged(Mark.EARLIER)].sum()) for each in (entries, merged)
+            )
             balance = Balance(
                 output=output, outputs=outputs, rows_with_output=rows if isinstance(runs, Runs) else outputs
             )
-        groups = merged.groups("name")
-        pool = merged.merged_as(groups)
+
+        def summed(*by: str) -> tuple[PooledRows, list[str]]:
+            groups = merged.groups("name", *by)
+            pool = merged.merged_as(groups)
+            if not layout.by_type:
+                return pool, []
+            sizes = merged.sums["size"][of_run.codes] if runs else None
+            return defect_types.split(entries, pool, groups.codes[of_run.codes], sizes, layout)
+
+        pool, told = summed()
+        notices += told
         if layout.by_type:
-            run = of_run.codes
-            sizes = merged.sums["size"][run] if runs else None
-            pool, told = defect_types.split(entries, pool, groups.codes[run], sizes, layout)
-            notices += told
             for each in filter(layout.is_of_types, layout.filters):
                 met, _ = replace(each, index=len(layout.columns)).tried(pool.block, layout.decimal_mark)
                 pool = pool[np.flatnonzero(met | (pool.status >= Status.ERROR))]
         if layout.period is not None:
             pool = pool[pool.in_time_order(layout)]
-        return pool, notices, balance
+        return (
+            pool,
+            notices,
+            balance,
+            {by: _divided(pool, summed(by)[0], by) for by in ("date", "product") if pool.keys[by]},
+        )
+
+
+def _divided(sources: PooledRows, finer: PooledRows, by: str) -> Divided:
+    names = [pa.concat_arrays(both) for both in zip(sources.keys["name"], finer.keys["name"], strict=True)]
+    alone = np.concatenate([sources.alone, finer.alone])
+    groups = Groups.of([each.dictionary_decode().dictionary_encode() for each in names], len(alone), alone)
+    source = groups.firsts[groups.codes[len(sources) :]]
+    kept = np.flatnonzero(source < len(sources))
+    return Divided(source[kept], finer.keys[by][0].take(kept), {name: each[kept] for name, each in finer.sums.items()})
 
 
 def _of_parts(rows: CheckedRows, types: Sequence[pa.DictionaryArray]) -> Figures:

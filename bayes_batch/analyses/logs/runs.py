@@ -190,7 +190,7 @@ class Parts:
     """A run is the parts of one source and day."""
 
     def of(self, pool: PooledRows, layout: Layout) -> Groups:
-        return pool.groups("name", "when")
+        return pool.groups("name", "when", "product")
 
     def keys(self, rows: CheckedRows) -> Keys:
         layout = rows.layout

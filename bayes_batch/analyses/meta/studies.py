@@ -15,6 +15,7 @@ from bayes_batch.formulas.mover import Term
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.recorder import ProblemRecorder, figure
 from bayes_batch.spec.results import Values
+from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Mask
 from bayes_batch.tables.groups import Groups
 
@@ -40,6 +41,14 @@ ON_THE_BOUNDARY = Rule(
     "The pooled figures stand.",
     Status.OK,
     listed=False,
+)
+IMPLAUSIBLE_TAU = 3  # a tau at which studies would run from under 1% to over 99%
+TOO_UNEQUAL = Rule(
+    "too-unequal",
+    f"A tau is above {IMPLAUSIBLE_TAU}, so that the pooled figure describes no usual study.",
+    "{cell} has studies that differ too much in their {side} for one pooled figure (tau {tau}). "
+    "Their plain counts together are {counts}, or {value}.",
+    Status.WARNING,
 )
 NO_ERRORS = Rule(
     "no-errors",
@@ -81,10 +90,14 @@ def pooled(
         sides.append(fitted.where(modelled[side], own.at(level)))
         never_varies = (studies > 1) & (tested[side] > 0) & ~modelled[side]
         problems.add(NO_ERRORS, never_varies, side=name, value=figure(own.value, percent=True))
+        counts = text.join(text.digits(right[side]), " of ", text.digits(tested[side])).take
+        value, tau = figure(own.value, percent=True), figure(fit.tau[side])
+        problems.add(TOO_UNEQUAL, fit.tau[side] > IMPLAUSIBLE_TAU, side=name, tau=tau, value=value, counts=counts)
     problems.add(ONE_STUDY, studies == 1)
     problems.add(FEW_STUDIES, (studies == 2) | (studies == 3))
     problems.add(NO_FIT, (modelled[0] | modelled[1]) & ~fit.converged)
-    problems.add(ON_THE_BOUNDARY, (fit.tau == 0).any(axis=0) | (np.abs(fit.correlation) == 1))
+    is_on_the_boundary = (fit.tau == 0).any(axis=0) | (np.abs(fit.correlation) == 1)
+    problems.add(ON_THE_BOUNDARY, is_on_the_boundary & ~(fit.tau > IMPLAUSIBLE_TAU).any(axis=0))
 
     sensitivity, specificity = sides
     ratios = _ratios(sensitivity, specificity, squared_margins, modelled, level)

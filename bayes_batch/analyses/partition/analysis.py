@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,26 +22,29 @@ from bayes_batch.analyses.analysis import (
     dated,
     grouped_by,
 )
-from bayes_batch.analyses.logs.inputs import TYPE, of_parts
+from bayes_batch.analyses.logs.inputs import DAY, PRODUCT, TYPE, of_parts
 from bayes_batch.analyses.logs.log import Log
 from bayes_batch.analyses.logs.spread import ROWS_POOLED
-from bayes_batch.analyses.partition import inputs, posteriors, results, summands
+from bayes_batch.analyses.partition import control, inputs, posteriors, results, summands
 from bayes_batch.analyses.pooling.entries import EntryReader
 from bayes_batch.analyses.pooling.reducers import Pooling
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.messages import HEADER, advised, option
+from bayes_batch.cells import dates
+from bayes_batch.errors import UsageError
+from bayes_batch.messages import HEADER, advised, option, worded
 from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind, UsualSize
-from bayes_batch.spec.options import several
+from bayes_batch.spec.options import Option, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle, Values
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import text
-from bayes_batch.tables.arrays import to_mask
-from bayes_batch.tables.block import Block
+from bayes_batch.tables.arrays import Mask, to_mask
+from bayes_batch.tables.block import Block, Mark
+from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table
 from bayes_batch.tables.text import listed, quoted
 
@@ -70,6 +75,7 @@ class Partition(Analysis):
         results.INSPECTED,
         *results.LIMITS,
         *results.WORSE,
+        *results.WITHIN_PRODUCTS,
         *results.CONTROL,
         results.RATE,
         ROWS_POOLED,
@@ -81,8 +87,8 @@ class Partition(Analysis):
         "The sources of a group exclude each other, and none is left out.",
         "The rows of one source are pooled: counts are summed, and rates are weighted by output or share.",
         "Several pieces of evidence in a row are taken as independent, given the source.",
-        "Limits are widened by how much the rows of each source differ. With one row for each source, they allow "
-        "for chance alone.",
+        "A source's limits are widened by how much its rows differ. With one row, or with two or three that agree, "
+        "they allow for chance alone.",
     )
 
     by: By = ()
@@ -90,11 +96,19 @@ class Partition(Analysis):
     evidence: Evidence = ()
     output_per: OutputPer = ()
     period: Period = None
+    baseline: Annotated[
+        str | None, Option("The dates that control limits are from. Default: the first 20 periods.", "FIRST..LAST")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.baseline and not (control.days_of(self.baseline) and self.period):
+            raise UsageError(worded(option("baseline"), " needs ", option("period"), "."))
 
     def requests(self, options: ReadingOptions) -> list[Request]:
         usual = Request(
             self.name,
-            (inputs.PRIOR, inputs.LIKELIHOOD, TYPE, *dated(self.period)),
+            (inputs.PRIOR, inputs.LIKELIHOOD, TYPE, PRODUCT, *(dated(self.period) or [DAY])),
             EXAMPLE,
             options,
             source=inputs.SOURCE,
@@ -109,7 +123,10 @@ class Partition(Analysis):
         )
         other = replace(usual, further_evidence=None, counted_once=None)
         parts = replace(
-            other, inputs=of_parts(self.period, options), example="part;machine;outcome\nP1;A;OK", shape=Shape.PARTS
+            other,
+            inputs=(*of_parts(self.period, options), PRODUCT),
+            example="part;machine;outcome\nP1;A;OK",
+            shape=Shape.PARTS,
         )
         defects = replace(other, inputs=(inputs.LISTED, TYPE, *dated(self.period)), shape=Shape.DEFECTS)
         return [usual] if self.evidence else [usual, parts, defects]
@@ -125,8 +142,8 @@ class Partition(Analysis):
         is_a_list = layout.request.shape is Shape.DEFECTS
         if is_a_list and "defects" not in layout.options.map:
             notices += (_NO_OUTPUT,)
-        given = _results(layout)
         log = Log.of(layout, summands.of_listed_defects if is_a_list else summands.of_rows)
+        given = _results(layout, "product" in layout.named and log.can_divide)
         hint = posteriors.hint_for_shares(layout, table)
         of_records = layout.request.of_records
         shown = None
@@ -136,16 +153,53 @@ class Partition(Analysis):
             shown = log.shown(range(len(layout.columns)))
 
         def conclude(entries: PooledRows) -> AnalysedRows:
-            pool, told, balance = log.sources(entries)
-            problems = pool.recorder(layout)
-            values = posteriors.posteriors(pool, problems, {each.name for each in given}, hint, self.confidence)
+            pool, told, balance, divided = log.sources(entries)
+            problems, wanted = pool.recorder(layout), {each.name for each in given}
+            values = posteriors.posteriors(pool, problems, wanted, hint, self.confidence, divided)
+            facts = Facts(balance=balance)
+            if "control_low" in wanted:
+                limits, baseline = self._control_limits(pool, layout, problems.sound)
+                values, facts = values | limits, replace(facts, baseline=baseline)
             block, over = _shared_cells(pool, layout)
             pooled = bool((pool.rows > 1).any() or shown or layout.period)
             rows = replace(pool.with_problems(problems), block=block).analysed(layout, values, (*told, *over), pooled)
-            return replace(rows, facts=Facts(balance=balance))
+            if (is_earlier := block.flagged(Mark.EARLIER)).any():
+                rows = rows[np.flatnonzero(~is_earlier)]
+            over_all = self._within_products(entries, log, wanted) if layout.period and "rate_ratio" in wanted else None
+            return replace(rows, facts=facts, details=over_all)
 
         reducer = Pooling(EntryReader(layout, log.read_rows, () if of_records else None), conclude)
-        return Calculation(given, reducer, notices, shown, log.added_keys)
+        return Calculation(
+            given, reducer, notices, shown, log.added_keys, needs_earlier_rows=results.CONTROL[0] in given
+        )
+
+    def _control_limits(self, pool: PooledRows, layout: Layout, is_sound: Mask) -> tuple[Values, str | None]:
+        """Return each period's limits, and the dates of a baseline that is ready to be pinned."""
+        names, period = pool.keys["name"], self.period or ""
+        series = Groups.of([*names[:-2], names[-1]], len(pool), pool.alone)
+        days, may_serve = layout.parse("date", pool.block).numbers, None
+        if self.baseline:
+            first, last = dates.periods(np.array(control.days_of(self.baseline)), period).to_pylist()
+            own = dates.periods(days, period)
+            may_serve = to_mask(pc.and_(pc.greater_equal(own, first), pc.less_equal(own, last)))
+        limits = control.limits(pool.sums | {"size": np.where(is_sound, pool.sums["size"], 0)}, series, may_serve)
+        return limits, self.baseline or control.to_pin(days, limits["baseline_periods"], period)
+
+    def _within_products(self, entries: PooledRows, log: Log, wanted: Collection[str]) -> pd.DataFrame:
+        """Return each source's verdict over all the periods, which their own results cannot give."""
+        layout = replace(log.layout, keys=tuple(log.layout.id_groups), period=None)
+        entries = entries[np.flatnonzero(~entries.block.flagged(Mark.EARLIER))]
+        *others, _, source = entries.keys["name"]
+        pool, _, _, divided = replace(log, layout=layout).sources(
+            replace(entries, keys={**entries.keys, "name": [*others, source]})
+        )
+        layout = replace(
+            layout, request=replace(layout.request, options=replace(layout.options, count_all=True, skip_sums=False))
+        )
+        values = posteriors.posteriors(pool, pool.recorder(layout), wanted, "", self.confidence, divided)
+        names = text.join(*(each.dictionary_decode().fill_null("") for each in pool.keys["name"]), separator=", ")
+        kept = ("p_worse", "is_worse", *(each.name for each in results.WITHIN_PRODUCTS))
+        return pd.DataFrame({name: np.asarray(values[name]) for name in kept}).assign(group=names.to_pylist())
 
     def estimates(self, used: Values, groups: Grouping) -> Values:
         return posteriors.theorem(used["prior_used"], used["likelihood_used"], 1 - used["likelihood_used"], groups)
@@ -159,6 +213,7 @@ class Partition(Analysis):
             template = (
                 "Given the evidence, the chance that this is the source goes from {prior} to {posterior}{interval}."
             )
+        within = ", allowing for the products where that can be done," if "rate_ratio" in values else ""
         is_worse = np.zeros(len(values["posterior"]), bool)
         if "is_worse" in values:
             is_worse = to_mask(pc.equal(values["is_worse"], "yes"))
@@ -167,18 +222,22 @@ class Partition(Analysis):
             interval=words.interval(values, "posterior", f" ({self.percent} interval ", ")"),
             prior=words.chance(values["prior_used"]),
             posterior=words.chance(values["posterior"]),
-            worse=text.pick(["", " Its defect rate is above the others' beyond chance."], is_worse),
+            worse=text.pick(["", f" Its defect rate{within} is above the others' beyond chance."], is_worse),
         )
 
 
-def _results(layout: Layout) -> tuple[Result, ...]:
+def _results(layout: Layout, has_products: bool) -> tuple[Result, ...]:
     if layout.request.shape is Shape.DEFECTS:
         found = [*results.USUAL, results.COUNTED[1], *(results.LIMITS[:2] if layout.is_counted else ())]
     elif not {"defects", "good", "outcome"}.isdisjoint(layout.bindings):
         sampled = [results.INSPECTED] if "inspected" in layout.bindings else []
         found = [*results.USUAL, *results.COUNTED, *sampled, results.RATE, *results.LIMITS]
         if layout.is_counted:
-            found += [*results.WORSE, *(results.CONTROL if layout.period else ())]
+            found += [
+                *results.WORSE,
+                *(results.WITHIN_PRODUCTS if has_products else ()),
+                *(results.CONTROL if layout.period else ()),
+            ]
     else:
         found = [*results.USUAL, *(results.LIMITS if layout.has_intervals else ())]
     if not layout.is_counted:  # kilograms may have fractions

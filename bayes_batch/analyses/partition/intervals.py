@@ -1,17 +1,12 @@
 """The limits of each source's rate and posterior, widened by how much its rows differ."""
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from bayes_batch.analyses.logs.spread import spread_of
 from bayes_batch.analyses.logs.sums import is_counted
-from bayes_batch.formulas import dispersion
-from bayes_batch.formulas.comparison import chance_above
 from bayes_batch.formulas.intervals import Limits, around, wilson
 from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.results import Values
-from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats
 from bayes_batch.tables.groups import Groups
 
@@ -21,7 +16,7 @@ _EXACT = 1e15  # a count so large that it has no error
 def limits(sums: dict[str, Floats], values: Values, groups: Groups, problems: ProblemRecorder, level: float) -> Values:
     prior, rate = values["prior_used"], values["likelihood_used"]
     counted = is_counted(sums) & problems.layout.is_counted
-    spread, divisor = spread_of(sums, counted, groups, problems, level)
+    spread, divisor = spread_of(sums, counted, problems, level)
 
     size = np.where(counted, sums["size"] / divisor, _size(sums, "rate"))
     # What one count adds to the joint. The other sources' defects are taken as given, so a rate's misses add nothing.
@@ -31,32 +26,8 @@ def limits(sums: dict[str, Floats], values: Values, groups: Groups, problems: Pr
     rate_limits = wilson(rate * size, np.where(size < np.inf, size, np.nan), level)
     found["rate_low"], found["rate_high"] = around(rate, rate_limits)
     found["posterior_low"], found["posterior_high"] = around(values["posterior"], posterior)
-    defects, size = (np.where(counted, sums[name] / divisor, np.nan) for name in ("defects", "size"))
-    incomplete = groups.any(~counted & (prior > 0))
-    other_defects = np.where(incomplete, np.nan, groups.total(np.nan_to_num(defects)) - defects)
-    other_size = np.where(incomplete, np.nan, groups.total(np.nan_to_num(size)) - size)
-    return found | {"p_worse": chance_above(defects, size, other_defects.clip(0), other_size.round(9))}
-
-
-def verdicts(p_worse: Floats, compared: Groups, level: float) -> pa.Array:
-    """Call a source worse only where that holds after allowing for how many are compared (Bonferroni).
-
-    Each gets only the upper tail's part of the level, as the rates of real logs are skewed towards that side.
-    """
-    known = ~np.isnan(p_worse)
-    return text.where(known, text.pick(["no", "yes"], (1 - p_worse) * compared.total(known) < (1 - level) / 2), None)
-
-
-def control_limits(sums: dict[str, Floats], series: Groups) -> Values:
-    """Return Laney's limits of each period around the mean of its series. The entries are in time order."""
-    counted = is_counted(sums)
-    defects, size = (np.where(counted, sums[name], 0) for name in ("defects", "size"))
-    mean = series.total(defects) / series.total(size)
-    scores = pd.Series((defects / size - mean) / np.sqrt(mean * (1 - mean) / size))
-    steps = scores[counted].groupby(series.codes[counted]).diff().abs().reindex(scores.index)
-    low, high = dispersion.laney_limits(mean, size, steps.groupby(series.codes).transform("mean").to_numpy())
-    enough = counted & (series.total(counted) > 1)
-    return {"control_low": np.where(enough, low, np.nan), "control_high": np.where(enough, high, np.nan)}
+    is_lone = groups.total(prior > 0) < 2  # whose share is all, whatever its counts
+    return found | {name: np.where(is_lone, np.nan, found[name]) for name in ("posterior_low", "posterior_high")}
 
 
 def _size(sums: dict[str, Floats], name: str) -> Floats:

@@ -1,13 +1,14 @@
 """Each source's posterior, from the sums of its rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Grouping
+from bayes_batch.analyses.logs.log import Divided
 from bayes_batch.analyses.logs.sums import is_counted, known_sum
-from bayes_batch.analyses.partition import intervals, results
+from bayes_batch.analyses.partition import intervals, results, worse
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.formulas.arithmetic import divide, magnified
 from bayes_batch.formulas.intervals import wilson
@@ -57,7 +58,14 @@ NO_FIGURES = Rule(
 _ONE_POINT = 0.01 + 1e-12
 
 
-def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[str], hint: str, level: float) -> Values:
+def posteriors(
+    pool: PooledRows,
+    problems: ProblemRecorder,
+    wanted: Collection[str],
+    hint: str,
+    level: float,
+    divided: Mapping[str, Divided],
+) -> Values:
     layout, sums = problems.layout, pool.sums
     names = pool.keys["name"]  # the defect type, if any, then the other keys, the period, and last the source
     alone = pool.alone if layout.request.of_records else problems.skipped
@@ -98,9 +106,13 @@ def posteriors(pool: PooledRows, problems: ProblemRecorder, wanted: Collection[s
         values |= _counts(problems, groups, sums)
     if "posterior_low" in wanted:
         values |= intervals.limits(sums, values, groups, problems, level)
-        values["is_worse"] = intervals.verdicts(values["p_worse"], Groups.of(own[:-1], len(pool), alone), level)
-    if "control_low" in wanted:
-        values |= intervals.control_limits(sums, Groups.of([*names[:-2], names[-1]], len(pool), alone))
+    if "p_worse" in wanted:
+        counted = is_counted(sums) & problems.sound
+        p_worse = worse.chance_of_worse(sums, counted, groups, divided.get("date"))
+        values["p_worse"] = np.where(groups.any(~counted & (prior > 0)), np.nan, p_worse)
+        if "rate_ratio" in wanted:
+            values |= worse.within_products(divided["product"], counted, groups, values["p_worse"], level)
+        values["is_worse"] = worse.verdicts(values["p_worse"], Groups.of(own[:-1], len(pool), alone), level)
     return values
 
 
@@ -109,7 +121,7 @@ def _shares_of_defects(pool: PooledRows, groups: Groups, level: float) -> Values
     defects = pool.sums["defects"]
     unknown = np.full(len(pool), np.nan)
     posterior = defects / groups.total(defects)
-    low, high = wilson(defects, groups.total(defects), level)
+    low, high = wilson(defects, np.where(groups.total(np.ones(len(pool))) > 1, groups.total(defects), np.nan), level)
     found = {"posterior": posterior, "posterior_low": low, "posterior_high": high, "rank": groups.rank(posterior)}
     return {each.name: unknown for each in results.USUAL} | found | {"defects_total": defects, "rows_pooled": pool.rows}
 

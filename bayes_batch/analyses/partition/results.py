@@ -36,7 +36,7 @@ WORSE = (
         "p_worse",
         ResultStyle.PROBABILITY,
         "The chance that the source's defect rate is above that of the others together.",
-        "1 - Fisher's mid-p, on counts that are divided by the dispersion",
+        "1 - Fisher's mid-p, allowing for the dispersion; within products, Mantel and Haenszel's test",
     ),
     Result(
         "is_worse",
@@ -44,12 +44,26 @@ WORSE = (
         "yes where p_worse is beyond chance, allowing for the number of sources and types.",
     ),
 )
-CONTROL = tuple(
+_RATIO = Result(
+    "rate_ratio",
+    ResultStyle.RATIO,
+    "The source's rate over the others', on the products that they share. Empty if those are under half its output.",
+    "Mantel and Haenszel",
+)
+WITHIN_PRODUCTS = (_RATIO, *_RATIO.limits("rate_ratio", "Greenland and Robins, widened by each product's dispersion"))
+CONTROL = (
+    *(
+        Result(
+            f"control_{end}",
+            ResultStyle.PROBABILITY,
+            f"The {word} control limit of the source's rate in this period.",
+            "A prediction limit by Student's t, from the baseline's earlier periods",
+        )
+        for end, word in (("low", "lower"), ("high", "upper"))
+    ),
     Result(
-        f"control_{end}",
-        ResultStyle.PROBABILITY,
-        f"The {word} control limit of the source's rate in this period.",
-        "Laney's p' chart",
-    )
-    for end, word in (("low", "lower"), ("high", "upper"))
+        "baseline_periods",
+        ResultStyle.WHOLE,
+        "How many earlier periods those limits are from. Under 20, they are provisional.",
+    ),
 )

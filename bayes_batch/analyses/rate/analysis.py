@@ -41,7 +41,6 @@ from bayes_batch.spec.results import Result, Values
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, Mask
-from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table
 
 PRIORS = {"jeffreys": (0.5, 0.5), "uniform": (1.0, 1.0)}
@@ -152,13 +151,12 @@ class Rate(Analysis):
     def _of_log(self, log: Log, later: LaterInputs, tested: bool, entries: PooledRows) -> AnalysedRows:
         """Return the results of each group's summed counts, with limits that allow for how much its rows differ."""
         layout = later.layout
-        sources, notices, balance = log.sources(entries)
+        sources, notices, balance, _ = log.sources(entries)
         summed = later.read(sources.with_problems(group_recorder(sources, layout)))
         pool, rows = summed.pool, summed.rows
         events, trials = pool.sums["defects"], pool.sums["size"]
-        by_type = Groups.of(pool.keys["name"][: len(log.added_keys)], len(pool))
         has_counts = rows.sound & (trials > 0) & layout.is_counted
-        spread, divisor = spread_of(pool.sums, has_counts, by_type, rows, self.confidence)
+        spread, divisor = spread_of(pool.sums, has_counts, rows, self.confidence)
         values = self._compute(rows, events, trials, tested, divisor)
         values |= {"events_total": events, "trials_total": trials, "dispersion": spread, "rows_pooled": pool.rows}
         return summed.analysed(values, notices, balance)

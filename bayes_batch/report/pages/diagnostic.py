@@ -67,6 +67,13 @@ def at_prevalences(sample: Sample, labels: Sequence[str]) -> list[str]:
 def answer(sample: Sample, labels: Sequence[str]) -> list[str]:
     if "ppv" not in sample:
         return []
+    first, *rest = _predictive_values(sample, labels)
+    if not any(each.name == "prevalence" for each in sample.table.inputs):
+        first = f"{first[:-1]}, but that prevalence is only the study's own, and may not be the population's."
+    return [first, *rest]
+
+
+def _predictive_values(sample: Sample, labels: Sequence[str]) -> list[str]:
     best, worst = int(np.nanargmax(sample["ppv"])), int(np.nanargmin(sample["ppv"]))
     at = wording.prevalences(sample["prevalence_used"])
     ppvs = sample.percents("ppv")

@@ -88,7 +88,9 @@ def _chances(values: Floats) -> list[str]:
 def spread_note(sample: Sample) -> str:
     if "dispersion" not in sample:
         return "The intervals allow for chance alone, and not for any change from day to day."
-    return "The intervals are widened by how much the rows of each group vary."
+    return (
+        "Each interval is widened by how much its own rows vary. For under four that agree, it allows for chance alone."
+    )
 
 
 def of_measurements(sample: Sample) -> Page:

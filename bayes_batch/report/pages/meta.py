@@ -1,13 +1,14 @@
 """The page of pooled studies: a summary of findings as GRADE has it, forest plots, and ROC space."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from bayes_batch.analyses import accuracy
+from bayes_batch.analyses.meta.studies import IMPLAUSIBLE_TAU
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLACK, COLOURS, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
@@ -60,7 +61,14 @@ def page(sample: Sample) -> Page:
             else []
         ),
     ]
-    return Page("Accuracy pooled across studies", _answer(groups, labels), tables, figures, assumed, left_out)
+    return Page(
+        "Accuracy pooled across studies",
+        [*_answer(groups, labels), *_cautions(groups, labels)],
+        tables,
+        figures,
+        assumed,
+        left_out,
+    )
 
 
 def _answer(groups: Sample, labels: Sequence[str]) -> list[str]:
@@ -73,6 +81,13 @@ def _answer(groups: Sample, labels: Sequence[str]) -> list[str]:
         f"the sensitivity is {sensitivity[row]} and the specificity {specificity[row]}."
         for row in range(len(groups))
     ]
+
+
+def _cautions(groups: Sample, labels: Sequence[str]) -> Iterator[str]:
+    for side in ("sensitivity", "specificity"):
+        if rows := np.flatnonzero(groups[f"tau_{side}"] > IMPLAUSIBLE_TAU).tolist():
+            which = f" for {wording.some([labels[row] for row in rows])}" if labels[rows[0]] else ""
+            yield f"The studies differ too much for the pooled {side}{which} to be relied on."
 
 
 def _range(groups: Sample, labels: Sequence[str], side: str) -> str:

@@ -1,6 +1,6 @@
 """The page of sources: which has what part of the defects, and which is worse beyond chance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,12 +30,29 @@ def page(sample: Sample) -> Page:
             "and the shares are estimated for the whole output."
         )
     if "p_worse" in overall:
+        others = "the material" if "rate_ratio" in overall else "the product, the material"
         assumed.append(
-            "Worse beyond chance allows for how many are compared. It does not say why: the product, "
-            "the material or the shift may differ too."
+            f"Worse beyond chance allows for how many are compared. "
+            f"It does not say why: {others} or the shift may differ too."
         )
-    found = replace(found, assumed=assumed)
+    found = replace(found, answer=[*found.answer, *_about_products(overall)], assumed=assumed)
     return over_time.added_to(found) if over_time else found
+
+
+def _about_products(sample: Sample) -> Iterator[str]:
+    """Say that like is compared with like, and where the plain rates would mislead."""
+    if "rate_ratio" not in sample.values or "p_worse" not in sample:
+        return
+    names, ratio = np.array(sample.names), sample["rate_ratio"].astype(float)
+    if "rate_ratio" in sample:
+        yield "Worse beyond chance is judged within each product."
+    is_clear = (sample["rate_ratio_low"] > 1) | (sample["rate_ratio_high"] < 1)
+    if (is_reversed := is_clear & ((ratio > 1) != (sample["lift"] > 1))).any():
+        which = wording.some(list(names[is_reversed]))
+        yield f"For {which}, the plain rate points the other way, because of the mix of products."
+    if (is_plain := np.isnan(ratio) & sample.is_worse).any():
+        which = wording.some(list(names[is_plain]))
+        yield f"For {which}, few products are shared, so the plain rate is judged. The mix may explain it."
 
 
 def _without_idle_sources(sample: Sample) -> Sample:
@@ -61,6 +78,7 @@ def _of_sources(sample: Sample) -> Page:
         f"Share of {output}": wording.percents(shown["prior_used"]),
         f"Share of {defects}": shown.percents("posterior"),
         "Rate": shown.percents("likelihood_used", "rate"),
+        "Ratio within products": wording.amounts(*shown.limits("rate_ratio"), decimals=2),
         "Worse beyond chance": shown.capitalised("is_worse"),
     }
     within = f"The shares are within each {sample.heading(sample.table.keys)}. " if sample.table.keys else ""
@@ -80,7 +98,13 @@ def _of_sources(sample: Sample) -> Page:
 
 def _largest_share(sample: Sample, names: Sequence[str]) -> str:
     defects, output = defect_types.words(sample)
+    if len(sample) == 1:
+        return f"{wording.shortened(names[0], 50)} is the only one, and has all the {defects}."
     row = int(np.nanargmax(sample["posterior"]))
+    if len(tied := np.flatnonzero(np.isclose(sample["posterior"], sample["posterior"][row]))) > 1:
+        share = wording.percent(sample["posterior"][row])
+        which = wording.some([names[each] for each in tied.tolist()])
+        return f"{which} have the largest shares of {defects}, {share} each."
     share, made = sample.percents("posterior")[row], wording.percents(sample["prior_used"])[row]
     out_of = f", from {made} of {output}" if made else ""
     return f"{wording.shortened(names[row], 50)} has the largest share of {defects}, {share}{out_of}."

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayes_batch.analyses.overall import of_all_periods
-from bayes_batch.formulas.dispersion import trend
+from bayes_batch.analyses.overall import Course, course_of, of_all_periods
+from bayes_batch.analyses.partition.control import BASELINE_PERIODS
 from bayes_batch.report import wording
 from bayes_batch.report.figures import GREY, RED, Axis, Figure, Series
 from bayes_batch.report.page import Page
 from bayes_batch.report.pages import defect_types
 from bayes_batch.report.sample import Sample, as_arrays
+from bayes_batch.tables import keys
 from bayes_batch.tables.arrays import Floats, Mask
 
 _MOST_PERIODS, _MOST_CHARTS = 40, 4
@@ -28,8 +29,20 @@ class RateOverTime:
     low: Floats  # its control limits
     high: Floats
     defects: float  # in all periods
-    is_rising: bool
-    is_falling: bool
+    course: Course
+    is_provisional: bool  # whether its latest limits are from too few periods
+
+    @property
+    def is_rising(self) -> bool:
+        return self.course.direction > 0
+
+    @property
+    def is_falling(self) -> bool:
+        return self.course.direction < 0
+
+    @property
+    def named_since(self) -> str:
+        return self.name if self.course.since is None else f"{self.name} since about {self.periods[self.course.since]}"
 
     @property
     def above(self) -> Mask:
@@ -99,11 +112,20 @@ class Periods:
         indexes = [*self.others, table.names[-1]]
         kinds = defect_types.column_of(sample)
         types = indexes.index(kinds) if kinds in self.others else None
-        pooled = of_all_periods(table.analysis, list(map(sample.block.cells, indexes)), types, counts)
+        pooled = of_all_periods(
+            table.analysis, list(map(sample.block.cells, indexes)), types, sample.block.cells(self.column), counts
+        )
         own = pooled.block.rearranged(
             [indexes.index(index) if index in indexes else None for index in range(len(table.columns))]
         )
-        return Sample(replace(table, keys=self.others, period=None), own, as_arrays(pooled.values or {}), len(own))
+        found = Sample(replace(table, keys=self.others, period=None), own, as_arrays(pooled.values or {}), len(own))
+        if sample.details is None:
+            return found
+        names = keys.names(own, [*sorted(self.others, key=lambda index: index != kinds), table.names[-1]]).to_pylist()
+        within_products = sample.details.drop_duplicates("group").set_index("group").reindex(names)
+        return replace(
+            found, values=found.values | {str(name): each.to_numpy() for name, each in within_products.items()}
+        )
 
     def added_to(self, page: Page) -> Page:
         periods = self.sample.texts(self.column)
@@ -137,29 +159,36 @@ class Periods:
         names = [f"{source} ({other})" if other else source for source, other in zip(sources, others, strict=True)]
         rows = np.flatnonzero(sizes != 0)
         rows_of = pd.Series(rows).groupby(np.array(names)[rows], sort=False)
-        threshold = (1 - sample.table.analysis.confidence) / rows_of.ngroups
         periods, defects = np.array(sample.texts(self.column)), sample["defects_total"]
         found = []
         for name, own in ((name, each.to_numpy()) for name, each in rows_of):
-            p_rising = trend(defects[own], sizes[own]) if "p_worse" in sample else np.nan
+            course = Course(0, None, False)
+            if "baseline_periods" in sample and np.isfinite(defects[own]).all():
+                level = sample.table.analysis.confidence
+                course = course_of(defects[own], sizes[own], sample["dispersion"][own], level, rows_of.ngroups)
             rate, low, high = (each[own] for each in sample.limits("likelihood_used", "control"))
             total = float(np.nansum(defects[own]))
-            is_rising, is_falling = p_rising < threshold, 1 - p_rising < threshold
-            found.append(RateOverTime(str(name), periods[own], rate, low, high, total, is_rising, is_falling))
+            is_provisional = not sample["baseline_periods"][own[-1]] >= BASELINE_PERIODS
+            found.append(RateOverTime(str(name), periods[own], rate, low, high, total, course, is_provisional))
         return found
 
     def _answer(self, every: Sequence[RateOverTime]) -> Iterator[str]:
-        if rising := [each.name for each in every if each.is_rising]:
+        if rising := [each.named_since for each in every if each.is_rising]:
             yield f"The rate is rising beyond chance for {wording.some(rising, 4)}."
-        elif "p_worse" in self.sample and len(set(self.sample.texts(self.column))) >= 4:
+        elif unshown := [each.name for each in every if not each.course.could_show and not each.is_falling]:
+            which = "any rate" if len(unshown) == len(every) else f"the rate of {wording.some(unshown, 3)}"
+            yield f"There are too few periods, or too few defects in them, to tell whether {which} is rising."
+        elif every:
             yield "No rate is rising beyond chance."
-        if falling := [each.name for each in every if each.is_falling]:
-            yield f"It is falling beyond chance for {wording.some(falling, 4)}."
+        if falling := [each.named_since for each in every if each.is_falling]:
+            yield f"The rate is falling beyond chance for {wording.some(falling, 4)}."
         above = [each.named_in(each.above) for each in every if each.above.any()]
         below = [each.named_in(each.below) for each in every if each.below.any()]
         for side, named in (("Above", above), ("Below", below)):
             if named:
                 more = f"; and {len(named) - 4} more" if len(named) > 4 else ""
                 yield f"{side} its control limits: {'; '.join(named[:4])}{more}."
-        if "control_low" in self.sample and not above and not below:
+        if "control_low" in self.sample and any(each.is_provisional for each in every):
+            yield f"Control limits from under {BASELINE_PERIODS} periods are provisional."
+        elif "control_low" in self.sample and not above and not below:
             yield "No period is outside its control limits."

@@ -57,6 +57,8 @@ def page(every: Sample) -> Page:
     if totals := regions.totals(sample):
         tables.append(regions.table(*totals))
     told = _answer(whole, shown, _with_cutoffs(shown, labels))
+    if is_free and told:
+        told[0] = f"{told[0][:-1]}, but the cut-off was chosen from these data, so expect less of new ones."
     if _has_a_prevalence(sample) and len(predicted) <= MOST_ROWS:
         told += diagnostic.answer(predicted, _with_cutoffs(predicted, names))[:1]
     invalid = once.first_of_each(once.names)["n_invalid"].sum()

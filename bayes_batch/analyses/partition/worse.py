@@ -1,0 +1,115 @@
+"""Whether each source's rate is above that of the others in its group."""
+
+import numpy as np
+import pyarrow as pa
+
+from bayes_batch.analyses.logs.log import Divided
+from bayes_batch.analyses.logs.spread import scatter_of, shows_variation
+from bayes_batch.cells import dates
+from bayes_batch.formulas import dispersion
+from bayes_batch.formulas.comparison import chance_above
+from bayes_batch.formulas.strata import rate_ratio
+from bayes_batch.spec.results import Values
+from bayes_batch.tables import text
+from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
+from bayes_batch.tables.groups import Groups
+from bayes_batch.tables.text import natural_sort_key
+
+_HIDDEN_BY_CHANCE = 1.25  # Binomial noise makes days seem less alike. This much allows for it in simulations.
+_FEWEST_TO_COMPARE = 5  # sources of one row each, from which on the others' scatter stands in for their own
+
+
+def chance_of_worse(sums: dict[str, Floats], counted: Mask, groups: Groups, days: Divided | None) -> Floats:
+    """Return Fisher's chance, lowered where the rows or the days of the log vary by more than chance."""
+    defects, size = (np.where(counted, sums[name], np.nan) for name in ("defects", "size"))
+    others = [(groups.total(np.nan_to_num(each)) - each).round(9).clip(0) for each in (defects, size)]
+    by_chance = chance_above(defects, size, *others)
+    spread, freedom = _scatter(sums, counted, groups, (others[0], others[1]))
+    if days is not None:
+        of_days, their_freedom = _scatter_of_days(days, defects / size, groups)
+        is_wider = of_days > np.nan_to_num(spread)
+        spread, freedom = np.where(is_wider, of_days, spread), np.where(is_wider, their_freedom, freedom)
+    if not (varies := (freedom > 0) & (spread > 0)).any():
+        return by_chance
+    from scipy.special import ndtri, stdtr
+
+    rate = (defects + others[0]) / (size + others[1])
+    score = (defects / size - others[0] / others[1]) / np.sqrt(rate * (1 - rate) * (1 / size + 1 / others[1]))
+    # Fisher's own score is the better one for small counts, until its chance is too near 0 or 1 for a float.
+    score = np.where(np.abs(by_chance - 0.5) < 0.5 - 1e-9, ndtri(by_chance), score)
+    allowing = stdtr(freedom, score / np.sqrt(spread))
+    return np.where(varies & (np.abs(allowing - 0.5) < np.abs(by_chance - 0.5)), allowing, by_chance)
+
+
+def _scatter(
+    sums: dict[str, Floats], counted: Mask, groups: Groups, others: tuple[Floats, Floats]
+) -> tuple[Floats, Floats]:
+    """Return the dispersion of the group's rows, or of the source's own if that is more, with degrees of freedom."""
+    own, own_freedom = scatter_of(sums, counted)
+    statistic, freedom = groups.total(own), groups.total(own_freedom)
+    spread = np.fmax(statistic / freedom, np.where(shows_variation(own, own_freedom), own / own_freedom, 0))
+    sources = groups.total(counted)
+    squares = np.where(counted, sums["squares"], 0)
+    between = dispersion.pearson(*others, groups.total(squares) - squares) / (sources - 2)
+    are_single = (freedom == 0) & (sources >= _FEWEST_TO_COMPARE)
+    freedom = np.where(are_single, sources - 2, np.where(shows_variation(statistic, freedom), freedom, 0))
+    return np.where(are_single, between, spread), freedom
+
+
+def _scatter_of_days(days: Divided, rate: Floats, groups: Groups) -> tuple[Floats, Floats]:
+    """Return the dispersion of each group's days, raised where neighbouring days hang together."""
+    order = np.lexsort((_in_time(days.key), days.source))
+    order = order[(days.sums["size"][order] > 0) & to_mask(days.key.is_valid())[order]]
+    source, size = days.source[order], days.sums["size"][order]
+    expected = rate[source]
+    residuals = np.nan_to_num(
+        (days.sums["defects"][order] - size * expected) / np.sqrt(size * expected * (1 - expected))
+    )
+    products = np.where(np.diff(source, prepend=-1) == 0, residuals * np.roll(residuals, 1), 0)
+    squares, paired, count = (
+        np.bincount(source, each, len(rate)).astype(float) for each in (residuals**2, products, np.ones(len(size)))
+    )
+    squares, paired, freedom = (groups.total(each) for each in (squares, paired, (count - 1).clip(0)))
+    # Residuals around a source's own mean seem less alike than they are, by about (1 + 3r) over their number.
+    length = groups.total(count) / groups.total(count > 0)
+    together = dispersion.persistence(_HIDDEN_BY_CHANCE * (paired + (squares + 3 * paired) / length), squares)
+    spread = squares / freedom * (1 + together) / (1 - together)
+    return np.where(freedom >= _FEWEST_TO_COMPARE, spread, 0), freedom * (1 - together**2) / (1 + together**2)
+
+
+def _in_time(days: pa.DictionaryArray) -> Integers:
+    """Return each day's rank: by the order of dates that reads most of them, and failing that by its name."""
+    read = min(
+        (dates.read(days.dictionary, order).numbers for order in ("dmy", "mdy")), key=lambda each: np.isnan(each).sum()
+    )
+    by_name = np.argsort([" ".join(natural_sort_key(each)) for each in days.dictionary.to_pylist()], kind="stable")
+    ranks = np.argsort(by_name[np.argsort(read[by_name], kind="stable")])
+    return np.append(ranks, 0)[days.indices.fill_null(-1).to_numpy()]
+
+
+def within_products(products: Divided, counted: Mask, groups: Groups, plain: Floats, level: float) -> Values:
+    """Compare like with like. A source with under half of its output in shared products keeps its `plain` chance."""
+    source, sums = products.source, products.sums
+    is_known = counted[source] & to_mask(products.key.is_valid())
+    strata = Groups.of([pa.array(groups.codes[source]).dictionary_encode(), products.key], len(source))
+    own = np.where(is_known, sums["defects"], 0), np.where(is_known, sums["size"], 0)
+    others = strata.total(own[0]) - own[0], (strata.total(own[1]) - own[1]).round(9)
+    statistic, freedom = map(strata.total, scatter_of(sums, is_known))
+
+    def summed(values: Floats) -> Floats:
+        return np.bincount(source, values, len(counted)).astype(float)
+
+    found = rate_ratio(own, others, np.fmax(statistic / freedom, 1), freedom, summed, level)
+    is_comparable = (2 * summed(own[1] * (others[1] > 0)) >= summed(sums["size"])) & ~np.isnan(plain)
+    ratios = dict(zip(("rate_ratio", "rate_ratio_low", "rate_ratio_high"), found, strict=False))
+    values = {name: np.where(is_comparable, each, np.nan) for name, each in ratios.items()}
+    return values | {"p_worse": np.where(is_comparable, found.chance_above_1, plain)}
+
+
+def verdicts(p_worse: Floats, compared: Groups, level: float) -> pa.Array:
+    """Call a source worse only where that holds after allowing for how many are compared (Bonferroni).
+
+    Each gets only the upper tail's part of the level, as the rates of real logs are skewed towards that side.
+    """
+    known = ~np.isnan(p_worse)
+    return text.where(known, text.pick(["no", "yes"], (1 - p_worse) * compared.total(known) < (1 - level) / 2), None)
