@@ -40,6 +40,7 @@ class TableOptions(TypedDict, total=False):
     keep: Literal["first", "last"]
     count_all: bool
     skip_sums: bool
+    timezone: str
     closed: bool
     columns: Texts
     with_: pd.DataFrame

@@ -36,6 +36,7 @@ SHEET_CELLS = Limit(
 )
 COLUMNS = Limit("columns in a table", 5_000, "Remove the columns that are not needed.")
 LINE_LENGTH = Limit("bytes in a line", 4_000_000, "Check that the file is a table with line ends.")
+TYPE_ROWS = Limit("results by defect type", 500_000, "Use a column with fewer types, a longer period, or a filter.")
 JOINED_ROWS = Limit(
     worded("rows made by ", option("with_")),
     20_000_000,

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import RowStatus, in_row_order
+from bayes_batch.rows import calendar
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Layout
@@ -109,7 +110,7 @@ class EachRow:
     def accumulate(self, block: Block) -> tuple[Sized, AnalysedRows]:
         rows = CheckedRows(self.layout, block)
         values = self.compute(rows)
-        return (), AnalysedRows(block, rows.final_status, values, facts=Facts(rows.clues))
+        return (), AnalysedRows(block, rows.final_status, values, facts=calendar.seen(rows))
 
     def merge(self, parts: Sequence[Sized]) -> Sized:
         return ()

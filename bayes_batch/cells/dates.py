@@ -89,8 +89,8 @@ def readings(texts: pa.Array) -> dict[str, Floats]:
         "mdy": np.where(text.matches(texts, r"\."), np.nan, _days(year, first, middle)),
         "ymd": np.where(is_short & text.matches(texts, r"^\d\d"), _days(_in_full(first), middle, year % 100), np.nan),
     }
-    is_past = np.logical_or.reduce([days <= _tomorrow() for days in found.values()])
-    return {order: np.where(is_short & is_past & (days > _tomorrow()), np.nan, days) for order, days in found.items()}
+    is_past = np.logical_or.reduce([days <= today() + 1 for days in found.values()])
+    return {order: np.where(is_short & is_past & (days > today() + 1), np.nan, days) for order, days in found.items()}
 
 
 def are_doubtful(by_order: Mapping[str, Floats]) -> Mask:
@@ -127,12 +127,12 @@ def read(column: pa.Array, order: str | None, from_1904: bool = False) -> Parsed
 def of_a_log(parsed: ParsedCells) -> ParsedCells:
     """Refuse the dates that no log could have."""
     parsed.refuse(rules.IMPOSSIBLE_DATE, np.flatnonzero(parsed.numbers <= _EARLIEST))
-    parsed.refuse(rules.FUTURE_DATE, np.flatnonzero(parsed.numbers > _tomorrow()))
+    parsed.refuse(rules.FUTURE_DATE, np.flatnonzero(parsed.numbers > today() + 1))
     return parsed
 
 
-def _tomorrow() -> int:
-    return (date.today() - date(1970, 1, 1)).days + 1
+def today() -> int:
+    return (date.today() - date(1970, 1, 1)).days
 
 
 def _days(year: Floats, month: Floats, day: Floats) -> Floats:

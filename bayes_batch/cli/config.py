@@ -1,6 +1,8 @@
 """The options of the command line, laid over those of a config file."""
 
+import glob
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
@@ -48,7 +50,7 @@ def settings(options: Sequence[DeclaredOption], typed: Mapping[str, Any]) -> dic
     for name, value in typed.items():
         found[name] = found.get(name, {}) | value if isinstance(value, Mapping) else value
     del found["config"]
-    outputs.protect([path], [located(found[key]) for key in ("output", "problems") if key in found])
+    outputs.protect([path], [located(each) for key in ("output", "problems") for each in several(found.get(key))])
     return found
 
 
@@ -90,17 +92,27 @@ def _read(path: Location, options: Sequence[DeclaredOption]) -> dict[str, Any]:
             raise UsageError(f'{path} has the key "{key}", which is no option of this command.{nearest}')
         found[option.name] = _checked(option, value, f'"{key}" in {path}')
 
-    def anchored(name: str) -> str:
+    def anchored(name: str, is_an_input: bool = False) -> str:
         if name == "-" or is_url(name):
             return name
         own = os.path.expanduser(name.rstrip("\\"))  # noqa: PTH111 (pathlib raises for a name like ~$a.xlsx)
-        full = Path(own) if Path(own).is_absolute() else path.parent / own
+        is_a_pattern = (
+            is_an_input
+            and isinstance(path, Path)
+            and not os.path.lexists(path.parent / own)
+            and re.search(r"[*?\[]", own)
+        )
+        folder = Path(glob.escape(str(path.parent))) if is_a_pattern else path.parent
+        full = Path(own) if Path(own).is_absolute() else folder / own
         return (full.text if isinstance(full, Url) else str(full)).rstrip("/") + (
             "/" if name.endswith(("/", "\\")) else ""
         )
 
     for name in set(_PATHS) & set(found):
-        found[name] = list(map(anchored, found[name])) if name == "inputs" else anchored(found[name])
+        value = found[name]
+        found[name] = (
+            anchored(value) if isinstance(value, str) else [anchored(each, name == "inputs") for each in value]
+        )
     return found
 
 

@@ -22,12 +22,13 @@ from bayes_batch.jobs.options import FileOptions
 from bayes_batch.jobs.outcome import Report
 from bayes_batch.messages import flag
 from bayes_batch.spec import answers
-from bayes_batch.spec.options import DeclaredOption, declared
+from bayes_batch.spec.options import DeclaredOption, declared, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.tables.text import listed, quoted
 
 _UNSAVED = ("save", "force", "config")
-_PATHS = ("output", "with_", "problems", "plots")
+_PATHS = ("with_", "problems", "plots")
+_MAX_AGE = '# An alert is silent if no data come. To hear of that too, remove the #:\n# max-age = "2 days"\n'
 _TOP = "# Run this job with: bayes-batch run --config {name}\n"
 
 
@@ -46,6 +47,8 @@ def save(name: str, options: Sequence[DeclaredOption], settings: Mapping[str, An
         found = {key: value for key, value in found.items() if key not in own} | _one_reading(report.readings)
     found["inputs"] = [_from(path, each) for each in _as_patterns(found["inputs"])]
     found |= {key: _from(path, found[key]) for key in _PATHS if key in found}
+    if written := [_from(path, each) for each in several(found.get("output"))]:
+        found["output"] = written if written[1:] else written[0]
     helps = {each.name: each.option.help for each in (config.ANALYSIS, *options)} | {"inputs": "What is read."}
     lines = [
         _TOP.format(name=path.name),
@@ -55,6 +58,8 @@ def save(name: str, options: Sequence[DeclaredOption], settings: Mapping[str, An
         found, key=lambda key: (isinstance(found[key], Mapping), key not in ("analysis", "inputs", "output"))
     ):
         lines.append(f"# {helps[key]}\n{_line(key, found[key])}\n")
+    if "alert" in found and "max_age" not in found:
+        lines.append(_MAX_AGE)
     with explained(shown(path)), outputs.replacing(path, lambda: None, outputs.permissions([])) as target:
         target.stream.write("\n".join(lines).encode(errors="replace"))
 

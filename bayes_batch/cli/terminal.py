@@ -132,8 +132,8 @@ class Terminal:
             self.say(visible(self._with_placeholders(file.question, file.input if among > 1 else None)))
         if file.tables:
             self.passed_over(file.passed_over)
-        if file.output and file.output != "-":
-            self._line(f"Wrote {file.output}", "green")
+        for output in (each for each in file.outputs if each != "-"):
+            self._line(f"Wrote {output}", "green")
         if file.plots:
             self._line(f"Wrote {counted(len(file.plots), 'figure')}: {listed(file.plots)}", "green")
 
@@ -160,6 +160,8 @@ class Terminal:
             _tell(self._console, "warning", [f"{name}: {difference}" if self._quiet else difference])
         for notice in summary.notices:
             _tell(self._console, "notice", [f"{name}: {notice}" if self._quiet else notice])
+        if summary.too_old:
+            _tell(self._console, "alert", [f"{name}: {summary.too_old}"])
         for raised in (each for each in summary.alerts if each.count):
             lines = [
                 f"{name}: {raised.alert.written} in {counted(raised.count, 'row')}",

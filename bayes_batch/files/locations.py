@@ -35,7 +35,12 @@ def is_file(path: Location) -> bool:
 
 
 def real_name(path: Location) -> str:
-    return str(path) if isinstance(path, Url) else os.path.realpath(path)
+    """Return what tells a file from all others. It may hold a secret, and is never shown."""
+    return path.text.rstrip("/") if isinstance(path, Url) else os.path.realpath(path)
+
+
+def is_inside(path: Location, folder: Location) -> bool:
+    return real_name(path).startswith(real_name(folder).rstrip("/\\") + ("/" if isinstance(folder, Url) else os.sep))
 
 
 def contents(folder: Location) -> list[Location]:

@@ -6,12 +6,14 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http.client import responses
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from bayes_batch.errors import BayesBatchError, UsageError
+from bayes_batch.errors import BayesBatchError, UnusableInput, UsageError
 
 _WEB = ("http", "https")
+_PATTERN = re.compile(r"[*\[]")
 _WHOLE_OR_NOTHING = ("s3", "s3a", "gs", "gcs", "az", "abfs", "abfss")  # where an upload that fails leaves no object
 
 
@@ -21,7 +23,13 @@ def without_secrets(words: str) -> str:
     >>> without_secrets("https://me:p@ss@example.org/a.csv?token=1#x")
     'https://example.org/a.csv'
     """
-    return re.sub(r"://(?:[^/]*@|[^/:]*:[^@]*@)", "://", re.sub(r"[?#].*", "", words))
+    return re.sub(r"://(?:[^/]*@|[^/:]*:[^@]*@)", "://", _apart(words)[0])
+
+
+def _apart(url: str) -> tuple[str, str]:
+    """Return the address and the query. In a store, # and ? belong to the key, unless settings follow."""
+    query = re.search(r"[?#].*" if url.lower().startswith(_WEB) else r"\?\w+=.*", url)
+    return (url[: query.start()], query[0]) if query else (url, "")
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,8 +44,8 @@ class Url:
     __repr__ = __str__
 
     def __truediv__(self, name: str) -> "Url":
-        address, mark, query = self.text.partition("?")
-        return Url(f"{address.rstrip('/')}/{name}{mark}{query}")
+        address, query = _apart(self.text)
+        return Url(f"{address.rstrip('/')}/{name}{query}")
 
     @property
     def name(self) -> str:
@@ -53,8 +61,8 @@ class Url:
 
     @property
     def parent(self) -> "Url":
-        address, mark, query = self.text.partition("?")
-        return Url(address.rstrip("/").rpartition("/")[0] + mark + query)
+        address, query = _apart(self.text)
+        return Url(address.rstrip("/").rpartition("/")[0] + query)
 
     @property
     def protocol(self) -> str:
@@ -66,7 +74,9 @@ class Url:
         try:
             import fsspec
 
-            system, path = fsspec.core.url_to_fs(self.text)
+            # A signed URL must be sent as it was given. One with a space or the like has yet to be encoded.
+            is_encoded = self.protocol in _WEB and re.fullmatch(r"[!-~]+", self.text)
+            system, path = fsspec.core.url_to_fs(self.text, **({"encoded": True} if is_encoded else {}))
         except ImportError:
             raise UsageError(
                 f'{self} needs fsspec and its driver. For S3, install this package with its extra: ".[cloud]".'
@@ -103,11 +113,11 @@ class Url:
             return [self / PurePosixPath(each).name for each in entries if each.strip("/") != path.strip("/")]
 
     def matching(self) -> list["Url"]:
-        if self.protocol in _WEB or "*" not in str(self):
+        if self.protocol in _WEB or not _PATTERN.search(str(self)) or self.is_file():
             return []
-        start = Url(self.text.partition("*")[0] + "*").parent
+        start = Url(_PATTERN.split(self.text)[0] + "*").parent
         with self.reached() as (system, path):
-            folder = path.partition("*")[0].rpartition("/")[0]
+            folder = _PATTERN.split(path)[0].rpartition("/")[0]
             return [start / each.removeprefix(folder).lstrip("/") for each in system.glob(path)]
 
     def open(self, mode: str = "rb", buffering: int = 0) -> io.RawIOBase:
@@ -146,7 +156,7 @@ class _Download(io.RawIOBase):
         try:
             data = self._stream.read(len(buffer))
         except Exception as error:
-            raise _plain(error) from None
+            raise UnusableInput(f"The download was cut off: {_plain(error)}.") from None
         buffer[: len(data)] = data
         return len(data)
 
@@ -157,6 +167,8 @@ class _Download(io.RawIOBase):
 
 def _plain(error: Exception) -> OSError:
     """Return an error without the driver's own words, which may quote a URL or a key."""
+    if (status := getattr(error.__cause__ or error, "status", 404)) != 404 and status in responses:
+        return OSError(f"the server answered {status} {responses[status]}")
     if isinstance(error, FileNotFoundError):
         return FileNotFoundError("there is no such object or bucket")
     if isinstance(error, PermissionError) or "Credential" in type(error).__name__:

@@ -21,11 +21,12 @@ _COUNTS = ("output", "defects", "good", "inspected", "events", "trials", "count"
 
 
 _DATE = Column("date", Kind.DATE, "")
+_APART = Column("date", Kind.KEY, "", also=("time", "shift", "lot", "product", "group", "defect_type", "source"))
 _COMPARED_ROWS = 100_000
 
 
-def questions(parts: Sequence[Part]) -> list[Question]:
-    """Ask about each table that is a copy of an earlier one, or that sums others up."""
+def questions(parts: Sequence[Part], of_a_data_set: bool, are_pooled: bool) -> list[Question]:
+    """Ask about each table that repeats an earlier one or some of its days, or that sums others up."""
     doubts: dict[str, str] = {}
     first: dict[bytes, str] = {}
     for part in parts:
@@ -33,6 +34,8 @@ def questions(parts: Sequence[Part]) -> list[Question]:
             copy, original = sorted((part.name, earlier), key=len, reverse=True)
             doubts[copy] = f"holds the same table as {original}"
     rest = [part for part in parts if part.name not in doubts]
+    doubts |= _with_days_of_another(rest) if are_pooled else {}
+    rest = [] if of_a_data_set else rest
     in_one_file = defaultdict(list)
     for part in rest:
         in_one_file[part.added.get("file")].append(part)
@@ -42,34 +45,38 @@ def questions(parts: Sequence[Part]) -> list[Question]:
         name = part.added.get("sheet") if part.added.get("file") != part.name else part.name.rpartition(".")[0]
         if not _summary_words().isdisjoint(anatomy.words_of(name or "")):
             doubts.setdefault(part.name, "is named like a summary of the others")
-    doubts = _with_rows_of_another(rest) | doubts
     return [
         Question(f"{name} {why}.", Choice({"without": [name]}, "It is left out."), COUNT_ALL)
         for name, why in doubts.items()
     ]
 
 
-def _with_rows_of_another(parts: Sequence[Part]) -> dict[str, str]:
-    """Return the tables of dated counts that have a row, cell for cell, which an earlier one has too."""
+def _with_days_of_another(parts: Sequence[Part]) -> dict[str, str]:
+    """Return the tables of dated counts that have a source's day again, with nothing to tell the two apart."""
     found: dict[str, str] = {}
     seen: dict[int, str] = {}
     for part in parts:
-        block = part.sample[:_COMPARED_ROWS]
-        is_dated = any(naming.naming(anatomy.read(each.header), _DATE) for each in part.columns)
+        headers = [anatomy.read(each.header) for each in part.columns]
         counts = [index for index, key in enumerate(part.keys) if input_of(key) in _COUNTS]
-        if not is_dated or len(counts) < 2:
+        if len(counts) < 2 or not any(naming.naming(each, _DATE) for each in headers):
             continue
-        in_order = [block.columns[index] for index in np.argsort(list(map(str, part.keys)))]
-        is_data = np.logical_and.reduce([text.matches(cells.to_text(block.columns[index]), r"^\d") for index in counts])
-        is_data &= text.matches(cells.to_text(block.columns[counts[0]]), "[1-9]") & ~totals.by_label(
-            block, range(len(in_order))
+        block, in_order = part.sample[:_COMPARED_ROWS], np.argsort(list(map(str, part.keys)))
+        is_data = np.logical_or.reduce(
+            [text.matches(cells.to_text(block.columns[at]), r"^[\d.,]*[1-9]") for at in counts]
         )
-        own = dict(
-            zip(hashes.of_rows(in_order, len(block))[is_data].tolist(), block.lines.labels[is_data], strict=True)
-        )
-        if shared := next((each for each in own if each in seen), None):
-            found[part.name] = f"has in its row {own[shared]} a row of {seen[shared]} again"
-        seen |= dict.fromkeys(own, part.name)
+        block = block[np.flatnonzero(is_data & ~totals.by_label(block, range(len(in_order))))]
+        telling = [
+            at
+            for at in in_order
+            if at not in counts and (input_of(part.keys[at]) or naming.naming(headers[at], _APART))
+        ]
+        own = hashes.of_rows([block.cells(at) for at in telling], len(block))
+        if len(hashes.repeated(own)):  # in a log with several such rows in one file, only whole rows tell
+            own = hashes.of_rows([block.cells(at) for at in in_order], len(block))
+        rows = dict(zip(own.tolist(), block.lines.labels, strict=True))
+        if shared := next((each for each in rows if each in seen), None):
+            found[part.name] = f"has in its row {rows[shared]} a source and a date that {seen[shared]} has too"
+        seen |= dict.fromkeys(rows, part.name)
     return found
 
 
@@ -80,7 +87,9 @@ def _summary_words() -> set[str]:
 
 
 def _digest(part: Part) -> bytes:
-    digest = hashlib.blake2b(str(part.size if part.read else None).encode())
+    digest = hashlib.blake2b(
+        f"{part.size if part.read else None} {part.name.rpartition('/')[0] if '=' in part.name else ''}".encode()
+    )
     for key, column in sorted(zip(map(str, part.keys), part.sample.columns, strict=True), key=lambda each: each[0]):
         digest.update(key.encode() + text.utf8(text.join(cells.to_text(column), "\x1f", skip_nulls=True)))
     return digest.digest()

@@ -25,7 +25,7 @@ from bayes_batch.infer.question import ask, unmatched
 from bayes_batch.infer.review import Review
 from bayes_batch.infer.roles import bind
 from bayes_batch.infer.units import settling
-from bayes_batch.infer.verbs import beside_second, lookup, pivoted, row_by_row
+from bayes_batch.infer.verbs import beside_second, lookup, pivoted, row_by_row, zone_notices
 from bayes_batch.messages import flag, not_for_a_page, option, worded
 from bayes_batch.reshape.headings import HEADING, with_headings
 from bayes_batch.reshape.join import Lookup
@@ -50,7 +50,7 @@ class AnalysisSelector:
     second: Lookup | None = None
 
     @classmethod
-    def of(cls, name: str | None, keywords: Mapping[str, Any]) -> "AnalysisSelector":
+    def of(cls, name: str | None, keywords: Mapping[str, Any], **of_the_job: Any) -> "AnalysisSelector":
         """Return the selector of one analysis, or with no name of all, from the options of reading and analysis."""
         if name is not None and name not in BY_NAME:
             raise UsageError(f'There is no analysis "{name}". Choose from: {" ".join(BY_NAME)}')
@@ -58,7 +58,10 @@ class AnalysisSelector:
         known = {each.name for kind in (*kinds, ReadingOptions) for each in declared(kind)}
         if unknown := set(keywords) - known:
             raise UsageError(f"There is no option {min(unknown)}{f' of {name}' if name else ''}.")
-        return cls(tuple(from_keywords(kind, keywords) for kind in kinds), from_keywords(ReadingOptions, keywords))
+        return cls(
+            tuple(from_keywords(kind, keywords) for kind in kinds),
+            replace(from_keywords(ReadingOptions, keywords), **of_the_job),
+        )
 
     def __post_init__(self) -> None:
         requests = [request for analysis in self.analyses for request in self._requests_of(analysis)]
@@ -99,7 +102,7 @@ class AnalysisSelector:
     def _requests_of(self, analysis: Analysis) -> list[Request]:
         """Return an analysis's shapes, each with the date that --last needs."""
         requests = analysis.requests(self.options)
-        if not self.options.last:
+        if not self.options.is_dated:
             return requests
         return [
             replace(each, inputs=(*(one for one in each.inputs if one.name != "date"), *dated("day")))
@@ -112,7 +115,7 @@ class AnalysisSelector:
     @cached_property
     def header_test(self) -> HeaderScorer:
         added = tuple(column.header for column in self.second.columns) if self.second else ()
-        if self.options.last or any(each.period for each in self.requests):  # a file's name may give the date
+        if self.options.is_dated or any(each.period for each in self.requests):  # a file's name may give the date
             added += (DATE_FROM_NAME if self.options.map.get("date") == DATE_FROM_NAME else "date",)
         return HeaderScorer(self.requests, self.options, added)
 
@@ -222,7 +225,12 @@ class AnalysisSelector:
         if "per" in verbs.layout.input_columns:
             verbs = replace(verbs, layout=regions.with_totals(verbs.layout, verbs.apply(table, unpooled=True).head))
         calculation = analysis.calculation(verbs.layout, verbs.apply(table), explain)
-        notices = [*repeats.notices(layout), *table.notices, *(self.second.notices if self.second else ())]
+        notices = [
+            *repeats.notices(layout),
+            *zone_notices(layout, joined.head),
+            *table.notices,
+            *(self.second.notices if self.second else ()),
+        ]
         for header in several(self.options.ignore):
             if not any(find_all(header, each.headers) for each in (given, joined)):
                 notices.append(unmatched("ignore", header, self.options, match.headers_found([header])))

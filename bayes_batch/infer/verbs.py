@@ -1,7 +1,10 @@
 """The columns that the verbs name, found in a table."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
+from bayes_batch.cells import zones
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.engine.reshaping import Verb
 from bayes_batch.errors import UnusableInput, UsageError
@@ -9,7 +12,7 @@ from bayes_batch.infer import filters
 from bayes_batch.infer.closing import new_columns
 from bayes_batch.infer.headers.matching import find, find_all, require, require_all
 from bayes_batch.infer.units import codes
-from bayes_batch.messages import option, worded
+from bayes_batch.messages import NAME, advised, option, worded
 from bayes_batch.reshape.cross import cross
 from bayes_batch.reshape.fill_down import fill_down
 from bayes_batch.reshape.footnotes import without_footnotes
@@ -17,8 +20,10 @@ from bayes_batch.reshape.join import Lookup, join
 from bayes_batch.reshape.pivot import pivot
 from bayes_batch.reshape.unpivot import unpivot
 from bayes_batch.rows.filters import as_results
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.options import Texts, several
 from bayes_batch.spec.reading_options import ReadingOptions
+from bayes_batch.tables.block import Block
 from bayes_batch.tables.table import Table, distinct_names
 
 
@@ -40,6 +45,9 @@ def row_by_row(table: Table, options: ReadingOptions) -> tuple[Verb, ...]:
         indexes = [index for index in dict.fromkeys(named) if index not in ignored]
         verbs.append(partial(unpivot, indexes=indexes, into=pair("into", options.into)))
         table = verbs[-1](table)
+    if options.timezone:
+        zoned = [index for index, column in enumerate(table.head.columns) if zones.zone_of(column)]
+        verbs.append(partial(_in_zone, indexes=zoned, zone=options.timezone))
     for condition in options.conditions("positive"):
         found = filters.of("positive", condition, table, options)
         if not found.bounds:
@@ -47,6 +55,21 @@ def row_by_row(table: Table, options: ReadingOptions) -> tuple[Verb, ...]:
         spares_zero = codes.holds_cycles(table.headers[found.index])
         verbs.append(partial(as_results, positive=found, decimal=options.decimal, spares_zero=spares_zero))
     return tuple(verbs)
+
+
+def _in_zone(table: Table, indexes: Sequence[int], zone: str) -> Table:
+    def moved(block: Block) -> Block:
+        return replace(block, filled={**block.filled, **{at: zones.in_zone(block.cells(at), zone) for at in indexes}})
+
+    return table.mapped(partial(map, moved))
+
+
+def zone_notices(layout: Layout, head: Block) -> list[str]:
+    """Say where the days begin, if the times have a zone and the user has named none."""
+    index = layout.input_columns.get("date")
+    if index is None or layout.options.timezone or not (zone := zones.zone_of(head.columns[index])):
+        return []
+    return [advised(f"A day begins at midnight in {zone}.", "For your own, pass ", option(timezone=NAME), ".")]
 
 
 def named_headers(options: ReadingOptions) -> tuple[str, ...]:

@@ -3,31 +3,31 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
-
-import pyarrow as pa
+from typing import Any, TypeAlias
 
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.engine.plan import Plan
 from bayes_batch.errors import BayesBatchError, InvalidRows, UnusableInput, UsageError
-from bayes_batch.files import flat
 from bayes_batch.files.atomic import OutputStream
 from bayes_batch.files.locations import Location, located, shown
 from bayes_batch.infer import verbs
-from bayes_batch.jobs import outputs, part_folder
+from bayes_batch.jobs import flat_results, outputs, part_folder
 from bayes_batch.jobs.cluster import ClusterRun
 from bayes_batch.jobs.inputs import JobInput
 from bayes_batch.jobs.job import Job
 from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.outcome import FileReport
 from bayes_batch.jobs.outputs import Output
+from bayes_batch.jobs.replay import replayed
+from bayes_batch.report import timeliness, wording
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.spec.options import several
-from bayes_batch.spec.results import Result, ResultStyle
+from bayes_batch.spec.results import MEANING
 from bayes_batch.tables.text import listed, quoted
 
 # Is shown the rows as they are done, with the share of the file that has been read if that is known.
@@ -50,32 +50,45 @@ class Delivery:
     watch: Watcher | None
     client: Any
 
-    def deliver(self, plans: list[Plan], output: Output | None) -> None:
-        job = self.job
-        report = self.report
-        tables = self._analysed(plans, keeps_log=bool(output and output.format == "xlsx"))
-        if output is None:
+    def deliver(self, plans: list[Plan], wanted: Sequence[Output]) -> None:
+        job, report = self.job, self.report
+        tables = self._analysed(plans, keeps_log=any(each.format == "xlsx" for each in wanted))
+        if not wanted:
             deque((rows for table in tables for rows in table.rows), maxlen=0)
             return
+
+        first, *others = wanted
         own = plans[0].described().headers
-        is_flat_folder = output.is_in_a_folder and output.format != "xlsx" and not (job.output and job.output.plots)
+        is_flat_folder = (
+            first.is_in_a_folder and first.format != "xlsx" and not (others or (job.output and job.output.plots))
+        )
         if self._cluster(plans[0]) and is_flat_folder and not plans[0].calculation.reducer.pools:
-            self._in_parts(plans[0], output, own)
+            self._in_parts(plans[0], first, own)
             return
-        with outputs.writing(output.path, job.report.force, own=own, made_from=self._made_from) as target:
-            if output.format == "xlsx":
-                self._write_workbook(target, tables)
-            else:
-                has_bom = self.source.tables[0].origin.has_bom
-                for table in tables:
-                    _write_flat(target.stream, output.format, job.report.raw_text, has_bom, table)
-                    self._tell_of_hidden_columns(table)
+
+        with ExitStack() as stack:
+            writing = partial(outputs.writing, force=job.report.force, own=own, made_from=self._made_from)
+            targets = [stack.enter_context(writing(each.path)) for each in wanted]
+            copies = stack.enter_context(replayed(tables, len(wanted)))
+            for output, target, copy in zip(wanted, targets, copies, strict=True):
+                self._write(output.format, target, copy)
             self._require_sound()
-        report.output = shown(output.path)
+        report.outputs = [shown(each.path) for each in wanted]
+
         if job.output and job.output.plots:
             from bayes_batch.jobs import plots
 
             report.plots = plots.write(report.tables, self.given.path, job.output, job.report.force, self._made_from)
+
+    def _write(self, kind: str, target: OutputStream, tables: Iterable[AnalysedTable]) -> None:
+        if kind == "xlsx":
+            self._write_workbook(target, tables)
+            return
+        for table in tables:
+            results = tuple(each for each in table.results if each != MEANING or self.job.report.explain)
+            has_bom = self.source.tables[0].origin.has_bom
+            flat_results.write(target.stream, kind, self.job.report.raw_text, has_bom, replace(table, results=results))
+            self._tell_of_hidden_columns(table)
 
     @property
     def _made_from(self) -> list[Location]:
@@ -119,6 +132,10 @@ class Delivery:
         for summary in (each for each in report.tables if each.computed):
             if blind := [each.alert for each in summary.alerts if not each.has_values]:
                 raise UsageError(f"--alert names {blind[0].result}, which is empty in every row of this table.")
+        for summary in report.tables if (max_age := self.job.report.max_age) else ():
+            summary.too_old = timeliness.too_old(summary, max_age or "")
+            if silent := timeliness.silent_sources(summary, max_age):
+                summary.notices.append(f"Nothing has come from {wording.some(silent)}.")
         report.parts = cluster.digests(self.given.members) if cluster else source.digests
         report.sha256 = (
             source.file.sha256() if source.file else hashlib.sha256("".join(report.parts.values()).encode()).hexdigest()
@@ -165,26 +182,9 @@ class Delivery:
                     self.report.problems.add(problems)
             self._conclude(cluster)
             self._require_sound()
-        self.report.output = shown(folder)
+        self.report.outputs = [shown(folder)]
 
 
 def _write_part(kind: str, raw_text: bool, mode: int, table: AnalysedTable, path: Location) -> None:
     with outputs.replacing(path.parent / f"{path.name}.{kind}", lambda: None, mode) as target:
-        _write_flat(target.stream, kind, raw_text, False, table)
-
-
-def _write_flat(stream: BinaryIO, kind: str, raw_text: bool, bom: bool, table: AnalysedTable) -> None:
-    def stored(rows: AnalysedRows, result: Result) -> Any:
-        column = rows.column(result)
-        return (
-            pa.array(column, from_pandas=True).cast(pa.int64(), safe=False)
-            if result.style is ResultStyle.WHOLE
-            else column
-        )
-
-    batches = (
-        [*rows.block.columns, *(stored(rows, each) for each in table.results)]
-        for rows in table.rows
-        if rows.values is not None
-    )
-    flat.write(stream, kind, [*table.headers, *(result.name for result in table.results)], batches, raw_text, bom)
+        flat_results.write(target.stream, kind, raw_text, False, table)

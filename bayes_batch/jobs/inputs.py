@@ -41,9 +41,11 @@ def expand(
     """Return each input once, and what its folders hold besides. `others` are the roles of the job's other files."""
     found: list[JobInput] = []
     passed_over: list[str] = []
+    looked_at: dict[str, list[str]] = {}
     paths = list({real_name(path): path for name in names for path in _named(name)}.values())
     for path in paths:
         try:
+            data_sets.require_plain_files(path, looked_at)
             if not is_folder(path):
                 found.append(JobInput(path, shown(path)))
             elif data_sets.is_data_set(path):

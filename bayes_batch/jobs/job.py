@@ -9,6 +9,7 @@ from bayes_batch.errors import UsageError
 from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
 from bayes_batch.report.alerts import Alert
+from bayes_batch.spec import spans
 from bayes_batch.spec.options import declared, from_keywords, several
 
 
@@ -35,8 +36,9 @@ class Job:
             "analysis",
             *(each.name for kind in (FileOptions, OutputOptions, ReportOptions) for each in declared(kind)),
         }
-        selector = AnalysisSelector.of(analysis, {name: value for name, value in settings.items() if name not in own})
-        selector = replace(selector, options=replace(selector.options, from_a_file=frozenset(from_a_file)))
+        keywords = {name: value for name, value in settings.items() if name not in own}
+        needs_dates = "max_age" in settings and bool(spans.of("max_age", settings["max_age"]))
+        selector = AnalysisSelector.of(analysis, keywords, from_a_file=frozenset(from_a_file), needs_dates=needs_dates)
         output = from_keywords(OutputOptions, settings) if writes else None
         return cls(
             tuple(settings["inputs"]),

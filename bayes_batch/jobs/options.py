@@ -43,11 +43,11 @@ class OutputOptions:
     """Where the results go. `check` only saves them."""
 
     output: Annotated[
-        str | None,
+        Texts,
         Option(
-            "A file, a folder, or - for standard output. Default: NAME.results.xlsx beside the input.", "PATH", "-o"
+            "A file, a folder, or - for standard output. It may be repeated. Default: NAME.results.xlsx.", "PATH", "-o"
         ),
-    ] = None
+    ] = ()
     format: Annotated[
         Literal["xlsx", "csv", "tsv", "parquet", "jsonl"] | None, Option("The type of output for a folder or -.")
     ] = None
@@ -67,6 +67,9 @@ class ReportOptions:
     label: Annotated[Texts, Option("The column that names a row on the Summary and in alerts.", "HEADER")] = ()
     alert: Annotated[Texts, Option('End with exit code 6 if a row meets this, as in "ppv < 50%".', "CONDITION")] = ()
     alert_latest: Annotated[bool, Option("With --period, raise alerts for the latest period only.")] = False
+    max_age: Annotated[str | None, Option('Raise an alert if the latest data are older, as in "2 days".', "SPAN")] = (
+        None
+    )
     problems: Annotated[str | None, Option("Write the problems as a table.", "FILE")] = None
     save: Annotated[str | None, Option("Write the options and the whole reading as a config file.", "FILE")] = None
     json: Annotated[bool, Option("Print a report as one line of JSON on standard output.")] = False

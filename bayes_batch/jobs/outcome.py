@@ -6,6 +6,7 @@ from typing import Any
 from bayes_batch.errors import Unsaved
 from bayes_batch.infer.question import Question
 from bayes_batch.jobs.problem_log import ProblemSpool
+from bayes_batch.report import timeliness
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.rows.balance import Fate
 from bayes_batch.version import VERSION
@@ -17,7 +18,7 @@ BUG, ALERT = 1, 6
 class FileReport:
     input: str
     sha256: str | None = None
-    output: str | None = None
+    outputs: list[str] = field(default_factory=list)
     error: str | None = None
     exit_code: int = 0
     tables: list[TableSummary] = field(default_factory=list)
@@ -30,7 +31,7 @@ class FileReport:
 
     @property
     def has_alerts(self) -> bool:
-        return any(each.count for summary in self.tables for each in summary.alerts)
+        return any(summary.too_old or any(each.count for each in summary.alerts) for summary in self.tables)
 
     @property
     def has_errors(self) -> bool:
@@ -47,8 +48,13 @@ class FileReport:
             self.problems.clear()
 
     def as_json(self) -> dict[str, Any]:
-        found = {"input": self.input, "sha256": self.sha256, "output": self.output, "error": self.error}
-        optional = {"plots": self.plots, "parts": self.parts}
+        found = {
+            "input": self.input,
+            "sha256": self.sha256,
+            "output": next(iter(self.outputs), None),
+            "error": self.error,
+        }
+        optional = {"outputs": self.outputs if self.outputs[1:] else None, "plots": self.plots, "parts": self.parts}
         tables = list(map(_table_as_json, self.tables))
         return {**found, "tables": tables, **{name: each for name, each in optional.items() if each}}
 
@@ -69,7 +75,8 @@ def _table_as_json(summary: TableSummary) -> dict[str, Any]:
         },
     }
     alerts = [{"alert": each.alert.written, "count": each.count, "rows": each.rows} for each in summary.alerts]
-    return found | ({"alerts": alerts} if alerts else {})
+    optional = {"alerts": alerts, "too_old": summary.too_old, "gaps": timeliness.gaps(summary)}
+    return found | {name: each for name, each in optional.items() if each}
 
 
 @dataclass

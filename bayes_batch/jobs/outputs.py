@@ -84,7 +84,7 @@ def _has_a_twin(path: Location) -> bool:
 def _identities(path: Location) -> set[object]:
     """Return what tells a file from all others. Some network drives number every file 0."""
     if isinstance(path, Url):
-        return {real_name(path).partition("://")[2]}
+        return {str(path).partition("://")[2]}
     stat = stat_of(path)
     numbered = {(stat.st_dev, stat.st_ino)} if stat and stat.st_ino else set()
     return {os.path.normcase(os.path.realpath(path)), *numbered} if stat else set()

@@ -39,6 +39,10 @@ def is_ours(path: Location, product: OutputKind, own: Sequence[str] | None = Non
         return False
     if own is None:
         return True
+    if path.suffix.lower() == ".parquet":  # which lacks the columns that were empty, or that the input has since gained
+        return {_plain(each) for each in headers if each not in _RESULTS} - {STATUS.name, NOTE.name} <= set(
+            map(_plain, own)
+        )
     same = [_plain(header) for header in headers[: len(own)]] == [_plain(header) for header in own]
     return same and _RESULTS.issuperset(headers[len(own) : -2])
 

@@ -1,7 +1,7 @@
 """One input taken to its output."""
 
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,20 +47,20 @@ class Processor:
             )
             return cls(job, job.selector.beside(second), digest)
 
-    def process(self, task: tuple[JobInput, Output | None]) -> FileReport:
+    def process(self, task: tuple[JobInput, Sequence[Output]]) -> FileReport:
         """Return what became of an input. Whatever goes wrong is in the report."""
-        given, output = task
+        given, wanted = task
         report = FileReport(given.name, problems=ProblemSpool() if self.job.lists_problems else None)
         try:
             if given.error:
                 raise UnusableInput(given.error)
-            if output:
+            for output in wanted:
                 outputs.require_closed(output.path, self.job.report.force)
             with (
                 nullcontext() if given.members or is_folder(given.path) else opened(given.path) as file,
                 _blamed_on_a_change(file),
             ):
-                self._read_until_settled(given, file, output, report)
+                self._read_until_settled(given, file, wanted, report)
             report.exit_code = InvalidRows.exit_code if report.has_errors else ALERT if report.has_alerts else 0
         except Rejected as error:
             report.error, report.exit_code = str(error), error.exit_code
@@ -74,22 +74,22 @@ class Processor:
             report.fail(f"This is a bug in bayes-batch.\n{traceback.format_exc()}", BUG)
         return report
 
-    def process_briefly(self, task: tuple[JobInput, Output | None]) -> FileReport:
+    def process_briefly(self, task: tuple[JobInput, Sequence[Output]]) -> FileReport:
         """Return a report without any rows, which is quick to send to another process."""
         report = self.process(task)
         return replace(report, tables=[summary.brief() for summary in report.tables])
 
     def _read_until_settled(
-        self, given: JobInput, file: InputFile | None, output: Output | None, report: FileReport
+        self, given: JobInput, file: InputFile | None, wanted: Sequence[Output], report: FileReport
     ) -> None:
         """Deliver the result. Where later rows change how a table is read, start again with what they showed."""
         known: dict[str | None, Known] = {}  # by sheet
         while True:
-            source, plans = self._planned(given, file, output, known)
+            source, plans = self._planned(given, file, wanted, known)
             report.passed_over = source.passed_over
             try:
                 Delivery(self.job, given, source, report, self.second_digest, self.watch, self.client).deliver(
-                    plans, output
+                    plans, wanted
                 )
                 report.readings = list(map(_reading, plans, report.tables))
                 return
@@ -98,19 +98,19 @@ class Processor:
                 report.start_again()
 
     def _planned(
-        self, given: JobInput, file: InputFile | None, output: Output | None, known: Mapping[str | None, Known]
+        self, given: JobInput, file: InputFile | None, wanted: Sequence[Output], known: Mapping[str | None, Known]
     ) -> tuple[Source, list[Plan]]:
         """Plan every table before any is computed, so that a question about the last one is not put late."""
-        job, workbook = self.job, output is not None and output.format == "xlsx"
-        is_flat = output is not None and not workbook
+        job, workbook = self.job, any(each.format == "xlsx" for each in wanted)
+        is_flat = next((each.format for each in wanted if each.format != "xlsx"), None)
         source = (
-            opening.read(file, self.selector, job.files, is_flat)
+            opening.read(file, self.selector, job.files, bool(is_flat))
             if file
             else stacks.read(given.members, self.selector, job.files)
         )
         several = len(source.tables) > 1
-        if output and several and is_flat:
-            raise UsageError(f"Several sheets cannot go into one {output.format} file. Pass --sheet NAME, or --stack.")
+        if several and is_flat:
+            raise UsageError(f"Several sheets cannot go into one {is_flat} file. Pass --sheet NAME, or --stack.")
         explain = workbook if job.report.explain is None else job.report.explain
         plans = []
         questions = []

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.cells import dates
 from bayes_batch.errors import UnusableInput, about
-from bayes_batch.files import readers
+from bayes_batch.files import data_sets, readers
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.signatures import WORKBOOKS
-from bayes_batch.infer import double_counting, stacks
+from bayes_batch.infer import double_counting, filters, stacks
 from bayes_batch.infer.headers import anatomy
 from bayes_batch.infer.headers.matching import HeaderMatch, find
 from bayes_batch.infer.question import Question, ask, unmatched
@@ -27,10 +28,11 @@ from bayes_batch.messages import advised, option, worded
 from bayes_batch.parallel import in_processes
 from bayes_batch.reshape.stack import Part, Stack
 from bayes_batch.spec.options import several
+from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.tables import text
-from bayes_batch.tables.block import Block, concat
+from bayes_batch.tables.block import Addresses, Block, Origin, concat
 from bayes_batch.tables.table import Table, TableColumn, distinct_names
-from bayes_batch.tables.text import quoted
+from bayes_batch.tables.text import counted, quoted
 
 _HELD_BYTES = 2**26  # Past these, a small file is not kept from the first look at it, but is read again.
 _SAMPLE_ROWS = 5000
@@ -63,6 +65,9 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
     source.passed_over = [each.name for each in members if each.name in several(files.without)]
     names: set[str | None] = {each.name for each in members}
     members = [each for each in members if each.name not in source.passed_over]
+    if pruned := _cannot_match(members, selector.options):
+        source.passed_over.append(f"{counted(len(pruned), 'part')} whose folders are filtered out")
+        members = [each for each in members if each.name not in pruned]
     many = len(members) >= _MANY and readers.suffix_of(members[0].path) in WORKBOOKS
     for member, seen in zip(
         members, in_processes(reader.look_at, members) if many else map(reader.look_at, members), strict=True
@@ -84,13 +89,45 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
     if not parts:
         raise UnusableInput("The files have no rows of data.")
     questions = list(stacks.questions(parts, lacking, selector.options.count_all))
-    if not selector.options.count_all and members[0].partition is None:
-        questions += double_counting.questions(parts)
+    if not selector.options.count_all:
+        by = {each.casefold() for request in selector.requests for each in request.by or ()}
+        questions += double_counting.questions(
+            parts, members[0].partition is not None, by.isdisjoint(("file", "sheet"))
+        )
     ask(questions[:20])
     stack = _with_plain_headers(Stack.of(parts))
     source.tables = [stack.table(parts)]
     source.parts = [stack.part(each) for each in parts]
     return source
+
+
+def _cannot_match(members: Sequence[Member], options: ReadingOptions) -> set[str]:
+    """Return the parts of a data set that --where leaves out by their folders.
+
+    For each name that it leaves out, one part stays, so that the name is known not to be misspelled.
+    """
+    folders = pd.DataFrame([each.partition or {} for each in members])
+    headers = list(map(str, folders))
+    conditions = [each for each in options.conditions("where") if find(each.subject, headers) is not None]
+    if not conditions:
+        return set()
+    origin, rows = Origin(), pd.RangeIndex(len(members))
+    block = Block(
+        tuple(pa.array(folders[key].tolist(), text.TEXT, from_pandas=True) for key in folders),
+        Addresses.of(rows, origin),
+    )
+    table, fails = Table.whole([TableColumn(key, origin) for key in headers], block), np.zeros(len(members), bool)
+    needed = np.zeros(len(members), bool)
+    for condition in conditions:
+        found = filters.of("where", condition, table, options)
+        met, unknown = found.tried(block, lambda _: ".")
+        fails |= ~met & ~unknown
+        needed |= (
+            ~folders.iloc[:, found.index].duplicated().to_numpy()
+            & bool(found.names)
+            & (met == (condition.comparison == "="))
+        )
+    return {members[row].name for row in np.flatnonzero(fails & ~needed).tolist()} if not fails.all() else set()
 
 
 def _with_plain_headers(stack: Stack) -> Stack:
@@ -113,8 +150,6 @@ class _Reader:
 
     def look_at(self, member: Member) -> _Seen:
         with about(member.name), opened(member.path) as file:
-            if member.partition is not None and not file.size:  # as Spark writes a part without rows
-                return _Seen(digest=file.sha256())
             contents = opening.found_in(file, self.selector, self.files)
             seen = _Seen(
                 passed_over=[f"{member.name} [{name}] (hidden)" for name in contents.hidden], version=file.version
@@ -159,7 +194,8 @@ class _Reader:
         added = {key: value for key, value in (member.partition or {}).items() if key not in table.headers}
         if self._lacks_a_date(table, added):
             folders = re.sub(r"\w+=", "", str(member.path.parent).replace("\\", "/"))  # year=2026/month=7/day=1
-            if date := dates.among_words([table.origin.sheet or "", member.path.name, *table.origin.titles, folders]):
+            words = [table.origin.sheet or "", member.path.name, *table.origin.titles, folders]
+            if date := dates.among_words(words) if member.partition is None else data_sets.date_of(member.partition):
                 added[DATE_FROM_NAME] = date
         if not added:
             return table
@@ -175,7 +211,7 @@ class _Reader:
 
     def _lacks_a_date(self, table: Table, added: Mapping[str, str | None]) -> bool:
         """Tell whether --period needs a date, and no column has one."""
-        request = next((each for each in self.selector.requests if each.period or each.options.last), None)
+        request = next((each for each in self.selector.requests if each.period or each.options.is_dated), None)
         if request is None or "date" in request.mapped:
             return request is not None and request.mapped["date"] == (DATE_FROM_NAME,)
         columns = [*table.head.columns, *(pa.array([value], text.TEXT) for value in added.values())]

@@ -1,5 +1,6 @@
 """A table's balance in a line or two."""
 
+from bayes_batch.report import timeliness
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.rows.balance import Fate
 from bayes_batch.tables.text import counted
@@ -23,6 +24,7 @@ def in_words(summary: TableSummary) -> list[str]:
         sentences.append(f"Output {balance.output:,.10g}{once}.")
     if balance.agreeing_totals and not balance.differing_totals:
         sentences.append("The file's own total agrees.")
+    sentences += timeliness.in_words(summary)
     if balance.cuts:
         sentences.append("There are more rows below the range.")
     if headers := [" ".join(each.split())[:30] for each in summary.table.not_read]:

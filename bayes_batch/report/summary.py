@@ -12,7 +12,7 @@ from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
-from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised
+from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised, latest_rows
 from bayes_batch.rows.balance import Balance
 from bayes_batch.rows.facts import Facts
 from bayes_batch.spec.results import Values
@@ -40,6 +40,7 @@ class TableSummary:
     details: pd.DataFrame | None = None
     facts: Facts = field(default_factory=Facts)
     remarks: dict[str, list[str]] = field(default_factory=dict)  # the first of the warnings, each with its subjects
+    too_old: str | None = None  # the alert of --max-age
     _ordinary: tuple[float, float] = (np.inf, -np.inf)  # an answer between these is no extreme
 
     @classmethod
@@ -140,8 +141,7 @@ class TableSummary:
         columns = {each.name: rows.column(each) for each in table.results if each.name in raised.alert.results}
         column, is_met = columns[raised.alert.result], raised.alert.met(columns)
         if raised.alert.only_latest and table.period is not None:
-            periods = rows.block.cells(table.period)  # whose names sort in time
-            is_met &= to_mask(pc.equal(periods, pc.max(periods)))
+            is_met &= latest_rows(table, rows)
         met = np.flatnonzero(is_met)
         raised.count += len(met)
         raised.has_values = raised.has_values or pa.array(column, from_pandas=True).null_count < len(column)

@@ -1,6 +1,6 @@
 """What a pass over the rows finds out. It never changes how they are read: whoever made the reading judges it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -33,6 +33,8 @@ class Facts:
     names: frozenset[tuple[int, str]] = frozenset()  # in the columns that are filtered on
     latest: float = -np.inf  # of the days that have output
 
+    days: frozenset[float] = frozenset()  # that have output, among the rows that count
+    latest_of_sources: Mapping[str, float] = field(default_factory=dict)
     baseline: str | None = None  # the dates that the control limits are from, once there are enough
 
     def __add__(self, other: "Facts") -> "Facts":
@@ -43,6 +45,9 @@ class Facts:
             self.suspects + other.suspects,
             self.names | other.names,
             max(self.latest, other.latest),
+            self.days | other.days,
+            {**self.latest_of_sources}
+            | {name: max(day, self.latest_of_sources.get(name, day)) for name, day in other.latest_of_sources.items()},
             self.baseline or other.baseline,
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Annotated, Any, Literal
+from zoneinfo import available_timezones
 
 import pandas as pd
 
@@ -42,6 +43,9 @@ class ReadingOptions:
     dates: Annotated[Literal["dmy", "mdy", "ymd"] | None, Option("The order of day, month and year in 03/04/26.")] = (
         None
     )
+    timezone: Annotated[
+        str | None, Option("Where a day begins, for times that carry a zone: Europe/Berlin.", "NAME")
+    ] = None
     code: Annotated[
         Mapping[Any, str], Option(f"What a value in the cells means: {', '.join(MEANINGS)}.", "VALUE=MEANING")
     ] = field(default_factory=dict)
@@ -75,7 +79,13 @@ class ReadingOptions:
 
     from_a_file: frozenset[str] = frozenset()  # the options that a config file gave, which may match nothing today
 
+    needs_dates: bool = False  # even without --period or --last
+
     def __post_init__(self) -> None:
+        if self.timezone and self.timezone not in available_timezones() | {"UTC"}:
+            raise UsageError(
+                worded(option("timezone"), f' takes a name such as Europe/Berlin, and not "{self.timezone}".')
+            )
         self.cells, self.span  # noqa: B018 (which checks them)
         self.conditions("where"), self.conditions("positive")
         if bool(self.unpivot) != bool(self.into):
@@ -86,6 +96,10 @@ class ReadingOptions:
         for value, meaning in self.code.items():
             if meaning not in MEANINGS:
                 raise UsageError(worded(option(code={value: meaning}), f": a value can mean {', '.join(MEANINGS)}."))
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.last or self.needs_dates)
 
     @property
     def cells(self) -> CellRange:

@@ -139,7 +139,7 @@ def test_a_hive_folder_is_one_table_whose_folders_are_columns():
 def test_which_folders_are_data_sets(names, results):
     for name in names:
         write(f"log/{name}", "" if name == "_SUCCESS" else LOG.to_csv(index=False))
-    run = command("partition log --json --format csv")
+    run = command("partition log --json --format csv --count-all")
     assert (run.code, len(run.json["files"])) == (0, results)
 
 

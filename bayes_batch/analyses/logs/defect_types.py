@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bayes_batch import limits
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.cells import meanings
 from bayes_batch.messages import left_out
@@ -45,6 +46,7 @@ def split(
     groups = Groups.of(keys_but_period, len(sources), sources.alone).codes
     seen = found.assign(group=groups[found["source"]]).groupby(["group", "type"], sort=False)[["defects", "rate"]].sum()
     occurring = seen[(seen > 0).any(axis=1)].index.to_frame(index=False)
+    limits.TYPE_ROWS.enforce(int(np.bincount(groups)[occurring["group"].to_numpy(int)].sum()))
     pairs = _paired_with_sources(occurring, groups).merge(found, how="left", on=["source", "type"])
     pool = sources[pairs["source"].to_numpy()]
     types = one_piece(pa.array(pairs["type"], text.TEXT, from_pandas=True))

@@ -1,6 +1,7 @@
 """A log, or a table of parts, summed to one entry for each source."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.cells import meanings
+from bayes_batch.errors import UnusableInput
 from bayes_batch.problems.rules import Status
 from bayes_batch.rows.balance import Balance
 from bayes_batch.rows.checked import CheckedRows
@@ -121,12 +123,11 @@ class Log:
                 pool = pool[np.flatnonzero(met | (pool.status >= Status.ERROR))]
         if layout.period is not None:
             pool = pool[pool.in_time_order(layout)]
-        return (
-            pool,
-            notices,
-            balance,
-            {by: _divided(pool, summed(by)[0], by) for by in ("date", "product") if pool.keys[by]},
-        )
+        divided = {}
+        for by in (each for each in ("date", "product") if pool.keys[each]):
+            with suppress(*([UnusableInput] if by == "date" else [])):  # with too many types, the days are not compared
+                divided[by] = _divided(pool, summed(by)[0], by)
+        return pool, notices, balance, divided
 
 
 def _divided(sources: PooledRows, finer: PooledRows, by: str) -> Divided:

@@ -13,8 +13,8 @@ from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.cells import dates
 from bayes_batch.problems.rules import Status
 from bayes_batch.reshape.tally import tally
+from bayes_batch.rows import calendar
 from bayes_batch.rows.checked import CheckedRows
-from bayes_batch.rows.facts import Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Floats, scattered, to_mask
@@ -92,7 +92,7 @@ class EntryReader:
             gaps_agree=self.shared is not None,
         )
         invalid = np.broadcast_to(figures.get("n_invalid", 0) > 0, len(rows))
-        return pool, AnalysedRows(block.flagging(Mark.INVALID, invalid), status, None, facts=Facts(rows.clues))
+        return pool, AnalysedRows(block.flagging(Mark.INVALID, invalid), status, None, facts=calendar.seen(rows))
 
 
 def _set_apart(rows: CheckedRows, keys: Keys) -> Keys:

@@ -72,6 +72,7 @@ def page_of(summary: TableSummary) -> Page:
             f"{wording.some(summary.first_labels['skipped'], 3) if skipped <= 3 else counted(skipped, 'row')}."
         )
     alerts = [_alert(each) for each in summary.alerts if each.count]
+    alerts += [f"Alert: {summary.too_old}"] if summary.too_old else []
     if table.skips_errors and (errors := summary.balance.fates[Fate.ERROR]):
         alerts.insert(
             0, f"{counted(errors, 'row')} with an error {'is' if errors == 1 else 'are'} left out of all this."

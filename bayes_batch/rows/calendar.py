@@ -1,0 +1,25 @@
+"""The days on which a table has output."""
+
+import numpy as np
+import pandas as pd
+
+from bayes_batch.rows.checked import CheckedRows
+from bayes_batch.rows.facts import Facts
+from bayes_batch.tables.block import Mark
+
+
+def seen(rows: CheckedRows) -> Facts:
+    """Return the days of a block's sound rows that have output, and each source's latest."""
+    if "date" not in rows.numbers:
+        return Facts(rows.clues)
+    has_output = rows.sound & ~np.isnan(rows.numbers["date"]) & ~rows.block.flagged(Mark.EARLIER)
+    if amounts := [rows.numbers[name] for name in ("output", "inspected", "trials", "good") if name in rows.numbers]:
+        has_output &= np.logical_or.reduce([each > 0 for each in amounts])
+    days, latest = rows.numbers["date"][has_output], {}
+    if rows.layout.source is not None:
+        source = rows.key(rows.layout.source)
+        by_code = (
+            pd.Series(days).groupby(source.indices.fill_null(-1).to_numpy()[has_output]).max().drop(-1, errors="ignore")
+        )
+        latest = dict(zip(source.dictionary.take(by_code.index.to_numpy()).to_pylist(), by_code.tolist(), strict=True))
+    return Facts(rows.clues, days=frozenset(pd.unique(days).tolist()), latest_of_sources=latest)
