@@ -65,6 +65,8 @@ def diagnostic(
     high_is_positive: bool = False,
     interval: Literal["score", "logit", "limits", "none"] = "score",
     proportion_interval: Literal["wilson", "exact"] = "wilson",
+    accept: Texts = (),
+    miss_cost: Value | None = None,
     level: Value = "95%",
     **options: Unpack[TableOptions],
 ) -> pd.DataFrame:
@@ -82,6 +84,8 @@ def diagnostic(
     0.191
     """
     analysis = Diagnostic(
+        accept=accept,
+        miss_cost=miss_cost,
         prevalence=prevalence,
         per=per,
         results=results,
@@ -111,6 +115,7 @@ def combine(
     target_ppv: Value | None = None,
     by: Texts = (),
     ungrouped: bool = False,
+    accept: Texts = (),
     level: Value = "95%",
     **options: Unpack[TableOptions],
 ) -> pd.DataFrame:
@@ -125,6 +130,7 @@ def combine(
     0.224
     """
     analysis = Combine(
+        accept=accept,
         rule=rule,
         dependence=dependence,
         ungrouped=ungrouped,
@@ -149,6 +155,7 @@ def meta(
     results: Texts = (),
     target_ppv: Value | None = None,
     interval: Literal["t", "normal"] = "t",
+    accept: Texts = (),
     level: Value = "95%",
     **options: Unpack[TableOptions],
 ) -> pd.DataFrame:
@@ -164,7 +171,14 @@ def meta(
     0.786
     """
     analysis = Meta(
-        by=by, prevalence=prevalence, per=per, results=results, target_ppv=target_ppv, interval=interval, level=level
+        accept=accept,
+        by=by,
+        prevalence=prevalence,
+        per=per,
+        results=results,
+        target_ppv=target_ppv,
+        interval=interval,
+        level=level,
     )
     return FrameJob.of(analysis, **options).analyse(frame)
 

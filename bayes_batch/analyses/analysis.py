@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, Protocol, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from bayes_batch.analyses.criteria import Criterion
 from bayes_batch.analyses.reducers import Reducer
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
@@ -52,6 +53,7 @@ class Calculation:
     notices: tuple[str, ...] = ()
     shown: tuple[int, ...] | None = None  # the columns that the rows of results have, if not all
     added_keys: tuple[str, ...] = ()  # the headers of any columns that the reducer appends
+    groups_overlap: bool = False  # whether its groups are of the same specimens
     needs_earlier_rows: bool = False  # whether the rows before --last are a baseline for the others
     further_keys: tuple[int, ...] = ()  # the columns by which it groups, besides the layout's keys
 
@@ -94,6 +96,11 @@ class Analysis:
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         raise NotImplementedError
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        """Return what a row must meet to be accepted."""
+        return []
 
     @property
     def picked(self) -> list[str]:

@@ -11,10 +11,12 @@ import pyarrow as pa
 from bayes_batch.analyses.analysis import Analysis
 from bayes_batch.analyses.combine.strategies import against_the_first
 from bayes_batch.analyses.diagnostic.analysis import Diagnostic
+from bayes_batch.analyses.diagnostic.comparing import agreement
+from bayes_batch.analyses.meta.studies import COVARIANCE
 from bayes_batch.analyses.partition import worse
 from bayes_batch.analyses.partition.analysis import Partition
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.formulas import change
+from bayes_batch.formulas import bivariate, change
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.rows.layout import Binding, Layout
 from bayes_batch.spec.reading_options import ReadingOptions
@@ -67,9 +69,10 @@ def of_all_specimens(analysis: Diagnostic, counts: Values) -> tuple[Integers, Va
     sums = {name: groups.sums(counts[name]) for name in (*FOUR_CELLS, "n_invalid")} | {
         "cutoff": counts["cutoff"][groups.firsts]
     }
-    of_counts = replace(analysis, cutoff=(), by=(), period=None, per=1000, results=())
+    of_counts = replace(analysis, cutoff=(), by=(), period=None, per=1000, results=(), accept=(), miss_cost=None)
     rows = _analysed(of_counts, {name: pa.array(sums[name]) for name in FOUR_CELLS})
     origin = rows.block.lines.rows.to_numpy()
+    sums |= agreement(sums, analysis.confidence) if "kappa" in counts else {}
     return groups.firsts[origin], (rows.values or {}) | {name: each[origin] for name, each in sums.items()}
 
 
@@ -143,3 +146,20 @@ def course_of(defects: Floats, sizes: Floats, spreads: Floats, level: float, amo
     found = [each for each in (step, line) if each.p < threshold]
     needed = stdtrit(max(len(defects) - 2, 1), [1 - threshold / 2, 0.8]).sum() * line.error
     return Course(int(np.sign(found[0].size)) if found else 0, step.since if found else None, bool(needed < np.log(2)))
+
+
+def regions_in_roc_space(pooled: Values, studies: pd.DataFrame, level: float) -> list[Floats]:
+    """Return one group's confidence region and prediction region, if it has four studies and both sides vary."""
+    from scipy.special import logit
+
+    first, both, second = studies.reindex(columns=COVARIANCE).to_numpy(float)[0] if len(studies) > 3 else [np.nan] * 3
+    tau = np.array([pooled["tau_sensitivity"][0], pooled["tau_specificity"][0]])
+    correlation = np.nan_to_num(pooled["correlation"][0])
+    within, between = (
+        np.array([[first, both], [both, second]]),
+        np.outer(tau, tau) * [[1, correlation], [correlation, 1]],
+    )
+    logits = logit([pooled["sensitivity_used"][0], pooled["specificity_used"][0]])
+    if not np.isfinite([*(within + between).ravel(), *logits]).all():
+        return []
+    return [bivariate.region(logits, each, len(studies), level) for each in (within, within + between)]

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"error": "bold red", "warning": "yellow", "notice": "cyan", "alert": "bold magenta"}
+_MOST_ROWS = 20  # of a page's table
 _LONG = 1.0  # seconds, after which work gets a progress bar
 
 
@@ -198,7 +199,7 @@ class Terminal:
         page = page_of(summary)
         self._console.print()
         self._console.print(Text(visible(" ".join(page.answer)), "bold"))
-        for own in page.tables:
+        for own in (each.shortened(_MOST_ROWS) for each in page.tables if not each.on_paper_only):
             table = Table(box=None, padding=(0, 0, 0, 2), collapse_padding=True)
             figures = sum(
                 2 + max(map(cell_len, column)) for column in list(zip(own.headers, *own.rows, strict=True))[1:]

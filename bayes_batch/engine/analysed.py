@@ -51,6 +51,7 @@ class AnalysedTable:
     of_hypotheses: bool = False
     period: int | None = None  # the key that --period has added
     has_codes: bool = False  # whether the user has told what some words mean
+    id_column: int | None = None  # among the columns that are read
     skips_errors: bool = False
     groups_overlap: bool = False  # whether a specimen is known to stand in two groups
     not_read: tuple[str, ...] = ()  # the headers of the columns that enter no number

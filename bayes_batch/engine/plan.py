@@ -14,6 +14,8 @@ from bayes_batch.analyses.reducers import AnalysedRows, WholeGroups
 from bayes_batch.engine.analysed import AnalysedTable, InputUsed, OwnColumn, own_names
 from bayes_batch.engine.reshaping import Reshaping
 from bayes_batch.engine.sifting import sifted
+from bayes_batch.errors import UsageError
+from bayes_batch.messages import option, worded
 from bayes_batch.parallel import in_order
 from bayes_batch.problems.rules import Status
 from bayes_batch.problems.table import NO_PROBLEMS, RowStatus
@@ -22,7 +24,7 @@ from bayes_batch.rows.facts import Doubt, Facts
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind
 from bayes_batch.spec.options import as_command, chosen
-from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
+from bayes_batch.spec.results import ACCEPTED, MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import text
 from bayes_batch.tables.block import Block, Mark, concat, numbered
 from bayes_batch.tables.table import Table, TableColumn, distinct_names
@@ -116,6 +118,9 @@ class Plan:
         """Empty the results of the rows that failed, and add the sentences."""
         if rows is None or (values := rows.values) is None:
             return rows
+        if criteria := self.analysis.criteria:
+            is_met = np.logical_and.reduce([each.met(values) for each in criteria])
+            values = values | {ACCEPTED.name: text.pick(["no", "yes"], is_met)}
         if (failed := rows.status.status >= Status.ERROR).any():
             spared = {each.name for each in self.results if each.outlasts_its_group}
             values = values | {
@@ -190,6 +195,8 @@ class Plan:
             of_hypotheses=layout.of_hypotheses,
             period=next(iter(placed([layout.period])), None),
             has_codes=bool(layout.options.code),
+            groups_overlap=calculation.groups_overlap,
+            id_column=next((each[0] for each in layout.ids), None),
             skips_errors=layout.options.skip_errors,
             not_read=tuple(
                 read[index]
@@ -217,6 +224,10 @@ def result_columns(analysis: Analysis, calculation: Calculation, explain: bool, 
     if not analysis.picked or "all" in analysis.picked:  # the answer first, and each result's limits beside it
         order = {name: number for number, name in enumerate(dict.fromkeys(("cutoff", *analysis.answer, *by_name)))}
         given.sort(key=lambda each: order[each.limit_of if each.limit_of in by_name else each.name])
+    for criterion in analysis.criteria:
+        if unknown := criterion.results - by_name.keys():
+            raise UsageError(worded(option("accept"), f" names {min(unknown)}, which this table does not give."))
+    given = [ACCEPTED, *given] if analysis.criteria else given
     return (*dict.fromkeys(given), *([MEANING] if explain else []), STATUS, NOTE)
 
 

@@ -68,6 +68,26 @@ def fit(group: NDArray[np.intp], hits: Floats, totals: Floats, free: NDArray[np.
     )
 
 
+def p_of_a_difference(logits: Floats, covariance: Floats, freedom: float) -> float:
+    """Test whether independent groups have the same pair of logits: Wald's statistic, read as F for few studies."""
+    from scipy.special import fdtrc
+
+    weights = np.linalg.pinv(covariance)
+    mean = np.linalg.solve(weights.sum(axis=0), np.einsum("gij,jg->i", weights, logits))
+    apart, compared = logits.T - mean, 2 * (len(weights) - 1)
+    return float(fdtrc(compared, freedom, np.einsum("gi,gij,gj->", apart, weights, apart) / compared))
+
+
+def region(logits: Floats, covariance: Floats, studies: float, level: float) -> Floats:
+    """Return the sensitivities and the specificities around an ellipse on the logit scale (Harbord et al. 2007)."""
+    from scipy.special import expit, fdtri
+
+    angles = np.linspace(0, 2 * np.pi, 61)
+    spread, axes = np.linalg.eigh(covariance)
+    radii = np.sqrt(2 * fdtri(2, studies - 2, level) * spread.clip(0))
+    return expit(logits[:, np.newaxis] + axes * radii @ np.array([np.cos(angles), np.sin(angles)]))
+
+
 def _inverse(hessians: Floats) -> Floats:
     """Invert as if every curvature were positive. A direction with none, as on the boundary, is left out."""
     values, vectors = np.linalg.eigh(np.nan_to_num(hessians))

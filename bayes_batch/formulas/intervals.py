@@ -1,5 +1,6 @@
 """Confidence limits for proportions and their ratios."""
 
+from collections.abc import Callable
 from statistics import NormalDist
 from typing import TypeAlias
 
@@ -26,6 +27,20 @@ def wilson(hits: Floats, total: Floats, level: float) -> Limits:
     far = hits + z**2 / 2 + z * np.sqrt(hits * (total - hits) / total + z**2 / 4)
     # The product of the two roots gives the lower one without a subtraction.
     return hits**2 / (total * far), np.where((hits == total) & (total > 0), 1, far / (total + z**2))
+
+
+def size_needed(wrong: Floats, goal: float, limits: Callable[[Floats, Floats, float], Limits], level: float) -> Floats:
+    """Return the fewest specimens among which so many wrong results leave the lower limit at a goal.
+
+    >>> size_needed(np.array([0.0, 1, 2]), 0.9, wilson, 0.95).tolist()
+    [35.0, 53.0, 69.0]
+    """
+    too_few, enough = wrong, wrong + 2.0**30
+    for _ in range(30):
+        middle = (too_few + enough) / 2
+        is_met = limits(middle - wrong, middle, level)[0] >= goal
+        too_few, enough = np.where(is_met, too_few, middle), np.where(is_met, middle, enough)
+    return enough
 
 
 def size_behind(low: Floats, high: Floats, level: Floats) -> Floats:

@@ -112,7 +112,10 @@ class FrameJob:
             announce([f"{counted(errors, 'row')} with an error: left out."])
         result = to_frame(table, done, numbers, frame, self.second)
         record = result.attrs[RECORD]
-        record |= {"balance": seen.balance.as_record(), "groups overlap": ids.groups_overlap(seen.ids)}
+        record |= {
+            "balance": seen.balance.as_record(),
+            "groups overlap": table.groups_overlap or ids.groups_overlap(seen.ids),
+        }
         record["problems"] = problems_by_note(statuses)
         if plan:
             try:

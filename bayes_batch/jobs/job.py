@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from bayes_batch.analyses.criteria import Criterion
 from bayes_batch.errors import UsageError
 from bayes_batch.infer.selector import AnalysisSelector
 from bayes_batch.jobs.options import FileOptions, OutputOptions, ReportOptions
-from bayes_batch.report.alerts import Alert
 from bayes_batch.spec import spans
 from bayes_batch.spec.options import declared, from_keywords, several
 
@@ -49,8 +49,9 @@ class Job:
         )
 
     @cached_property
-    def alerts(self) -> list[Alert]:
-        parsed = (Alert.of(written, self.selector.analyses) for written in several(self.report.alert))
+    def alerts(self) -> list[Criterion]:
+        results = [each for analysis in self.selector.analyses for each in analysis.catalogue]
+        parsed = (Criterion.of(written, results) for written in several(self.report.alert))
         return [replace(each, only_latest=self.report.alert_latest) for each in parsed]
 
     @property

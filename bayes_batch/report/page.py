@@ -1,7 +1,7 @@
 """The page that is handed on: an answer, its tables and figures, and what was assumed and left out."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayes_batch.report.figures import Figure
 
@@ -13,6 +13,8 @@ class PageTable:
     caption: str = ""  # says what the cells are, and how the rows were chosen
     stressed: Collection[int] = ()  # the rows that sum others up, or head them
 
+    on_paper_only: bool = False  # whether a terminal leaves it out
+
     @classmethod
     def of(
         cls, columns: Mapping[str, Sequence[str] | None], caption: str = "", stressed: Collection[int] = ()
@@ -20,6 +22,15 @@ class PageTable:
         """Return a table of those columns, without the ones that are empty."""
         kept = {name: cells for name, cells in columns.items() if cells and any(cells)}
         return cls(list(kept), list(zip(*kept.values(), strict=True)), caption, stressed)
+
+    def shortened(self, most: int) -> "PageTable":
+        if len(self.rows) <= most:
+            return self
+        return replace(
+            self,
+            rows=self.rows[:most],
+            caption=f"{len(self.rows) - most:,} more rows are on the Summary. {self.caption}",
+        )
 
     def on_its_side(self) -> "PageTable":
         headers, *rows = zip(self.headers, *self.rows, strict=True)

@@ -21,6 +21,7 @@ from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats, Integers, Mask
 from bayes_batch.tables.block import Block
 
+MOST_LISTED = 200  # in a table that runs on to further pages
 MOST_ROWS = 12
 _NUMBER = re.compile(r"(?:[\W\d]|\b(?:to|ci|of|in)\b)+", re.IGNORECASE)
 _LOOKED_AT = 200

@@ -8,21 +8,23 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayes_batch.analyses.criteria import Criterion
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
-from bayes_batch.report.alerts import MOST_ROWS, Alert, Raised, latest_rows
+from bayes_batch.report.alerts import MOST_ROWS, Raised, latest_rows
 from bayes_batch.rows.balance import Balance
 from bayes_batch.rows.facts import Facts
 from bayes_batch.spec.results import Values
 from bayes_batch.tables import cells
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
-from bayes_batch.tables.block import Block
+from bayes_batch.tables.block import Block, Mark
 
 FIRST_PROBLEMS = 5
 KEPT_ROWS = 10_000  # past these, only the extremes are kept
 _EXTREMES = 20
+_MOST_DISCORDANT = 200
 
 
 @dataclass
@@ -41,15 +43,19 @@ class TableSummary:
     facts: Facts = field(default_factory=Facts)
     remarks: dict[str, list[str]] = field(default_factory=dict)  # the first of the warnings, each with its subjects
     too_old: str | None = None  # the alert of --max-age
+    discordant: list[str] = field(default_factory=list)  # the first specimens on which two tests disagree
+    discordant_count: int = 0
     _ordinary: tuple[float, float] = (np.inf, -np.inf)  # an answer between these is no extreme
 
     @classmethod
-    def of(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[int] = ()) -> "TableSummary":
+    def of(cls, table: AnalysedTable, alerts: Iterable[Criterion] = (), labels: Sequence[int] = ()) -> "TableSummary":
         raised = [Raised(alert) for alert in alerts if alert.results <= {each.name for each in table.results}]
         return cls(replace(table, rows=()), list(table.notices), alerts=raised, chosen_labels=tuple(labels))
 
     @classmethod
-    def of_whole(cls, table: AnalysedTable, alerts: Iterable[Alert] = (), labels: Sequence[int] = ()) -> "TableSummary":
+    def of_whole(
+        cls, table: AnalysedTable, alerts: Iterable[Criterion] = (), labels: Sequence[int] = ()
+    ) -> "TableSummary":
         summary = cls.of(table, alerts, labels)
         for rows in table.rows:
             summary.add(rows)
@@ -100,6 +106,7 @@ class TableSummary:
         self.facts += replace(rows.facts, suspects=())
         self._add_problems(rows.status.problems, len(rows.status.problems))
         if rows.values is None:
+            self._add_discordant(rows.block)
             return
         status, self.details = rows.status.status, rows.details
         for raised in self.alerts:
@@ -121,6 +128,16 @@ class TableSummary:
                 for at, each in enumerate(self.table.columns)
             ]
             self.kept.append(replace(rows, block=rows.block.rearranged(named), facts=Facts())[kept])
+
+    def _add_discordant(self, block: Block) -> None:
+        if (Mark.DISCORDANT, None) not in block.flags:
+            return
+        rows, index = np.flatnonzero(block.flagged(Mark.DISCORDANT)), self.table.id_column
+        self.discordant_count += len(rows)
+        first = block[rows[: _MOST_DISCORDANT - len(self.discordant)]]
+        is_named = index is not None and not self.table.read_columns[index].hidden
+        ids = cells.to_text(first.cells(index or 0)).to_pylist() if is_named else [None] * len(first)
+        self.discordant += [each or first.lines.name(row) for row, each in enumerate(ids)]
 
     def _add_problems(self, first: pa.Table, count: int) -> None:
         if count:
@@ -179,7 +196,8 @@ class TableSummary:
     def _answer(self, values: Values, count: int) -> Floats:
         """Return the figure that ranks the rows."""
         if values.keys() >= {"cutoff", "sensitivity_used", "specificity_used"}:
-            return np.nan_to_num(values["sensitivity_used"] + values["specificity_used"])
+            is_chosen = to_mask(pc.equal(values["chosen"], "yes")) if "chosen" in values else 0
+            return np.nan_to_num(values["sensitivity_used"] + values["specificity_used"]) + 2 * is_chosen
         return next((values[name] for name in self.table.analysis.answer if name in values), np.zeros(count))
 
     def _labels(self, block: Block, indexes: Sequence[int]) -> list[str]:

@@ -56,7 +56,7 @@ class CheckedRows(ProblemRecorder):
             self._record_cells(name)
         self.numbers = {name: each.numbers for name, each in self.parsed.items()}
         for name in self.bindings:
-            if len(pieces := self.pieces(name)) > 1:
+            if len(pieces := self.pieces(name)) > 1 and not self.bindings[name].column.kind.is_coded:
                 self._combine(name, pieces)
 
     def __len__(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -84,11 +85,8 @@ class _Finder:
 
     def _kinds(self, block: Block) -> Groups:
         """Group the rows by their name, and by which of their other cells are empty."""
-        names = (
-            [index for index in self.layout.labels if index in self.others][:1]
-            if self.source is None
-            else [self.source]
-        )
+        labels = [index for index in chain(*self.layout.ids, self.layout.labels) if index in self.others]
+        names = labels if self.source is None else [self.source]
         gaps = (cells.is_empty(block.columns[index]) for index in self.others)
         found = [keys.encode(block.columns[index]) for index in names]
         return Groups.of([*found, *(pa.array(each).dictionary_encode() for each in gaps if each.any())], len(block))

@@ -75,6 +75,7 @@ class Combination(Enum):
     PRODUCT = auto()  # `likelihood1`, `likelihood2`: each must be given
     PRODUCT_OF_GIVEN = auto()  # `lr1`, `lr2`: an empty one is a test that was not done
     SUM = auto()  # only where --map names them; an empty one is 0
+    COMPARED = auto()  # only where --map names them; each is a test of its own
     EACH = auto()  # ids, each of which is looked at by itself
     TOGETHER = auto()  # names that say the same, such as a code and its description
 

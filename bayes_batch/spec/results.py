@@ -38,5 +38,6 @@ class Result:
 
 
 MEANING = Result("meaning", ResultStyle.TEXT, "What the results of this row say, in plain words.")
+ACCEPTED = Result("accepted", ResultStyle.TEXT, "yes where every criterion of --accept is met.")
 STATUS = Result("status", ResultStyle.TEXT, "ok, warning (computed; see the note), error (not computed) or skipped.")
 NOTE = Result("note", ResultStyle.TEXT, "What is wrong or worth a look, and in which cell of the input.")

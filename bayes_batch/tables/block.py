@@ -24,6 +24,7 @@ class Mark(Enum):
     EARLIER = auto()  # than --last, so that it serves only as a baseline
     ABOVE_THE_CUT = auto()  # it is the last of a range that has further rows below it
     INVALID = auto()  # a specimen or a part with no valid result
+    DISCORDANT = auto()  # a specimen on which two tests disagree
     UNFILLED = auto()  # it has no cell in the columns that were unpivoted
     TOTAL_AGREES = auto()
     TOTAL_DIFFERS = auto()

@@ -35,7 +35,7 @@ from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import FOUR_CELLS, Request
-from bayes_batch.spec.results import Result, ResultStyle, Values
+from bayes_batch.spec.results import ACCEPTED, Result, ResultStyle, Values
 from bayes_batch.tables import keys
 from bayes_batch.tables.arrays import Integers, Mask
 from bayes_batch.tables.groups import Groups
@@ -101,7 +101,7 @@ class Combine(Prediction):
 
     name = "combine"
     asks = "How good are several tests, done together?"
-    catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS, *EFFORT, *AGAINST_THE_FIRST, *COSTS, TESTED)
+    catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS, *EFFORT, *AGAINST_THE_FIRST, *COSTS, ACCEPTED, TESTED)
     assumptions = (
         "The tests err independently, in those with the condition and in those without, unless a dependence is given.",
         "In series, a person is positive only if every test is. In parallel, one positive test is enough.",

@@ -2,25 +2,42 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
+import pyarrow as pa
 
 from bayes_batch.analyses import accuracy
 from bayes_batch.analyses.accuracy import ACCURACY, Accuracy
 from bayes_batch.analyses.analysis import Calculation, Period, dated
-from bayes_batch.analyses.diagnostic import scores, specimens
+from bayes_batch.analyses.diagnostic import choosing, comparing, scores, specimens
+from bayes_batch.analyses.diagnostic.comparing import Tests
 from bayes_batch.analyses.diagnostic.prediction import LATER, Prediction
-from bayes_batch.analyses.diagnostic.results import AREA, CELLS, CUTOFF, FURTHER, INTERVALS, TARGETS, TESTED, USUAL
+from bayes_batch.analyses.diagnostic.results import (
+    AGREEMENT,
+    AREA,
+    CELLS,
+    CHOSEN,
+    CUTOFF,
+    DIFFERENCES,
+    FURTHER,
+    INTERVALS,
+    NEEDED,
+    TARGETS,
+    TESTED,
+    USUAL,
+)
 from bayes_batch.analyses.logs.inputs import DAY
 from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import EntryReader, Figures
-from bayes_batch.analyses.pooling.groups import LaterInputs, ResultRows, group_recorder
+from bayes_batch.analyses.pooling.groups import LaterInputs, ResultRows, group_recorder, speaking_of_groups
 from bayes_batch.analyses.pooling.reducers import Gathering, Pooling
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows, EachRow
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
+from bayes_batch.formulas.intervals import clopper_pearson, size_needed, wilson
 from bayes_batch.messages import VALUE, advised, not_for_a_page, option, worded
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows import totals
@@ -30,7 +47,7 @@ from bayes_batch.spec.columns import Column, Input, Kind
 from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import FOUR_CELLS, Request
-from bayes_batch.spec.results import Result, Values
+from bayes_batch.spec.results import ACCEPTED, Result, Values
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables import keys
 from bayes_batch.tables.groups import Groups
@@ -48,6 +65,7 @@ test;sensitivity;specificity;prevalence
 Drug test;90%;80%;5%
 Antibody test;96.7% (29/30);98.8% (79/80);2%
 Screening test;99%;99.9%;1 in 10000"""
+_PANELS = {"sensitivity": "positives", "specificity": "negatives"}
 _RATIOS_EXAMPLE = "test;lr_positive;lr_negative;prevalence\nA;11;0.88;30%"
 _SPECIMENS_EXAMPLE = "specimen;result;reference\nS1;positive;positive"
 _SCORES_EXAMPLE = "specimen;score;reference\nS1;0.93;positive"
@@ -75,7 +93,21 @@ class Diagnostic(Prediction):
 
     name = "diagnostic"
     asks = "How good is this test, and what does its result mean?"
-    catalogue = (CUTOFF, *CELLS, *USUAL, *FURTHER, *TARGETS, *INTERVALS, *AREA, TESTED)
+    catalogue = (
+        CUTOFF,
+        *CELLS,
+        *USUAL,
+        *FURTHER,
+        *TARGETS,
+        *INTERVALS,
+        *AREA,
+        *DIFFERENCES,
+        *AGREEMENT,
+        *NEEDED,
+        CHOSEN,
+        ACCEPTED,
+        TESTED,
+    )
     assumptions = (
         "Sensitivity and specificity are the same in the people tested as in the study that measured them.",
         "An input with counts or an interval passes its error to the results, and a bare number is taken as exact.",
@@ -93,6 +125,9 @@ class Diagnostic(Prediction):
     ] = ()
     low_is_positive: Annotated[bool, Option("A score at or below the cut-off is positive, as a Ct value is.")] = False
     high_is_positive: Annotated[bool, Option("Read a column of Ct values upwards, as any other score.")] = False
+    miss_cost: Annotated[
+        Value | None, Option("With --cutoff all, pick the cheapest, where a miss costs so many false alarms.", "VALUE")
+    ] = None
     period: Period = None
 
     def __post_init__(self) -> None:
@@ -102,6 +137,23 @@ class Diagnostic(Prediction):
                 worded("Pass ", option(low_is_positive=True), " or ", option(high_is_positive=True), ", not both.")
             )
         self._cutoffs()
+        if self.cost_of_a_miss is not None and scores.EVERY_CUTOFF not in several(self.cutoff):
+            raise UsageError(worded(option("miss_cost"), " needs ", option(cutoff=scores.EVERY_CUTOFF), "."))
+
+    @property
+    def cost_of_a_miss(self) -> float | None:
+        return None if self.miss_cost is None else option_number(option("miss_cost"), self.miss_cost, Kind.SPREAD)
+
+    @property
+    def has_a_purpose(self) -> bool:
+        """Tell whether a cut-off is picked by a target or a cost."""
+        return bool(self.cost_of_a_miss or (self.target and scores.EVERY_CUTOFF in several(self.cutoff)))
+
+    @property
+    def _goals(self) -> dict[str, float]:
+        """Return what --accept asks of the lower limit of each side."""
+        lower = [each for each in self.criteria if each.condition.comparison in (">", ">=") and each.numbers]
+        return {side: each.numbers[0] for each in lower for side in _PANELS if each.result == f"{side}_low"}
 
     def _cutoffs(self) -> scores.Cutoffs:
         given = several(self.cutoff)
@@ -123,7 +175,7 @@ class Diagnostic(Prediction):
     def _request_for_records(self, options: ReadingOptions, shape: Shape, result: Column, example: str) -> Request:
         inputs = (
             Input.of(result),
-            Input.of(specimens.REFERENCE),
+            specimens.TRUTH,
             replace(records.COUNTED, optional=True),
             Input.of(specimens.VALIDITY, optional=True),
             *(dated(self.period) or ([DAY] if options.keep else [])),
@@ -142,7 +194,7 @@ class Diagnostic(Prediction):
 
     def calculation(self, layout: Layout, table: Table, explain: bool) -> Calculation:
         notices: tuple[str, ...] = ()
-        if "prevalence" not in layout.bindings and self.needs_a_prevalence:
+        if layout.bindings.keys().isdisjoint(("prevalence", "comparator")) and self.needs_a_prevalence:
             notices = (_PANEL_PREVALENCE if layout.request.of_records else _OWN_PREVALENCE,)
         if layout.request.shape is Shape.SPECIMENS:
             return self._of_specimens(layout, explain, notices)
@@ -154,7 +206,7 @@ class Diagnostic(Prediction):
         """Return the calculation for a table with a test's accuracy in each row."""
         counted = any(each.column.kind is Kind.COUNT or not each.counted for each in layout.bindings.values())
         has_limits = counted or layout.has_intervals
-        results = self._results(has_limits and self.interval != "none")
+        results = self._results(has_limits and self.interval != "none", last=self._further(layout))
         if several(self.by) or self.period:
             notices += (
                 not_for_a_page(
@@ -177,36 +229,61 @@ class Diagnostic(Prediction):
 
     def _of_specimens(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
         """Return the calculation that sums specimens into a 2x2 table for each group."""
-        later = LaterInputs(layout, LATER)
-        results = self._results(self.interval != "none", CELLS)
+        later, tests = LaterInputs(layout, LATER), Tests(layout, "result")
+        results = self._results(
+            self.interval != "none", CELLS, (*(DIFFERENCES[:6] if tests.are_several else ()), *self._further(layout))
+        )
 
-        def conclude(pool: PooledRows) -> AnalysedRows:
-            pool = pool.with_problems(group_recorder(pool, layout))
+        def conclude(entries: PooledRows) -> AnalysedRows:
+            pool, is_first = tests.for_each(entries.with_problems(group_recorder(entries, layout)))
+            counts = tests.one_under_another(entries.sums)
+            if tests.are_several:
+                counts = counts | comparing.differences(counts, is_first, self.confidence)
             tables = later.read(pool)
-            values = self._from_counts(tables, pool.sums, results, explain)
-            return tables.analysed(values, specimens.left_out(layout, pool.sums))
+            return tables.analysed(
+                self._from_counts(tables, counts, results, explain), specimens.left_out(layout, entries.sums)
+            )
 
-        entries = EntryReader(later.earlier, specimens.read_rows, later.shared)
-        return Calculation(results, Pooling(entries, conclude), notices, later.shown)
+        reader = EntryReader(later.earlier, partial(specimens.read_rows, tests), later.shared)
+        return tests.calculation(results, Pooling(reader, conclude), notices, later.shown)
+
+    def _further(self, layout: Layout) -> tuple[Result, ...]:
+        """Return the results that a comparator, the criteria and a cut-off's purpose add."""
+        needed = (each for each, side in zip(NEEDED, _PANELS, strict=True) if side in self._goals)
+        return (
+            *(AGREEMENT if "comparator" in layout.bindings else ()),
+            *needed,
+            *([CHOSEN] if self.has_a_purpose else []),
+        )
 
     def _of_scores(self, layout: Layout, explain: bool, notices: tuple[str, ...]) -> Calculation:
         """Return the calculation that gathers each group's scores, and counts a 2x2 table at each cut-off."""
         cutoffs = self._cutoffs()
-        later = LaterInputs(layout, LATER)
-        results = self._results(self.interval != "none", (CUTOFF, *CELLS), AREA)
+        later, tests = LaterInputs(layout, LATER), Tests(layout, "score")
+        compared = DIFFERENCES[0 if cutoffs.values else 6 :] if tests.are_several else ()
+        results = self._results(self.interval != "none", (CUTOFF, *CELLS), (*AREA, *compared, *self._further(layout)))
 
-        def conclude(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
-            problems = group_recorder(pool, layout)
-            group, counts, curves = cutoffs.count(problems, groups, figures)
+        def conclude(entries: PooledRows, of_entries: Groups, gathered: Figures) -> AnalysedRows:
+            pool, _ = tests.for_each(entries.with_problems(group_recorder(entries, layout)))
+            count, figures = len(tests.pieces), tests.one_under_another(gathered)
+            groups = Groups((of_entries.codes[:, np.newaxis] * count + np.arange(count)).ravel(), len(pool))
+            problems = speaking_of_groups(pool, layout)
+            counted = cutoffs.count(problems, groups, figures)
+            counts = counted.values | (cutoffs.against_the_first(counted, groups, figures, count) if compared else {})
             pool = pool.with_problems(problems)
-            tables = later.read(pool, among=group)
+            tables = later.read(pool, among=counted.group)
             values = self._from_counts(tables, counts, results, explain, is_chosen=bool(cutoffs.values))
-            analysed = tables.analysed(values, specimens.left_out(layout, figures))
-            names = keys.names(pool.block, layout.names).to_numpy(zero_copy_only=False)
-            return replace(analysed, details=curves.assign(group=names[curves["group"]]))
+            if self.has_a_purpose:
+                settings = (counted.group[tables.origin], values["prevalence_used"])
+                alike = Groups.of([pa.array(each).dictionary_encode() for each in settings], len(tables.origin))
+                values[CHOSEN.name] = choosing.chosen(values, alike, self.target, self.cost_of_a_miss)
+            analysed = tables.analysed(values, specimens.left_out(layout, gathered))
+            named_by = [*layout.names, *([len(layout.columns)] if compared else [])]
+            names = keys.names(pool.block, named_by).to_numpy(zero_copy_only=False)
+            return replace(analysed, details=counted.curves.assign(group=names[counted.curves["group"]]))
 
-        entries = EntryReader(later.earlier, cutoffs.read_rows, later.shared)
-        return Calculation(results, Gathering(entries, conclude), notices, later.shown)
+        reader = EntryReader(later.earlier, partial(cutoffs.read_rows, tests), later.shared)
+        return tests.calculation(results, Gathering(reader, conclude), notices, later.shown)
 
     def _from_counts(
         self, tables: ResultRows, counts: Values, wanted: Sequence[Result], for_sentence: bool, is_chosen: bool = True
@@ -214,12 +291,19 @@ class Diagnostic(Prediction):
         """Return each row's 2x2 table, with the results that follow from it."""
         counts = {name: values[tables.origin] for name, values in counts.items()}
         test = replace(accuracy.of_counts(*(counts[name] for name in FOUR_CELLS)), is_chosen=is_chosen)
+        if AGREEMENT[0] in wanted:
+            counts |= comparing.agreement(counts, self.confidence)
         return counts | self._predicted(tables.rows, test, wanted, for_sentence)
 
     def _predicted(self, rows: CheckedRows, test: Accuracy, wanted: Sequence[Result], for_sentence: bool) -> Values:
         wants_limits = any(each in INTERVALS for each in wanted)
         methods = ("score" if self.interval == "none" else self.interval, self.proportion_interval)
         values = self.predict(rows, test, wanted, methods if wants_limits or for_sentence else None)
+        for side, goal in self._goals.items():
+            own, limits = getattr(test, side), wilson if self.proportion_interval == "wilson" else clopper_pearson
+            falls_short = (own.value > goal) & (limits(own.hits, own.total, self.confidence)[0] < goal)
+            needed = size_needed(np.where(falls_short, own.total - own.hits, 0), goal, limits, self.confidence)
+            values[f"{_PANELS[side]}_needed"] = np.where(falls_short, needed, np.nan)
         if for_sentence and self.interval == "none" and not wants_limits:
             # A PPV of 0 or 1 keeps its limits even so, or the sentence would claim certainty.
             values["ppv_low"] = np.where(values["ppv"] % 1 == 0, values["ppv_low"], np.nan)

@@ -12,6 +12,7 @@ import pyarrow as pa
 from bayes_batch.analyses import proportions, words
 from bayes_batch.analyses.accuracy import SWAPPED, Accuracy
 from bayes_batch.analyses.analysis import Analysis, By, Grouping
+from bayes_batch.analyses.criteria import Criterion
 from bayes_batch.analyses.diagnostic.intervals import diagnostic_intervals
 from bayes_batch.analyses.diagnostic.results import (
     CUTOFF,
@@ -85,6 +86,9 @@ class Prediction(Analysis):
     ] = 1000
     results: Annotated[Texts, Option("The result columns to give, separated by commas, or `all`.", "NAMES")] = ()
     target_ppv: Annotated[Value | None, Option("Add what it takes to reach this PPV.", "VALUE")] = None
+    accept: Annotated[
+        Texts, Option('A criterion that each row must meet, as in "sensitivity_low >= 90%".', "CONDITION")
+    ] = ()
     by: By = ()
 
     def __post_init__(self) -> None:
@@ -102,6 +106,10 @@ class Prediction(Analysis):
             raise UsageError(
                 worded(option("results"), f''' names "{unknown[0]}". Choose from: all, {", ".join(known)}.''')
             )
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        return [Criterion.of(each, self.catalogue, "accept") for each in several(self.accept)]
 
     @cached_property
     def population(self) -> float | None:

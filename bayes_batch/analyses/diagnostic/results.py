@@ -64,6 +64,36 @@ _AUC = Result(
     "auc", ResultStyle.RATIO, "The area under the ROC curve: 0.5 is useless and 1 is perfect.", "From midranks"
 )
 AREA = (_AUC, *_AUC.limits("auc", "DeLong's variance, on the logit scale"))
+_DIFFERENCES = {"sensitivity": "Tango", "specificity": "Tango", "auc": "DeLong"}
+DIFFERENCES = tuple(
+    each
+    for name, method in _DIFFERENCES.items()
+    for result in [
+        Result(
+            f"{name}_difference",
+            ResultStyle.NUMBER,
+            f"This test's {name} less the first's, on the specimens that have both.",
+            "From the paired results",
+        )
+    ]
+    for each in (result, *result.limits(result.name, method))
+)
+_KAPPA = Result("kappa", ResultStyle.NUMBER, "Agreement beyond chance: 0 is none and 1 is perfect.", "Cohen's")
+AGREEMENT = (
+    Result("overall_agreement", ResultStyle.PROBABILITY, "How often test and comparator agree.", "(tp + tn) / all"),
+    _KAPPA,
+    *_KAPPA.limits("kappa", "Fleiss, Cohen and Everitt"),
+)
+CHOSEN = Result("chosen", ResultStyle.TEXT, "yes for the cut-off that --target-ppv or --miss-cost picks.")
+NEEDED = tuple(
+    Result(
+        f"{who}_needed",
+        ResultStyle.WHOLE,
+        f"How many {who} it takes, with no further wrong result, for the lower limit of {side} to be accepted.",
+        "The least total whose lower limit meets the goal",
+    )
+    for who, side in (("positives", "sensitivity"), ("negatives", "specificity"))
+)
 OF_THE_TEST = {"lr_positive", "lr_negative", "diagnostic_odds_ratio", "youden_j", *(each.name for each in TARGETS)}
 UNDEFINED_BECAUSE = {
     "ppv": "nobody tests positive",

@@ -1,28 +1,36 @@
 """Specimens with a score, counted into a 2x2 table at each cut-off."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from bayes_batch.analyses.diagnostic import comparing
+from bayes_batch.analyses.diagnostic.comparing import Tests
 from bayes_batch.analyses.diagnostic.specimens import true_classes
 from bayes_batch.analyses.pooling import records
 from bayes_batch.analyses.pooling.entries import Figures
 from bayes_batch.analyses.pooling.groups import named_rows
 from bayes_batch.analyses.pooling.rows import Keys
+from bayes_batch.formulas import paired
 from bayes_batch.formulas.roc import Roc
 from bayes_batch.messages import VALUE, advised, option, worded
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.recorder import ProblemRecorder, figure
-from bayes_batch.spec.columns import Column, Kind
+from bayes_batch.spec.columns import Column, Combination, Kind
 from bayes_batch.spec.results import Values
-from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables.arrays import Floats, Integers
 from bayes_batch.tables.groups import Groups
 
 SCORE = Column(
-    "score", Kind.SCORE, "A number that --cutoff makes positive or negative.", lesser_entries=("result", "candidate")
+    "score",
+    Kind.SCORE,
+    "A number that --cutoff makes positive or negative.",
+    lesser_entries=("result", "candidate"),
+    several=Combination.COMPARED,
 )
 EVERY_CUTOFF = "all"
 _MOST_CYCLES = 60
@@ -62,25 +70,59 @@ class Cutoffs:
     def sign(self) -> int:
         return -1 if self.low_is_positive else 1
 
-    def read_rows(self, rows: CheckedRows) -> tuple[Figures, Keys]:
-        """Return each row's score, signed so that a high one is positive, with its count in each class."""
+    def read_rows(self, tests: Tests, rows: CheckedRows) -> tuple[Figures, Keys]:
+        """Return each row's scores, signed so that a high one is positive, with its count in each class."""
         names = named_rows(rows)
-        score = records.read_classes(rows, SCORE)
+        scores = [self._signed(rows, piece, tests.read(rows, piece)) for piece in tests.pieces]
         reference = true_classes(rows)
-        if rows.bindings["score"].holds_cycles:
-            rows.add(TOO_MANY_CYCLES, score > _MOST_CYCLES, rows.column_of("score"))
         weight = records.weights(rows)
-        # A cell that says positive (1) or negative (0) in place of a score is beyond every cut-off.
-        called = rows.parsed["score"].detail("called")
-        score = np.where(np.isnan(called), self.sign * score, (called - 0.5) * np.inf)
-        valid = ~np.isnan(score) & ~np.isnan(reference)
-        figures = {
-            "score": score,
-            "ill": weight * (valid & (reference == 1)),
-            "well": weight * (valid & (reference == 0)),
-            "n_invalid": weight * ~valid,
-        }
+
+        def of_one(score: Floats) -> Figures:
+            valid = ~np.isnan(score) & ~np.isnan(reference)
+            return {
+                "score": score,
+                "ill": weight * (valid & (reference == 1)),
+                "well": weight * (valid & (reference == 0)),
+                "n_invalid": weight * ~valid,
+            }
+
+        figures = tests.side_by_side(list(map(of_one, scores)))
+        if tests.are_several and len(self.values) == 1:
+            first, *others = (self._calls(each, self.values[0]) for each in scores)
+            figures["discordant"] = (
+                weight * np.logical_or.reduce([each + first == 1 for each in others]) * ~np.isnan(reference)
+            )
         return figures, {"name": names}
+
+    def _signed(self, rows: CheckedRows, piece: str, score: Floats) -> Floats:
+        if rows.bindings[piece].holds_cycles:
+            rows.add(TOO_MANY_CYCLES, score > _MOST_CYCLES, rows.column_of(piece))
+        # A cell that says positive (1) or negative (0) in place of a score is beyond every cut-off.
+        called = rows.parsed[piece].detail("called")
+        return np.where(np.isnan(called), self.sign * score, (called - 0.5) * np.inf)
+
+    def _calls(self, scores: Floats, cutoff: float) -> Floats:
+        return np.where(np.isnan(scores), np.nan, scores >= self.sign * cutoff)
+
+    def against_the_first(self, counted: ScoreCounts, groups: Groups, figures: Figures, tests: int) -> Values:
+        """Return each table's differences. `figures` have a row for each test, one specimen after another."""
+        own, ill, well = (figures[name] for name in ("score", "ill", "well"))
+        first, is_first = own[::tests].repeat(tests), counted.group % tests == 0
+        ill, well = (np.where(np.isnan(first), 0, each) for each in (ill, well))
+        areas = np.full((groups.count, 3), np.nan)
+        in_order = np.argsort(groups.codes, kind="stable")
+        for group, rows in enumerate(np.split(in_order, np.cumsum(np.bincount(groups.codes))[:-1])):
+            if group % tests and len(rows := rows[ill[rows] + well[rows] > 0]):
+                areas[group] = paired.area_difference(own[rows], first[rows], ill[rows], well[rows], self.level)
+        values = dict(
+            zip(("auc_difference", "auc_difference_low", "auc_difference_high"), areas[counted.group].T, strict=True)
+        )
+        sums = defaultdict[str, Floats](lambda: np.zeros(len(counted.group)))
+        for cutoff in self.values:
+            found = comparing.pairs(self._calls(own, cutoff), self._calls(first, cutoff), np.sign(ill), ill + well)
+            for name, each in found.items():
+                sums[name] += groups.sums(each)[counted.group] * (counted.values["cutoff"] == cutoff)
+        return values | comparing.differences(sums, is_first, self.level)
 
     def count(self, problems: ProblemRecorder, groups: Groups, figures: Figures) -> ScoreCounts:
         """Return a 2x2 table for each cut-off of each group."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bayes_batch.analyses import accuracy
@@ -31,7 +32,7 @@ from bayes_batch.spec.columns import Column, Combination, Input, Kind
 from bayes_batch.spec.options import Option, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
-from bayes_batch.spec.results import Result, ResultStyle
+from bayes_batch.spec.results import ACCEPTED, Result, ResultStyle
 from bayes_batch.tables import cells, keys, text
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
@@ -47,6 +48,22 @@ FITTED = (
     ),
     Result("tau_specificity", ResultStyle.RATIO, "The same for the specificity."),
     Result("correlation", ResultStyle.RATIO, "The correlation of those two logits. It is empty where a tau is 0."),
+)
+PREDICTED = tuple(
+    Result(
+        f"new_{side}_{end}",
+        ResultStyle.PROBABILITY,
+        f"The {word} limit of the {side} to expect of a new study. It takes three studies.",
+        "The pooled logit, and t times the root of its variance plus tau squared",
+    )
+    for side in ("sensitivity", "specificity")
+    for end, word in (("low", "lower"), ("high", "upper"))
+)
+DIFFERENT = Result(
+    "p_groups_differ",
+    ResultStyle.PROBABILITY,
+    "The p-value of a difference in accuracy between the groups.",
+    "Wald's test",
 )
 UNCOUNTED = Rule(
     "uncounted",
@@ -81,7 +98,7 @@ class Meta(Prediction):
 
     name = "meta"
     asks = "What do several studies say of one test?"
-    catalogue = (*FITTED, *USUAL, *FURTHER, *TARGETS, *INTERVALS, TESTED)
+    catalogue = (*FITTED, *USUAL, *FURTHER, *TARGETS, *INTERVALS, *PREDICTED, DIFFERENT, ACCEPTED, TESTED)
     answer = ("sensitivity_used", "specificity_used")
     is_automatic = False
     assumptions = (
@@ -104,12 +121,13 @@ class Meta(Prediction):
         given = layout.bindings.get("prevalence")
         is_of_studies = given is None or (given.index is not None and not layout.in_second_table(given.index))
         later = LaterInputs(layout, ("per",) if is_of_studies else LATER)
-        results = self._results(True, FITTED)
+        results = self._results(True, FITTED, (*PREDICTED, *([DIFFERENT] if layout.keys else [])))
 
         def conclude(pool: PooledRows, groups: Groups, figures: Figures) -> AnalysedRows:
             problems = group_recorder(pool, layout)
             test, fitted = studies.pooled(problems, groups, figures, self.confidence, by_t=self.interval == "t")
             details = _counts_of_studies(pool, layout, groups, figures)
+            details = details.assign(**{name: fitted[name][groups.codes] for name in studies.COVARIANCE})
             pooled = later.read(pool.with_problems(problems))
             values = {name: each[pooled.origin] for name, each in fitted.items()}
             values |= self.predict(pooled.rows, test[pooled.origin], results, DEFAULT_METHODS)
@@ -143,7 +161,12 @@ def _counts_of_studies(pool: PooledRows, layout: Layout, groups: Groups, figures
 
 def _study_names(block: Block, layout: Layout) -> NDArray[np.object_]:
     """Name each study by its first column of words, and by its year if that has a column."""
-    names = keys.names(block, list(dict.fromkeys([*own_labels(layout)[:1], *layout.named.get("year", ())])))
+    names = keys.names(block, [each[0] for each in layout.ids[:1]] or own_labels(layout)[:1])
+    years = keys.names(block, layout.named.get("year", ()))
+    has_its_year = np.array(
+        [year in name for name, year in zip(names.to_pylist(), years.to_pylist(), strict=True)], bool
+    )
+    names = text.where(has_its_year, names, pc.utf8_trim_whitespace(text.join(names, " ", years)))
     by_row = text.join("Row ", pa.array(block.lines.labels.astype(str), text.TEXT))
     return text.where(cells.is_empty(names), by_row, names).to_numpy(zero_copy_only=False)
 

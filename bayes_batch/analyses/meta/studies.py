@@ -22,6 +22,7 @@ from bayes_batch.tables.groups import Groups
 _NO_SPREAD = 1e-4  # a tau below this is 0
 _PERFECT = 1 - 1e-6  # a correlation beyond this is 1 or -1
 
+COVARIANCE = ("variance of sensitivity", "covariance", "variance of specificity")  # of the pooled logits
 ONE_STUDY = Rule(
     "one-study",
     "A group has a single study.",
@@ -110,7 +111,40 @@ def pooled(
         "tau_sensitivity": fit.tau[0],
         "tau_specificity": fit.tau[1],
         "correlation": fit.correlation,
+        **_of_a_new_study(fit, modelled, studies, level),
+        "p_groups_differ": np.full(groups.count, _groups_differ(fit, modelled, studies)),
+        **dict(
+            zip(
+                COVARIANCE,
+                np.where(modelled.all(axis=0), fit.covariance.reshape(-1, 4).T[[0, 1, 3]], np.nan),
+                strict=True,
+            )
+        ),
     }
+
+
+def _of_a_new_study(fit: bivariate.Fit, modelled: Mask, studies: Floats, level: float) -> Values:
+    """Return the limits within which a new study's true accuracy is expected (Higgins et al. 2009)."""
+    from scipy.special import expit, stdtrit
+
+    values: Values = {}
+    for side, name in enumerate(("sensitivity", "specificity")):
+        spread = np.sqrt(fit.covariance[:, side, side] + fit.tau[side] ** 2)
+        margin = stdtrit(np.where(modelled[side] & (studies > 2), studies - 2, np.nan), (1 + level) / 2) * spread
+        values |= {
+            f"new_{name}_low": expit(fit.logits[side] - margin),
+            f"new_{name}_high": expit(fit.logits[side] + margin),
+        }
+    return values
+
+
+def _groups_differ(fit: bivariate.Fit, modelled: Mask, studies: Floats) -> float:
+    at = np.flatnonzero(modelled[0] & modelled[1] & fit.converged)
+    return (
+        bivariate.p_of_a_difference(fit.logits[:, at], fit.covariance[at], (studies[at] - 1).sum())
+        if len(at) > 1
+        else np.nan
+    )
 
 
 def _fit(groups: Groups, hits: Floats, totals: Floats, modelled: Mask, correlated: Mask) -> bivariate.Fit:

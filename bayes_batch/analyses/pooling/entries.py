@@ -21,7 +21,7 @@ from bayes_batch.tables.arrays import Floats, scattered, to_mask
 from bayes_batch.tables.block import Block, Mark
 
 Figures: TypeAlias = dict[str, Any]  # an array for each name, with a value for each row
-_UNWEIGHTED = ("score",)  # the figures of a record that are not counts
+_MARKS = {Mark.INVALID: "n_invalid", Mark.DISCORDANT: "discordant"}  # each for the rows that add to that figure
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,9 @@ class EntryReader:
             taken = np.flatnonzero(weights)
             pool, log = self._read_each(block[taken], weights[taken])
             note = scattered(log.status.note, taken, len(block))
-        if (invalid := log.block.flagged(Mark.INVALID)).any():
-            block = block.flagging(Mark.INVALID, np.isin(counted.kinds, counted.kinds[taken[invalid]]))
+        for mark in _MARKS:
+            if (marked := log.block.flagged(mark)).any():
+                block = block.flagging(mark, np.isin(counted.kinds, counted.kinds[taken[marked]]))
         status = np.zeros(len(block), np.int8)
         status[taken] = log.status.status
         return pool, replace(log, block=block, status=replace(log.status, status=status, note=note))
@@ -72,7 +73,9 @@ class EntryReader:
         figures, keys = self.read_rows(rows)
         status = rows.final_status
         if self.layout.request.of_records:
-            figures = {name: values if name in _UNWEIGHTED else values * weights for name, values in figures.items()}
+            figures = {
+                name: values if name.startswith("score") else values * weights for name, values in figures.items()
+            }
             keys = _set_apart(rows, keys)
             alone = np.zeros(len(rows), bool)
         else:
@@ -91,8 +94,9 @@ class EntryReader:
             differs={index: np.zeros(len(rows), bool) for index in compared},
             gaps_agree=self.shared is not None,
         )
-        invalid = np.broadcast_to(figures.get("n_invalid", 0) > 0, len(rows))
-        return pool, AnalysedRows(block.flagging(Mark.INVALID, invalid), status, None, facts=calendar.seen(rows))
+        for mark, name in _MARKS.items():
+            block = block.flagging(mark, figures[name] > 0) if name in figures else block
+        return pool, AnalysedRows(block, status, None, facts=calendar.seen(rows))
 
 
 def _set_apart(rows: CheckedRows, keys: Keys) -> Keys:

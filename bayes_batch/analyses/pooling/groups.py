@@ -57,12 +57,17 @@ def own_labels(layout: Layout) -> list[int]:
 
 def group_recorder(pool: PooledRows, layout: Layout) -> ProblemRecorder:
     """Return a record for the problems of whole groups, which has those of their names already."""
-    problems = pool.recorder(layout)
-    _speak_of_groups(problems, pool)
+    problems = speaking_of_groups(pool, layout)
     if layout.names:
         names = pool.keys["name"][-len(layout.names) :]
         for index, twins in zip(layout.names, keys.case_twins(names), strict=True):
             problems.add(rules.KEY_CASE, twins, index)
+    return problems
+
+
+def speaking_of_groups(pool: PooledRows, layout: Layout) -> ProblemRecorder:
+    problems = pool.recorder(layout)
+    _speak_of_groups(problems, pool)
     return problems
 
 

@@ -147,7 +147,7 @@ def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str
 
 def _of_several_tests(match: HeaderMatch) -> list[str]:
     """Tell where the specimens of several models or methods are counted together."""
-    if "reference" not in match.candidates or match.cells is None:
+    if match.candidates.keys().isdisjoint(("reference", "comparator")) or match.cells is None:
         return []
     return [
         advised(

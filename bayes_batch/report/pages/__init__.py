@@ -10,7 +10,17 @@ from bayes_batch.messages import fact_of
 from bayes_batch.report import balance, wording
 from bayes_batch.report.alerts import Raised
 from bayes_batch.report.page import Page
-from bayes_batch.report.pages import combine, diagnostic, estimates, meta, partition, specimens, update
+from bayes_batch.report.pages import (
+    acceptance,
+    combine,
+    comparing,
+    diagnostic,
+    estimates,
+    meta,
+    partition,
+    specimens,
+    update,
+)
 from bayes_batch.report.sample import Sample
 from bayes_batch.report.summary import FIRST_PROBLEMS, TableSummary
 from bayes_batch.rows.balance import Fate
@@ -42,9 +52,11 @@ def page_of(summary: TableSummary) -> Page:
     if summary.kept:
         sample = Sample.of(summary)
         if table.shape in (Shape.SPECIMENS, Shape.SCORES) and all(name in sample for name in FOUR_CELLS):
-            page = specimens.page(sample)
+            page = comparing.added_to(specimens.page(sample), sample, summary)
         elif make and all(name in sample for name in needed):
             page = make(sample)
+        if table.analysis.criteria and "accepted" in sample:
+            page = acceptance.added_to(page, sample)
         page = replace(page, figures=[figure for figure in page.figures if figure.has_points])
     facts = [(fact_of(each), getattr(each, "leaves_out", False)) for each in summary.notices]
     left_out = [fact for fact, leaves_out in facts if fact and leaves_out]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayes_batch.analyses import accuracy
+from bayes_batch.analyses import accuracy, overall
 from bayes_batch.analyses.meta.studies import IMPLAUSIBLE_TAU
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLACK, COLOURS, Axis, Figure, Series
@@ -37,6 +37,8 @@ def page(sample: Sample) -> Page:
         "Participants": wording.amounts(groups["participants"]),
         "Sensitivity": groups.percents("sensitivity_used"),
         "Specificity": groups.percents("specificity_used"),
+        "Sensitivity of a new study": _of_a_new_study(groups, "sensitivity"),
+        "Its specificity": _of_a_new_study(groups, "specificity"),
     }
     tables = [PageTable.of(columns, chosen + groups.about_limits("sensitivity_low"))] if len(groups) > 1 else []
     if "expected_tp" in sample:
@@ -83,7 +85,21 @@ def _answer(groups: Sample, labels: Sequence[str]) -> list[str]:
     ]
 
 
+def _of_a_new_study(groups: Sample, side: str) -> list[str]:
+    ends = (wording.percents(groups[f"new_{side}_{end}"]) for end in ("low", "high"))
+    return [f"{low} to {high}" if low else "" for low, high in zip(*ends, strict=True)]
+
+
 def _cautions(groups: Sample, labels: Sequence[str]) -> Iterator[str]:
+    expected = [
+        f"a {side} of {each}" for side in ("sensitivity", "specificity") if (each := _of_a_new_study(groups, side)[0])
+    ]
+    if len(groups) == 1 and expected:
+        yield f"A new study may be expected to have {' and '.join(expected)}."
+    if "p_groups_differ" in groups:
+        p = groups["p_groups_differ"][0]
+        verdict = "differ beyond chance" if p < 1 - groups.table.analysis.confidence else "are not shown to differ"
+        yield f"Taken as independent, the groups {verdict} (p {'< 0.001' if p < 0.001 else f'= {p:.2g}'})."
     for side in ("sensitivity", "specificity"):
         if rows := np.flatnonzero(groups[f"tau_{side}"] > IMPLAUSIBLE_TAU).tolist():
             which = f" for {wording.some([labels[row] for row in rows])}" if labels[rows[0]] else ""
@@ -184,8 +200,16 @@ def _roc_space(groups: Sample, studies: Sequence[pd.DataFrame]) -> Figure:
                 style=1,
                 in_legend=len(groups) == 1,
             ),
-            Series(f"{name} interval".strip(), "line", [y, y], colour, [1 - left, 1 - right], in_legend=False),
         ]
+        if regions := overall.regions_in_roc_space(groups.take([row]).results, own, groups.table.analysis.confidence):
+            for style, (title, (ys, xs)) in enumerate(
+                zip(("Confidence region", "Prediction region"), regions, strict=True)
+            ):
+                series.append(Series(title, "line", ys, colour, 1 - xs, style=style, in_legend=row == 0))
+        else:
+            series.append(
+                Series(f"{name} interval".strip(), "line", [y, y], colour, [1 - left, 1 - right], in_legend=False)
+            )
     across = Axis.around("1 - specificity", *(each.positions for each in series), is_percent=True)
     up = Axis.around(
         "Sensitivity",

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bayes_batch.analyses import overall
 from bayes_batch.analyses.diagnostic.analysis import Diagnostic
+from bayes_batch.formulas.theorem import ppv
 from bayes_batch.report import wording
 from bayes_batch.report.figures import COLOURS, GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
@@ -16,6 +17,7 @@ from bayes_batch.report.sample import MOST_ROWS, Sample, as_arrays
 from bayes_batch.spec.options import several
 from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.tables import keys
+from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.block import concat
 from bayes_batch.tables.text import counted, listed, natural_sort_key
 
@@ -24,16 +26,14 @@ _ALL = "All"
 
 
 def page(every: Sample) -> Page:
-    analysis, assumed = every.table.analysis, ["The reference is taken as right."]
+    analysis, is_agreement = every.table.analysis, bool(every.header("comparator"))
+    assumed = ["The comparator may be wrong too." if is_agreement else "The reference is taken as right."]
     order = list(map(natural_sort_key, every.names))
     sample = every.take(sorted(range(len(every)), key=order.__getitem__))
     is_free = isinstance(analysis, Diagnostic) and "all" in several(analysis.cutoff)
     if is_free:
         sample = _at_the_best_cutoffs(sample)
-        assumed.append(
-            "The cut-off is the one with the highest sum of sensitivity and specificity. "
-            "Accuracy at a cut-off that was chosen from the same data is optimistic."
-        )
+        assumed.append("Accuracy at a cut-off that was chosen from the same data is optimistic.")
     once = sample.first_of_each(sample.names, sample["cutoff"])  # and not at each prevalence
     rows, chosen = once.extremes(once["sensitivity_used"], "sensitivity", noun="groups")
     shown = once.take(rows)
@@ -52,19 +52,23 @@ def page(every: Sample) -> Page:
 
     tables = [_grid(whole)] if whole and len(whole) == 1 else []
     tables.append(replace(_accuracy(shown, labels, chosen), stressed=range(len(rows), len(shown))))
-    if "ppv" in sample:
+    if "ppv" in sample and (_has_a_prevalence(sample) or not is_agreement):
         tables.append(_predictive_values(sample, None if predicted is sample else predicted))
     if totals := regions.totals(sample):
         tables.append(regions.table(*totals))
-    told = _answer(whole, shown, _with_cutoffs(shown, labels))
+    told = _answer(whole, shown, with_cutoffs(shown, labels))
     if is_free and told:
         told[0] = f"{told[0][:-1]}, but the cut-off was chosen from these data, so expect less of new ones."
+    if is_free and isinstance(analysis, Diagnostic):
+        told.insert(0, _about_the_choice(sample, analysis))
     if _has_a_prevalence(sample) and len(predicted) <= MOST_ROWS:
-        told += diagnostic.answer(predicted, _with_cutoffs(predicted, names))[:1]
+        told += diagnostic.answer(predicted, with_cutoffs(predicted, names))[:1]
     invalid = once.first_of_each(once.names)["n_invalid"].sum()
     left_out = [f"{counted(int(invalid), 'specimen')} without a valid result cannot be judged."] if invalid > 0 else []
     figures = list(_figures(sample.first(MOST_ROWS), once, shown, labels))
-    return Page("Agreement with the reference", told, tables, figures, assumed, left_out)
+    return Page(
+        f"Agreement with the {'comparator' if is_agreement else 'reference'}", told, tables, figures, assumed, left_out
+    )
 
 
 def _has_a_prevalence(sample: Sample) -> bool:
@@ -73,9 +77,41 @@ def _has_a_prevalence(sample: Sample) -> bool:
 
 
 def _at_the_best_cutoffs(sample: Sample) -> Sample:
-    youden = pd.Series(sample["sensitivity_used"] + sample["specificity_used"]).fillna(0)
+    is_chosen = (sample["chosen"] == "yes") & _at_the_first_prevalence(sample)
+    youden = pd.Series(sample["sensitivity_used"] + sample["specificity_used"]).fillna(0) + 2 * is_chosen
     best = youden.groupby(sample.names).transform("idxmax").to_numpy(int)
     return sample.take(np.flatnonzero((sample["cutoff"] == sample["cutoff"][best]) | (best == np.arange(len(sample)))))
+
+
+def _at_the_first_prevalence(sample: Sample) -> Mask:
+    prevalence = pd.Series(sample["prevalence_used"])
+    return (prevalence == prevalence.groupby(sample.names).transform("first")).to_numpy()
+
+
+def _about_the_choice(sample: Sample, analysis: Diagnostic) -> str:
+    """Say what the cut-off was chosen for, or that none serves."""
+    usual = "has the highest sum of sensitivity and specificity"
+    if not analysis.has_a_purpose:
+        return f"The cut-off that is shown {usual}."
+    first = sample.take(np.flatnonzero(_at_the_first_prevalence(sample)))
+    at = (
+        f"At a prevalence of {wording.prevalences(first['prevalence_used'][:1])[0]}"
+        if _has_a_prevalence(sample)
+        else "In this panel"
+    )
+    aims = [f"reaches a PPV of {wording.prevalences([analysis.target])[0]}"] if analysis.target else []
+    if cost := analysis.cost_of_a_miss:
+        aims.append(f"costs less than calling nobody positive, with a miss at {cost:g} false alarms")
+    if lacking := [name for name, each in zip(first.names, first["chosen"], strict=True) if each != "yes"]:
+        whose = f" of {wording.some(lacking)}" if any(lacking) else ""
+        return f"{at}, no cut-off{whose} {listed(aims)}. The one that is shown {usual}."
+    which = f"{first['cutoff'][0]:g} is" if len(first) == 1 else "the one that is shown is"
+    return f"{at}, {which} the {'cheapest' if cost else 'most sensitive'} cut-off that {listed(aims)}."
+
+
+def _sides(sample: Sample) -> tuple[str, str]:
+    is_agreement = sample.header("comparator")
+    return ("positive agreement", "negative agreement") if is_agreement else ("sensitivity", "specificity")
 
 
 def _accuracy(shown: Sample, labels: Sequence[str], chosen: str) -> PageTable:
@@ -88,8 +124,10 @@ def _accuracy(shown: Sample, labels: Sequence[str], chosen: str) -> PageTable:
         columns |= {header: wording.amounts(shown[cell]) for header, cell in zip(headers, _CELLS, strict=True)}
         chosen += "TP and FP are true and false positives, and FN and TN false and true negatives. "
     columns |= {
-        "Sensitivity": shown.percents("sensitivity_used"),
-        "Specificity": shown.percents("specificity_used"),
+        _sides(shown)[0].capitalize(): shown.percents("sensitivity_used"),
+        _sides(shown)[1].capitalize(): shown.percents("specificity_used"),
+        "Overall agreement": wording.percents(shown["overall_agreement"]),
+        "Kappa": wording.amounts(*shown.limits("kappa"), decimals=2),
         "AUC": wording.amounts(*shown.limits("auc"), decimals=3),
     }
     return PageTable.of(columns, chosen + shown.about_limits("sensitivity_low"))
@@ -97,16 +135,22 @@ def _accuracy(shown: Sample, labels: Sequence[str], chosen: str) -> PageTable:
 
 def _figures(first: Sample, once: Sample, shown: Sample, labels: Sequence[str]) -> Iterator[Figure]:
     if len(shown) > 1:
-        yield from diagnostic.accuracy_forests(shown, _with_cutoffs(shown, labels), np.array(labels) == _ALL)
+        forests = diagnostic.accuracy_forests(shown, with_cutoffs(shown, labels), np.array(labels) == _ALL)
+        yield from (
+            replace(each, title=title.capitalize()) for each, title in zip(forests, _sides(shown), strict=False)
+        )
+    is_predictive = "ppv" in first and (_has_a_prevalence(first) or not first.header("comparator"))
     if first.details is not None:
         yield _roc(first.details, once)
-    elif "ppv" in first and len(shown) == 1:
+        if _has_a_prevalence(first):
+            yield _precision_and_recall(first.details, once)
+    elif is_predictive and len(shown) == 1:
         yield from diagnostic.people(first, diagnostic.at_prevalences(first, first.labels()[1]))
-    if "ppv" in first and (len(shown) == 1 or (_has_a_prevalence(first) and first.details is not None)):
-        yield diagnostic.curves(first, _with_cutoffs(first, first.names))
+    if is_predictive and len(shown) == 1:
+        yield diagnostic.curves(first, with_cutoffs(first, first.names))
 
 
-def _with_cutoffs(sample: Sample, labels: Sequence[str]) -> list[str]:
+def with_cutoffs(sample: Sample, labels: Sequence[str]) -> list[str]:
     """Return the labels, with each row's cut-off where there are several."""
     several_cutoffs = len(set(sample["cutoff"])) > 1 and "cutoff" in sample
     return [
@@ -128,7 +172,7 @@ def _appended(first: Sample, second: Sample) -> Sample:
 
 def _grid(whole: Sample) -> PageTable:
     test = wording.plain(whole.header("result") or whole.header("score"), "Test")
-    reference = wording.plain(whole.header("reference"), "Reference")
+    reference = wording.plain(whole.header("reference") or whole.header("comparator"), "Reference")
     tp, fn, fp, tn, invalid = (np.nan_to_num(whole[name][0]) for name in _CELLS)
     counts = {
         f"{test} positive": (tp, fp, tp + fp),
@@ -172,7 +216,7 @@ def _answer(whole: Sample | None, shown: Sample, labels: Sequence[str]) -> list[
         what, cells = (
             ("AUC", wording.amounts(*shown.limits("auc"), decimals=3))
             if "auc" in shown
-            else ("sensitivity", shown.percents("sensitivity_used"))
+            else (_sides(shown)[0], shown.percents("sensitivity_used"))
         )
         return [f"The {what} runs from {cells[worst]} for {labels[worst]} to {cells[best]} for {labels[best]}."]
     row = int(np.argmax(np.nan_to_num(whole["sensitivity_used"] + whole["specificity_used"])))
@@ -190,6 +234,17 @@ def _answer(whole: Sample | None, shown: Sample, labels: Sequence[str]) -> list[
         if right + wrong
     ]
     found = [f"{test} {', and '.join(sides)}."] if sides else []
+    if comparator := whole.header("comparator"):
+        positive, negative = (
+            whole.percents(f"{name}_used")[row] or "unknown" for name in ("sensitivity", "specificity")
+        )
+        overall_agreement = wording.percent(whole["overall_agreement"][row])
+        kappa = wording.amounts(*whole.limits("kappa"), decimals=2)[row]
+        found = [
+            f"{test} has a positive agreement with {wording.plain(comparator, '')} of {positive}, "
+            f"and a negative one of {negative}.",
+            f"Overall they agree on {overall_agreement}" + (f", with a kappa of {kappa}." if kappa else "."),
+        ]
     if "auc" in whole:
         found.append(
             "Over all cut-offs the area under the ROC curve is "
@@ -224,3 +279,18 @@ def _roc(curves: pd.DataFrame, chosen: Sample) -> Figure:
         series,
         Axis("1 - specificity", is_percent=True, step=0.2),
     )
+
+
+def _precision_and_recall(curves: pd.DataFrame, chosen: Sample) -> Figure:
+    names, series = keys.names(chosen.block, chosen.table.names).to_pylist(), []
+    for number, (name, colour) in enumerate(zip(dict.fromkeys(names), COLOURS, strict=False)):
+        tp, fn, fp, tn = curves.loc[curves["group"] == name, list(FOUR_CELLS)].to_numpy(float).T
+        row, recall = names.index(name), tp / (tp + fn)
+        precision = ppv(recall, tn / (fp + tn), chosen["prevalence_used"][row])
+        series += [
+            Series(chosen.names[row] or "All cut-offs", "line", precision, colour, recall, style=number),
+            Series("", "points", [chosen["ppv"][row]], colour, [chosen["sensitivity_used"][row]], in_legend=False),
+        ]
+    title = f"Precision and recall, at {wording.prevalences(chosen['prevalence_used'][:1])[0]}"
+    up, across = (Axis(name, is_percent=True, step=0.2) for name in ("Precision (PPV)", "Recall (sensitivity)"))
+    return Figure("precision", title, up, series, across)
