@@ -30,9 +30,9 @@ class Run:
     def table(self):
         """The table, with each float exactly as it was written."""
         assert self.out, self.err
-        table = frame(self.out)
+        table, text = frame(self.out), self.text
         floats = table.select_dtypes(float).columns
-        return table.assign(**{name: self.text[name].where(table[name].notna()).astype(float) for name in floats})
+        return table.assign(**{name: text[name].where(table[name].notna()).astype(float) for name in floats})
 
     @property
     def text(self):
