@@ -62,7 +62,8 @@ def test_agreement_with_a_comparator(wanted):
 def test_a_panel_that_is_too_small_is_told_how_many_it_needs(wanted):
     enough = np.array([wanted.n_if_0_wrong, wanted.n_if_1_wrong, wanted.n_if_2_wrong])
     table = pd.DataFrame({"tp": [*(enough - 1 - [0, 1, 2]), enough[0]], "fn": [0, 1, 2, 0], "fp": 1, "tn": 99})
-    got = table.bayes.diagnostic(accept=f"sensitivity_low >= {wanted.goal}", proportion_interval=wanted.limits)
+    limits = "wilson" if wanted.limits == "wilson" else "exact"
+    got = table.bayes.diagnostic(accept=f"sensitivity_low >= {wanted.goal}", proportion_interval=limits)
     assert (list(got.accepted), list(got.positives_needed[:3])) == (["no", "no", "no", "yes"], list(enough))
 
 

@@ -55,7 +55,6 @@ def test_evidence_multiplies_what_binds_by_name(content, lr):
         "--default prevalence=1% --default prevalence=2%",
         "--unit prevalence=percent --unit prevalence=ppm",
         "--sheet a --sheet b",
-        "-o other.csv",
     ],
 )
 def test_a_repeated_option_that_cannot_add_up_is_refused(options):

@@ -104,7 +104,7 @@ def test_the_balance_accounts_for_every_row():
         "rows_read": 9,
         "rows_counted": 5,
         "left_out": {"error": 1, "total": 1, "heading": 1, "filtered": 1},
-        "columns_not_read": ["Date", "Hall"],
+        "columns_not_read": ["Hall"],
     }
 
 

@@ -89,8 +89,8 @@ def test_specimens():
         ["Invalid or missing", "4"],
     ]
     assert page.rows[6][:7] == ["A", "27", "3", "0", "80", "0", "90.0% (74.4 to 96.5)"]
-    assert page.forest("Sensitivity") == {"A": (0.9, 0.7438, 0.9654), "B": (1, 0.7225, 1)}
-    assert page.forest("Specificity", "Pooled") == {"All": (0.98, 0.93, 0.9945)}
+    assert page.forest("Positive agreement") == {"A": (0.9, 0.7438, 0.9654), "B": (1, 0.7225, 1)}
+    assert page.forest("Negative agreement", "Pooled") == {"All": (0.98, 0.93, 0.9945)}
 
 
 def test_scores_show_their_curve_and_the_best_cutoff():

@@ -41,7 +41,10 @@ def added_to(page: Page, sample: Sample, summary: TableSummary) -> Page:
         rows = [[*names[at : at + 5], "", "", "", ""][:5] for at in range(0, len(names), 5)]
         tables.append(
             PageTable(
-                ["Discordant", *[" "] * 4], rows, f"{which} on which the tests disagree.", on_paper_only=len(names) > 20
+                ["Discordant", *[" "] * 4],
+                rows,
+                f"{which} rows in which the tests disagree.",
+                on_paper_only=len(names) > 20,
             )
         )
     return replace(page, answer=[*told, *page.answer], tables=tables)
