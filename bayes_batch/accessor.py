@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from copy import deepcopy
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 import pandas as pd
 
@@ -13,6 +13,9 @@ from bayes_batch.errors import UsageError
 from bayes_batch.frames.analysing import FrameJob
 from bayes_batch.frames.tables import RECORD
 from bayes_batch.spec.options import Texts
+
+if TYPE_CHECKING:
+    from pandera.pandas import DataFrameSchema
 
 Keywords = ParamSpec("Keywords")
 
@@ -46,6 +49,10 @@ class BayesAccessor:
         """Return the table's problems, under the analysis named or else the one that its headers fit."""
         return FrameJob.of(analysis, **options).check(self._frame)
 
+    def schema(self, analysis: str | None = None, **options: Any) -> "DataFrameSchema":
+        """Return the pandera schema of a numeric frame with these headers, in the units that this frame has."""
+        return FrameJob.of(analysis, **options).schema(self._frame)
+
     def reading(self) -> dict[str, Any]:
         """Return the keywords that repeat a result's analysis on another frame, and let it infer nothing."""
         record = self._frame.attrs.get(RECORD, {})
@@ -60,12 +67,13 @@ class BayesAccessor:
         explain: bool = True,
         formulas: bool = False,
         label: Texts = (),
+        title: str | None = None,
         force: bool = False,
     ) -> None:
         """Write a result as an annotated workbook. Only `force` replaces a file that is no untouched result."""
         from bayes_batch.frames import exporting
 
-        exporting.to_workbook(self._frame, path, explain, formulas, label, force)
+        exporting.to_workbook(self._frame, path, explain, formulas, label, title, force)
 
     def plot(self, name: str | None = None, *, label: Texts = ()) -> Any:
         """Return the figures of a result's Summary as one matplotlib figure, or only the one of that name.

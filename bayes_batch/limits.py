@@ -28,6 +28,9 @@ class Limit:
             yield block
 
 
+_WITHOUT_ANNOTATE = worded("Leave out ", option(annotate=True), ", and get a workbook of its own.")
+ANNOTATED_BYTES = Limit("bytes in an unpacked workbook that is to be annotated", 30_000_000, _WITHOUT_ANNOTATE)
+ANNOTATED_ROWS = Limit("rows to annotate", 100_000, _WITHOUT_ANNOTATE)
 UNPACKED_BYTES = Limit("bytes in an unpacked workbook", 2**31, "Save the table as CSV, which has no limit.")
 SHEET_CELLS = Limit(
     "cells in a sheet",

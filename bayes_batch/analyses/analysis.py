@@ -68,6 +68,7 @@ class Analysis:
     answer: ClassVar[tuple[str, ...]]  # the results that come first. The first one ranks the rows
     assumptions: ClassVar[tuple[str, ...]]
     worded: ClassVar[tuple[str, ...]]  # the results that `sentence` cannot do without
+    ids_are_public: ClassVar[bool] = False  # as the names of studies are, and those of patients are not
     is_automatic: ClassVar[bool] = True  # whether `run` may choose it
     editable: ClassVar[tuple[str, ...]] = ()  # the results that `estimates` starts from
 

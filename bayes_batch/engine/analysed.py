@@ -24,6 +24,14 @@ class OwnColumn:
 
 
 @dataclass(frozen=True)
+class Logged:
+    """The columns that a pooled result shows of the rows that it was made from. It is made to be passed on."""
+
+    columns: tuple[int, ...] = ()  # those that enter a number, and the ids
+    private: frozenset[int] = frozenset()  # the ids, which are shown only where they name a problem
+
+
+@dataclass(frozen=True)
 class InputUsed:
     name: str
     header: str | None  # None where an option gave it
@@ -48,6 +56,8 @@ class AnalysedTable:
     sheet: str | None = None
     shape: Shape = Shape.FIGURES
     read_columns: tuple[OwnColumn, ...] = ()  # of the rows that are read, before they are pooled
+    logged: Logged = Logged()  # of those columns
+    title: str | None = None
     of_hypotheses: bool = False
     period: int | None = None  # the key that --period has added
     has_codes: bool = False  # whether the user has told what some words mean
@@ -60,6 +70,10 @@ class AnalysedTable:
     @property
     def headers(self) -> list[str]:
         return [column.header for column in self.columns]
+
+    def may_name(self, index: int) -> bool:
+        """Tell whether a page may show a column. It shows no hidden one, but for the source, which is its answer."""
+        return index == self.source or not self.columns[index].hidden
 
     @property
     def names(self) -> tuple[int, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from bayes_batch.analyses.analysis import Analysis, Calculation
 from bayes_batch.analyses.reducers import AnalysedRows, WholeGroups
-from bayes_batch.engine.analysed import AnalysedTable, InputUsed, OwnColumn, own_names
+from bayes_batch.engine.analysed import AnalysedTable, InputUsed, Logged, OwnColumn, own_names
 from bayes_batch.engine.reshaping import Reshaping
 from bayes_batch.engine.sifting import sifted
 from bayes_batch.errors import UsageError
@@ -192,11 +193,13 @@ class Plan:
                 replace(each, hidden=each.hidden or bool(layout.crossed and each.in_second_table))
                 for each in map(own, range(len(read)), read)
             ),
+            logged=_logged(layout, self.analysis),
+            title=next(iter(layout.columns[0].origin.titles), None),
             of_hypotheses=layout.of_hypotheses,
             period=next(iter(placed([layout.period])), None),
             has_codes=bool(layout.options.code),
             groups_overlap=calculation.groups_overlap,
-            id_column=next((each[0] for each in layout.ids), None),
+            id_column=next((each[0] for each in layout.ids if each[0] not in layout.ignored), None),
             skips_errors=layout.options.skip_errors,
             not_read=tuple(
                 read[index]
@@ -204,6 +207,12 @@ class Plan:
                 if layout.columns[index].header.strip()
             ),
         )
+
+
+def _logged(layout: Layout, analysis: Analysis) -> Logged:
+    left_off = {*layout.unread, *layout.ignored}
+    ids = set() if analysis.ids_are_public else set(chain(*layout.ids)) - set(layout.names)
+    return Logged(tuple(index for index in range(len(layout.columns)) if index not in left_off), frozenset(ids))
 
 
 def _balanced(rows: AnalysedRows, facts: Facts) -> AnalysedRows:

@@ -76,7 +76,7 @@ def table_under(
 
     `columns` has those of which more is known than their header. It is None where columns have no letters.
     """
-    origin = replace(origin, titles=header.titles)
+    origin = replace(origin, titles=header.titles, header_row=header.end)
     described = []
     for index, name in enumerate(header.names):
         known = (columns or {}).get(index, TableColumn("", origin))

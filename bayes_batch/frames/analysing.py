@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -33,6 +33,9 @@ from bayes_batch.spec.keywords import in_keywords
 from bayes_batch.spec.options import declared
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.tables.text import counted
+
+if TYPE_CHECKING:
+    from pandera.pandas import DataFrameSchema
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
 
@@ -77,6 +80,12 @@ class FrameJob:
     def check(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = self._within_range(frame)
         return self._run(frame, lambda table, _: problem_frame([rows.status.problems for rows in table.rows]))
+
+    @in_keywords()
+    def schema(self, frame: pd.DataFrame) -> "DataFrameSchema":
+        from bayes_batch.frames import schemas
+
+        return schemas.of(self.selector.plan(to_table(frame), explain=False), frame)
 
     def _within_range(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return a part of a frame, whose cells are named as in a sheet: the header is row 1."""

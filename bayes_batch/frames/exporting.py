@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable, InputUsed, OwnColumn, own_names
 from bayes_batch.errors import UsageError
 from bayes_batch.files.locations import located
+from bayes_batch.frames.analysing import announce
 from bayes_batch.frames.tables import RECORD, header_of, to_table
 from bayes_batch.infer import verbs
 from bayes_batch.jobs import outputs
@@ -37,12 +39,18 @@ from bayes_batch.workbook.book import ResultWorkbook
 
 @in_keywords()
 def to_workbook(
-    result: pd.DataFrame, path: str | os.PathLike[str], explain: bool, formulas: bool, label: Texts, force: bool
+    result: pd.DataFrame,
+    path: str | os.PathLike[str],
+    explain: bool,
+    formulas: bool,
+    label: Texts,
+    title: str | None,
+    force: bool,
 ) -> None:
     location = located(os.fspath(path))
     if location.suffix.lower() != ".xlsx":
         raise UsageError("A workbook's name ends in .xlsx.")
-    table = analysed_table(result, explain)
+    table = replace(analysed_table(result, explain), title=title)
     if formulas and (lacking := set(table.analysis.operands) - {each.name for each in table.results}):
         raise UsageError(f"formulas=True needs the column {min(lacking)}.")
     with outputs.writing(location, force) as target, ResultWorkbook(target.folder, formulas) as book:
@@ -57,6 +65,7 @@ def plot(result: pd.DataFrame, name: str | None, label: Texts) -> Any:
     figures = page_of(TableSummary.of_whole(table, labels=verbs.labels(label, table))).figures
     if not (chosen := [figure for figure in figures if name in (None, figure.name)]):
         raise UsageError(f"The result's figures are: {', '.join(figure.name for figure in figures) or 'none'}.")
+    announce(plotting.further_fonts(chosen)[1])
     return plotting.drawn(chosen)
 
 

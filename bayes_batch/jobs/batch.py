@@ -76,7 +76,10 @@ def _outputs(job: Job, inputs: list[JobInput]) -> list[Sequence[Output]]:
     """Return each input's outputs, once it is sure that they harm neither an input nor each other."""
     named = several(job.output.output) if job.output else ()
     by_name = (
-        [outputs.placed([each.path for each in inputs], name, job.output.format) for name in named or [None]]
+        [
+            outputs.placed([each.path for each in inputs], name, job.output.format, job.annotate)
+            for name in named or [None]
+        ]
         if job.output
         else []
     )
@@ -104,8 +107,8 @@ def _outputs(job: Job, inputs: list[JobInput]) -> list[Sequence[Output]]:
         require_matplotlib()
         if len({readers.stem_of(each.path).casefold() for each in inputs}) < len(inputs):
             raise UsageError("Two inputs of the same name would share their figures. Run them apart.")
-    if job.formulas and all(output.format != "xlsx" for output in placed):
-        raise UsageError("--formulas needs a workbook as the output.")
+    if (job.formulas or job.annotate) and all(output.format != "xlsx" for output in placed):
+        raise UsageError(f"--{'formulas' if job.formulas else 'annotate'} needs a workbook as the output.")
     for name in (each for each in named if each.endswith(("/", "\\")) and not is_url(each)):
         with suppress(OSError):  # which is told of when the first output is written
             Path(name.rstrip("\\")).mkdir(exist_ok=True)

@@ -71,7 +71,7 @@ class Delivery:
             targets = [stack.enter_context(writing(each.path)) for each in wanted]
             copies = stack.enter_context(replayed(tables, len(wanted)))
             for output, target, copy in zip(wanted, targets, copies, strict=True):
-                self._write(output.format, target, copy)
+                self._write(output, target, copy)
             self._require_sound()
         report.outputs = [shown(each.path) for each in wanted]
 
@@ -80,10 +80,32 @@ class Delivery:
 
             report.plots = plots.write(report.tables, self.given.path, job.output, job.report.force, self._made_from)
 
-    def _write(self, kind: str, target: OutputStream, tables: Iterable[AnalysedTable]) -> None:
-        if kind == "xlsx":
+    def _write(self, output: Output, target: OutputStream, tables: Iterable[AnalysedTable]) -> None:
+        if output.format != "xlsx":
+            self._write_flat(output.format, target, tables)
+        elif self.job.annotate:
+            self._write_copy(output, target, tables)
+        else:
             self._write_workbook(target, tables)
-            return
+
+    def _write_copy(self, output: Output, target: OutputStream, tables: Iterable[AnalysedTable]) -> None:
+        from bayes_batch.report.pages import page_of
+        from bayes_batch.workbook.annotated import AnnotatedWorkbook
+
+        suffix = self.given.path.suffix.lower()
+        if not self.source.file or suffix not in (".xlsx", ".xlsm"):
+            raise UsageError("--annotate takes one xlsx or xlsm workbook at a time.")
+        if output.path.suffix.lower() != suffix:
+            raise UsageError(f"The annotated copy must end in {suffix}, as its original does.")
+        with self.given.path.open("rb") as original:
+            book = AnnotatedWorkbook(original.read(), suffix == ".xlsm", self.job.report.force)
+        for table in tables:
+            book.add(table)
+        book.save(target.stream, list(map(page_of, self.report.tables)))
+        if book.lost:
+            self.report.tables[-1].notices.append(f"The copy of the workbook has lost or changed {book.lost}.")
+
+    def _write_flat(self, kind: str, target: OutputStream, tables: Iterable[AnalysedTable]) -> None:
         for table in tables:
             results = tuple(each for each in table.results if each != MEANING or self.job.report.explain)
             has_bom = self.source.tables[0].origin.has_bom
@@ -110,6 +132,8 @@ class Delivery:
         self._conclude(self._cluster(plans[0]))
 
     def _summary(self, table: AnalysedTable) -> TableSummary:
+        if self.job.output and self.job.output.title:
+            table = replace(table, title=self.job.output.title)
         summary = TableSummary.of(table, self.job.alerts, verbs.labels(self.job.report.label, table))
         if not self.report.tables:
             summary.notices += self.source.notices

@@ -59,6 +59,10 @@ class Job:
         return bool(self.output and self.output.formulas)
 
     @property
+    def annotate(self) -> bool:
+        return bool(self.output and self.output.annotate)
+
+    @property
     def lists_problems(self) -> bool:
         """Tell whether every problem is wanted, in a file or on the terminal, and not only the first few."""
         return self.output is None or bool(self.report.problems)

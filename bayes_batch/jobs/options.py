@@ -54,9 +54,13 @@ class OutputOptions:
     plots: Annotated[str | None, Option("Also draw the Summary's figures into this folder.", "FOLDER")] = None
     plot_format: Annotated[Literal["svg", "png"], Option("The type of those figures.")] = "svg"
     formulas: Annotated[bool, Option("Write the point estimates as live Excel formulas.")] = False
+    title: Annotated[str | None, Option("The Summary's title. Default: the title above the table.", "TEXT")] = None
+    annotate: Annotated[bool, Option("Write the results into a copy of your own xlsx or xlsm workbook.")] = False
 
     def __post_init__(self) -> None:
         check_choices(self)
+        if self.annotate and (self.formulas or self.format not in (None, "xlsx")):
+            raise UsageError(worded(option(annotate=True), " goes with no other format, and not with formulas."))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,8 +32,8 @@ def format_of(path: Location) -> str:
     return kind
 
 
-def placed(inputs: Sequence[Location], output: str | None, kind: str | None) -> list[Output]:
-    """Return the output of each input."""
+def placed(inputs: Sequence[Location], output: str | None, kind: str | None, copies: bool = False) -> list[Output]:
+    """Return the output of each input. With `copies`, a workbook's is a copy of it, which may have macros."""
     folder = None if output is None else located(output.rstrip("\\") or output)
     if folder is not None and output is not None and not (is_folder(folder) or output.endswith(("/", "\\"))):
         if len(inputs) > 1:
@@ -44,6 +44,8 @@ def placed(inputs: Sequence[Location], output: str | None, kind: str | None) -> 
                     " them.",
                 )
             )
+        if copies and folder.suffix.lower() == ".xlsm":
+            return [Output(folder, "xlsx")]
         named = (kind or "csv") if folder == STANDARD else format_of(folder)
         if kind not in (None, named):
             raise UsageError(worded(option("format"), f" {kind} does not fit the output {folder}."))
@@ -55,7 +57,8 @@ def placed(inputs: Sequence[Location], output: str | None, kind: str | None) -> 
         if folder is None and isinstance(path, Url) and path.protocol.startswith("http"):
             raise UsageError(f"No result can be written beside {path}. Pass -o FILE.")
         stem = "stdin" if path == STANDARD else path.name if whole_name else readers.stem_of(path)
-        return Output((folder or path.parent) / f"{stem}.results.{kind or 'xlsx'}", kind or "xlsx", folder is not None)
+        suffix = "xlsm" if copies and path.suffix.lower() == ".xlsm" else kind or "xlsx"
+        return Output((folder or path.parent) / f"{stem}.results.{suffix}", kind or "xlsx", folder is not None)
 
     def uses(outputs: Iterable[Output]) -> Counter[str]:
         return Counter(real_name(each.path).casefold() for each in outputs)

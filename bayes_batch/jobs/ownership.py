@@ -28,7 +28,7 @@ def is_ours(path: Location, product: OutputKind, own: Sequence[str] | None = Non
         with io.BufferedReader(path.open("rb", buffering=0)) as stream:
             if product is OutputKind.FIGURE:
                 return _is_sealed_figure(stream.read())
-            if path.suffix.lower() == ".xlsx":
+            if path.suffix.lower() in (".xlsx", ".xlsm"):
                 return package.sealed_as(stream) is product
             headers = _headers(stream, path.suffix.lower())
     except (OSError, ValueError, TypeError, StopIteration, csv.Error, pa.ArrowException):

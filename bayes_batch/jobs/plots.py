@@ -37,7 +37,10 @@ def write(
             if len(summaries) > 1
             else ""
         )
-        for figure in page_of(summary).figures:
+        figures = page_of(summary).figures
+        if options.plot_format == "png":  # an SVG holds text, which its viewer draws
+            summary.notices += plotting.further_fonts(figures)[1]
+        for figure in figures:
             path = folder / f"{stem}{sheet}.{figure.name}.{options.plot_format}"
             with outputs.writing(path, force, OutputKind.FIGURE, made_from=made_from) as target:
                 target.stream.write(sealed_figure(plotting.rendered(figure, options.plot_format)))

@@ -14,6 +14,7 @@ from bayes_batch.tables.arrays import Floats, Mask
 BLUE, ORANGE, GREEN, PINK, BLACK, GREY, RED = "0072B2", "E69F00", "009E73", "CC79A7", "222222", "A6A6A6", "8B1A10"
 COLOURS = (BLUE, GREEN, BLACK, PINK, "56B4E9")
 
+MOST_DRAWN = 40  # rows, or the columns of a chart
 Numbers: TypeAlias = Sequence[float] | Floats
 
 
@@ -59,7 +60,7 @@ class Axis:
 @dataclass(frozen=True)
 class Series:
     name: str
-    kind: Literal["bars", "line", "points", "labels"]
+    kind: Literal["bars", "line", "points", "labels", "texts"]  # labels have a tick, and texts have none
     values: Numbers  # on the figure's value axis
     colour: str = BLUE
     positions: Numbers = ()  # on its other axis, unless that has categories
@@ -69,6 +70,10 @@ class Series:
     texts: Sequence[str] = ()  # one beside each value
     side: Literal["left", "right"] = "right"  # of those
     in_legend: bool = True
+
+    def first(self, count: int) -> "Series":
+        low, high = (None if each is None else each[:count] for each in (self.low, self.high))
+        return replace(self, values=self.values[:count], low=low, high=high, texts=self.texts[:count])
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,21 @@ class Figure:
     stacked: bool = False
     is_wide: bool = False  # whether it takes the page's whole width, or half
 
+    def shortened(self) -> "Figure":
+        """Return it with no more rows than fit on a page. The table beside it has them all."""
+        if len(self.rows) <= MOST_DRAWN:
+            return self
+        series = [each.first(MOST_DRAWN) for each in self.series]
+        return replace(self, title=f"{self.title} (first {MOST_DRAWN})", series=series, rows=self.rows[:MOST_DRAWN])
+
     @property
     def has_points(self) -> bool:
-        return any(np.isfinite(each.values).any() for each in self.series if each.kind != "labels")
+        return any(np.isfinite(each.values).any() for each in self.series if each.kind not in ("labels", "texts"))
+
+    @property
+    def words(self) -> list[str]:
+        of_series = (words for each in self.series for words in (each.name, *each.texts))
+        return [self.title, self.values.title, self.positions.title, *self.rows, *self.columns, *of_series]
 
     @property
     def has_legend(self) -> bool:
@@ -99,7 +116,7 @@ class Figure:
         if not self.rows:
             return 300
         bars = sum(each.kind == "bars" for each in self.series)
-        row = 16 if not bars else 21 if self.stacked or bars == 1 else 26
+        row = 16 if not bars else 21 if self.stacked or bars == 1 else 22
         return 88 + 40 * self.has_legend + max(len(self.rows) * row, 72)
 
 

@@ -28,12 +28,13 @@ _SETTINGS: dict[Any, Any] = {
 
 
 @contextmanager
-def _matplotlib() -> Iterator[Any]:
+def _matplotlib(fonts: Sequence[str] = ()) -> Iterator[Any]:
     try:
         import matplotlib.figure
     except ImportError:
         raise UsageError('Figures need matplotlib. Install this package with its extra: ".[plot]".') from None
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+    families = {"font.family": [*matplotlib.rcParams["font.family"], *fonts]}
+    with matplotlib.rc_context(_SETTINGS | families), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield matplotlib
 
@@ -43,12 +44,32 @@ def require_matplotlib() -> None:
         pass
 
 
+def further_fonts(figures: Sequence[Figure]) -> tuple[list[str], list[str]]:
+    """Return installed fonts for the letters that the usual one lacks, and a notice if some are in none."""
+    with _matplotlib():
+        from matplotlib import font_manager
+
+    def lacking_in(path: str) -> set[str]:
+        return {each for each in lacking if not font_manager.get_font(path).get_char_index(ord(each))}
+
+    lacking = {letter for figure in figures for words in figure.words for letter in _printable(words)}
+    lacking = lacking_in(font_manager.findfont(font_manager.FontProperties()))
+    fonts = []
+    for font in font_manager.fontManager.ttflist:
+        # matplotlib's font of last resort has a box for every letter.
+        if lacking and not font.name.startswith("Last Resort") and (rest := lacking_in(font.fname)) != lacking:
+            fonts.append(font.name)
+            lacking = rest
+    letters = "".join(sorted(lacking)[:5])
+    return fonts, [f'No installed font has letters such as "{letters}", so they are drawn as boxes.'] if lacking else []
+
+
 def drawn(figures: Sequence[Figure]) -> Any:
     """Return one matplotlib figure with a panel for each. pyplot does not know of it, so nothing need close it."""
-    with _matplotlib() as matplotlib:
+    with _matplotlib(further_fonts(figures)[0]) as matplotlib:
         rows = in_rows(figures)
         heights = [max(each.height for each in row) for row in rows]
-        width = 9.5 if len(figures) > 1 else 7.5 if figures[0].is_wide else 5.5
+        width = 9.5 if len(figures) > 1 else 9 if figures[0].is_wide else 5.5
         whole = matplotlib.figure.Figure((width, sum(heights) / _PIXELS + 0.3), layout="constrained")
         for row, strip in zip(
             rows, whole.subfigures(len(rows), squeeze=False, height_ratios=heights).flat, strict=True
@@ -158,7 +179,8 @@ def _marks(axes: Any, series: Series, at: Floats, values: Floats, across: bool) 
         if series.low is None or series.high is None
         else np.abs([values - np.maximum(series.low, least), np.minimum(series.high, most) - values])
     )
-    marker, fill = "_" if series.kind == "labels" else _MARKERS[series.style], "none" if series.style > 1 else colour
+    marker = {"labels": "_", "texts": " "}.get(series.kind, _MARKERS[series.style])
+    fill = "none" if series.style > 1 else colour
     return axes.errorbar(
         x,
         y,
@@ -186,4 +208,6 @@ def _scale(axes: Any, name: str, axis: Axis, matplotlib: Any) -> None:
     own.set_major_formatter(lambda value, _: f"{100 * value:.10g}%" if axis.is_percent else f"{value:,.10g}")
     own.set_minor_formatter(matplotlib.ticker.NullFormatter())
     if axis.hidden:
-        axes.set_axis_off()
+        own.set_visible(False)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)

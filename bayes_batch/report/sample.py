@@ -22,7 +22,7 @@ from bayes_batch.tables.arrays import Floats, Integers, Mask
 from bayes_batch.tables.block import Block
 
 MOST_LISTED = 200  # in a table that runs on to further pages
-MOST_ROWS = 12
+MOST_ROWS = 12  # in a table that is only a sample of them
 _NUMBER = re.compile(r"(?:[\W\d]|\b(?:to|ci|of|in)\b)+", re.IGNORECASE)
 _LOOKED_AT = 200
 _LONGEST_LABEL = 60  # characters, past which a column holds remarks
@@ -129,12 +129,12 @@ class Sample:
         ).numbers
 
     def joined(self, indexes: Iterable[int]) -> list[str]:
-        columns = [self.texts(index) for index in indexes if not self.table.columns[index].hidden]
+        columns = [self.texts(index) for index in indexes if self.table.may_name(index)]
         return [", ".join(filter(None, words)) for words in zip(*columns, strict=True)] if columns else [""] * len(self)
 
     def heading(self, indexes: Iterable[int]) -> str:
         return ", ".join(
-            wording.plain(self.table.headers[index], "") for index in indexes if not self.table.columns[index].hidden
+            wording.plain(self.table.headers[index], "") for index in indexes if self.table.may_name(index)
         )
 
     def naming_columns(self, in_second_table: bool = False, besides: Sequence[int] = ()) -> list[int]:
@@ -195,7 +195,7 @@ class Sample:
     ) -> tuple[Integers, str]:
         """Return all the rows if they are few, and else the highest and the lowest, with a sentence that says so."""
         rows = np.arange(len(self)) if among is None else among
-        if len(rows) <= MOST_ROWS:
+        if len(rows) <= MOST_LISTED:
             return rows, ""
         order = rows[np.argsort(-np.nan_to_num(by[rows], nan=-1), kind="stable")]
         half = MOST_ROWS // 2
@@ -206,7 +206,8 @@ class Sample:
 
     def highest(self, by: Floats, what: str, noun: str = "rows") -> tuple[Integers, str]:
         """Return the rows with the highest values first."""
-        order = np.argsort(-np.nan_to_num(by, nan=-np.inf), kind="stable")[:MOST_ROWS]
+        order = np.argsort(-np.nan_to_num(by, nan=-np.inf), kind="stable")
+        order = order[: MOST_LISTED if self.is_whole else MOST_ROWS]
         return (
             order,
             f"Of {self.computed:,} {noun}, these are the {len(order)} with the {what}. "

@@ -201,9 +201,7 @@ class TableSummary:
         return next((values[name] for name in self.table.analysis.answer if name in values), np.zeros(count))
 
     def _labels(self, block: Block, indexes: Sequence[int]) -> list[str]:
-        columns = [
-            cells.to_text(block.cells(index)).to_pylist() for index in indexes if not self.table.columns[index].hidden
-        ]
+        columns = [cells.to_text(block.cells(index)).to_pylist() for index in indexes if self.table.may_name(index)]
         return [
             ", ".join(" ".join(word[:200].split()) for word in words if word and word.strip()) or f"Row {line}"
             for line, *words in zip(block.lines.labels, *columns, strict=True)

@@ -9,6 +9,7 @@ from bayes_batch.report.figures import Numbers
 from bayes_batch.tables.text import listed
 
 _MOST_DECIMALS = 4
+_LOW_RISK = 0.5  # above which "1 in N" reads badly
 _SMALL_RISK = 0.01
 
 
@@ -50,16 +51,22 @@ def prevalences(values: Numbers) -> list[str]:
     return percents(values)
 
 
-def risks(values: Numbers, low: Numbers | None = None, high: Numbers | None = None) -> list[str]:
-    """Word probabilities as `percents` does, but the small ones as "1 in 384"."""
+def risks(values: Numbers, low: Numbers | None = None, high: Numbers | None = None, beside: Numbers = ()) -> list[str]:
+    """Word probabilities in one notation: as "1 in 384" where they and those beside them are low, else as percents."""
 
     def one_in(value: float) -> str:
-        if not 0 < value < _SMALL_RISK:
-            return percent(value)
-        return "under 1 in a billion" if value < 1e-9 else f"1 in {float(f'{1 / value:.3g}'):,.0f}"
+        if not value > 0:
+            return "0"
+        return (
+            "under 1 in a billion"
+            if value < 1e-9
+            else f"1 in {float(f'{1 / value:.{3 if value < _SMALL_RISK else 2}g}'):,.10g}"
+        )
 
-    usual = percents([np.nan if 0 < each < _SMALL_RISK else each for each in values], low, high)
-    return [common or rare for common, rare in zip(usual, _with_limits(values, low, high, one_in, one_in), strict=True)]
+    every = np.concatenate([values, beside])
+    if ((every > 0) & (every < _SMALL_RISK)).any() and not (every > _LOW_RISK).any():
+        return _with_limits(values, low, high, one_in, one_in)
+    return percents(values, low, high)
 
 
 def amounts(
@@ -114,8 +121,16 @@ def _with_limits(
 
 
 def shortened(words: str, most: int) -> str:
-    """Cut a text in its middle, since labels often differ at their ends."""
-    return words if len(words) <= most else f"{words[: most * 2 // 3]}…{words[most * 2 // 3 + 1 - most :]}"
+    """Cut a text in its middle, since labels often differ at their ends, and between words if it has several.
+
+    >>> shortened("Rapid test then laboratory, Region 10", 24)
+    'Rapid test then…10'
+    """
+    if len(words) <= most:
+        return words
+    start = words[: most * 2 // 3 + 1].rsplit(" ", 1)[0][: most * 2 // 3]
+    end = words[len(start) - most :]
+    return f"{start}…{end.partition(' ')[2] or end[1:]}"
 
 
 def short_labels(labels: Sequence[str], most: int) -> list[str]:

@@ -48,21 +48,28 @@ class _Check(pandera.Check):
         return PandasCheckBackend
 
 
-def range_checks(column: Column, check: type[pandera.Check] = pandera.Check, **settings: Any) -> list[pandera.Check]:
-    """Return the checks of the least and the greatest number that a column may hold."""
+def range_checks(
+    column: Column, check: type[pandera.Check] = pandera.Check, per: float = 1, **settings: Any
+) -> list[pandera.Check]:
+    """Return the checks of the least and the greatest number that a column may hold, where `per` make 100%."""
     bounds = ((check.ge, column.kind.least), (check.le, column.kind.greatest))
-    return [make(bound, **settings) for make, bound in bounds if isfinite(bound)]
+    return [make(bound if per == 1 else bound * per, **settings) for make, bound in bounds if isfinite(bound)]
+
+
+def checks_of(
+    column: Column, check: type[pandera.Check] = pandera.Check, per: float = 1, **settings: Any
+) -> list[pandera.Check]:
+    found = range_checks(column, check, per, **settings)
+    if column.kind is Kind.COUNT and column.whole:
+        found.append(check(lambda counts: counts == np.rint(counts), name="whole", **settings))
+    return found
 
 
 @cache
 def _of_columns(columns: tuple[tuple[str, Column], ...]) -> _Schema:
-    def checks(column: Column) -> list[pandera.Check]:
-        found = range_checks(column, _Check, n_failure_cases=1)
-        if column.kind is Kind.COUNT and column.whole:
-            found.append(_Check(lambda counts: counts == np.rint(counts), name="whole", n_failure_cases=1))
-        return found
-
-    return _Schema({name: _Column(checks=checks(column), nullable=True) for name, column in columns})
+    return _Schema(
+        {name: _Column(checks=checks_of(column, _Check, n_failure_cases=1), nullable=True) for name, column in columns}
+    )
 
 
 @cache

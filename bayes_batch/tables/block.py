@@ -56,6 +56,7 @@ class Origin:
     from_1904: bool = field(default=False, compare=False)  # whether its workbook counts days from that year
     formats: CellFormats = field(default=CellFormats.KNOWN, compare=False)
     titles: tuple[str, ...] = field(default=(), compare=False)  # the texts above the header
+    header_row: int = field(default=1, compare=False)  # its number, or that of the row of units below it
     # By column of a stack of tables, the header and the letter that this one has for it.
     columns: Mapping[int, tuple[str, str | None]] = field(default_factory=dict, compare=False)
 

@@ -11,15 +11,16 @@ import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.analyses.reducers import LONGEST_LOG, AnalysedRows
-from bayes_batch.engine.analysed import AnalysedTable, OwnColumn
+from bayes_batch.engine.analysed import AnalysedTable, Logged, OwnColumn
 from bayes_batch.parallel import in_order
+from bayes_batch.problems.rules import Status
 from bayes_batch.problems.table import PROBLEM_COLUMNS, WHOLE_ROW, in_row_order
 from bayes_batch.report.pages import page_of
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
-from bayes_batch.tables import text
-from bayes_batch.tables.arrays import Mask, one_piece
-from bayes_batch.tables.block import Block
+from bayes_batch.tables import cells, text
+from bayes_batch.tables.arrays import Floats, Mask, one_piece
+from bayes_batch.tables.block import Block, Mark
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import grids, live, method, summary
 from bayes_batch.workbook.assembler import WorkbookAssembler, sheet_names
@@ -30,6 +31,7 @@ from bayes_batch.workbook.streams import PlacedBatch, SheetPage, SheetStream
 
 MOST_LINKS = 65_000  # Excel takes 65,530 on a sheet
 _SAMPLE_ROWS = 2000  # by which a column's look is chosen
+_ADDRESS = SheetColumn("input_row", ResultStyle.WHOLE, "The row's number in its own table.", figures=True)
 _PROBLEM_FIELDS = [
     SheetColumn(name, figures=name == "row", link=name == "cell", widest=80 if name == "message" else 32)
     for name in PROBLEM_COLUMNS
@@ -43,6 +45,7 @@ class _TableSheets:
     results: SheetStream | None = None
     log: SheetStream | None = None
     held: list[AnalysedRows] = field(default_factory=list)  # the rows of a log that are not yet on a sheet
+    log_places: dict[int, int] = field(default_factory=dict)  # where on that sheet each column that was read stands
     log_rows: int = 0  # including those that are left off its sheet
     linked: list[tuple[int, int]] = field(default_factory=list)  # the position and the column of each problem
 
@@ -65,7 +68,8 @@ class _TableSheets:
         places = written.get_indexer_for(pd.Index([position for position, _ in self.linked]))
         for place, (_, index) in zip(places, self.linked, strict=False):
             page, row = divmod(place, stream.capacity)
-            letter = column_letter(index if 0 <= index < status else status)
+            column = self.log_places.get(index, status) if self.log else index
+            letter = column_letter(column if 0 <= column < status else status)
             yield f"'{names[page]}'!{letter}{row + 2}" if place >= 0 else ""
 
 
@@ -114,13 +118,19 @@ class ResultWorkbook:
             rows = sheets.held.pop(0)
             if sheets.log_rows > LONGEST_LOG:
                 rows = rows.only_problems()
-            columns = [*rows.block.columns, rows.column(STATUS), rows.column(NOTE)]
+            at_fault = _at_fault(rows.block, rows.status.all_problems)
+            rows = replace(rows, block=_to_be_passed_on(rows, table.logged))
+            columns = [*rows.block.columns, rows.column(STATUS), rows.column(NOTE), _addresses(rows.block)]
             if not sheets.log:
-                fields = _fields(table.read_columns, rows, (STATUS, NOTE))
+                sheets.log_places = {index: place for place, index in enumerate(table.logged.columns)}
+                own = [table.read_columns[index] for index in table.logged.columns]
+                fields = [*_fields(own, rows, (STATUS, NOTE)), _ADDRESS]
                 sheets.log = SheetStream.of(fields, self._folder, columns)
                 sheets.log.add_page()
             sheets.log.positions.append(rows.block.positions)
-            yield from sheets.log.cut(columns, _at_fault(rows.block, rows.status.all_problems))
+            yield from sheets.log.cut(
+                columns, {place: at_fault[index] for index, place in sheets.log_places.items() if index in at_fault}
+            )
 
     def _place_results(self, table: AnalysedTable, sheets: _TableSheets, rows: AnalysedRows) -> Iterator[PlacedBatch]:
         columns = [*rows.block.columns, *map(rows.column, table.results)]
@@ -194,6 +204,20 @@ def _add_problems(assembler: WorkbookAssembler, problems: SheetStream, links: Se
     assembler.add_stream(problems, links=links)
 
 
+def _to_be_passed_on(rows: AnalysedRows, logged: Logged) -> Block:
+    """Return the columns that enter a number, with an id only where it names a problem or a discordant specimen."""
+    is_named = np.isin(rows.status.status, (Status.WARNING, Status.ERROR)) | rows.block.flagged(Mark.DISCORDANT)
+    columns = (
+        text.where(is_named, cells.to_text(column), None) if index in logged.private else column
+        for index, column in enumerate(rows.block.columns)
+    )
+    return replace(rows.block, columns=tuple(columns)).rearranged(logged.columns)
+
+
+def _addresses(block: Block) -> Floats:
+    return block.lines.labels.to_numpy(float)
+
+
 def _say_it_is_partial(log: SheetStream, rows: int) -> None:
     """Add a last column to the Input sheet, whose header says why it lacks most rows."""
     notice = f"The input has {rows:,} rows, so this sheet holds only the rows with problems."
@@ -216,8 +240,8 @@ def _render(placed: Iterable[PlacedBatch]) -> None:
 
 def _fields(columns: Sequence[OwnColumn], rows: AnalysedRows, results: Sequence[Result]) -> list[SheetColumn]:
     fields = []
-    for own, cells in zip(columns, rows.block.columns, strict=True):
-        found = grids.own_field(own.header, cells[:_SAMPLE_ROWS], own.holds_an_input, own.decimal_point)
+    for own, column in zip(columns, rows.block.columns, strict=True):
+        found = grids.own_field(own.header, column[:_SAMPLE_ROWS], own.holds_an_input, own.decimal_point)
         fields.append(replace(found, hidden=own.hidden))
     for result in results:
         figures = result.style is not ResultStyle.TEXT

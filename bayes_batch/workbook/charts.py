@@ -173,7 +173,7 @@ def _marks(series: Series) -> dict[str, Any]:
     colour = {"color": f"#{series.colour}"}
     if series.kind == "line":
         return {"line": colour | {"width": 1.5, "dash_type": _DASHES[series.style]}, "marker": {"type": "none"}}
-    marker = "short_dash" if series.kind == "labels" else _MARKERS[series.style]
+    marker = {"labels": "short_dash", "texts": "none"}.get(series.kind, _MARKERS[series.style])
     size = _MARKER_SIZES[series.style]
     return {"line": {"none": True}, "marker": {"type": marker, "size": size, "border": colour, "fill": colour}}
 

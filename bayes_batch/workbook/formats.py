@@ -1,5 +1,6 @@
 """The cell formats of streamed rows. A format's id is its place in `FORMATS`, in every workbook."""
 
+from bisect import bisect
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -24,6 +25,9 @@ class FormatBySize:
 
     bounds: tuple[float, ...]
     formats: tuple[str, ...]
+
+    def of(self, number: float) -> str:
+        return self.formats[bisect(self.bounds, abs(number))]
 
     def ids(self, numbers: Floats) -> Integers | int:
         ids = np.array([format_id(Format(number)) for number in self.formats])

@@ -102,6 +102,13 @@ def _seal(kind: OutputKind, crcs: Iterable[int]) -> bytes:
     return f"bayes-batch {kind.value} {digest[:16]}".encode()
 
 
+def sealed(workbook: io.BytesIO, kind: OutputKind) -> bytes:
+    """Return a workbook that a library wrote, with this program's seal."""
+    with ZipFile(workbook, "a") as archive:
+        archive.comment = _seal(kind, (entry.CRC for entry in archive.infolist()))
+    return workbook.getvalue()
+
+
 def sealed_as(path: Path | BinaryIO) -> OutputKind | None:
     """Return what this program wrote the workbook as, if it did and the workbook is untouched."""
     try:

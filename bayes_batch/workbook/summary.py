@@ -1,4 +1,4 @@
-"""The Summary sheet: a printed page for each table."""
+"""The Summary sheet: a page for each table, which runs on to further sheets of paper where it is long."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -15,28 +15,47 @@ _COLUMNS, _COLUMN_PIXELS = 50, 16
 WIDTHS = ((_COLUMN_PIXELS - 5) / 7,) * _COLUMNS
 _PAGE_PIXELS = _COLUMNS * _COLUMN_PIXELS
 _ROW_PIXELS = 20
-_PRINTED_WIDTH, _PRINTED_HEIGHT = 700, 960  # the pixels that both A4 and Letter have within their margins
+_PAPER = 1080  # the pixels from top to bottom that both A4 and Letter hold at that width
+_MOST_SHRUNK = 1300  # the pixels that are still put on one sheet of paper
+_ABOUT_A_ROW = 45  # pixels, where it has two lines
+
+
+class _Paper:
+    """The page breaks of a sheet that is written from top to bottom."""
+
+    def __init__(self, sheet: TextSheet) -> None:
+        self.sheet = sheet
+        self.breaks: list[int] = []
+        self._top = 0.0
+
+    def turn(self) -> None:
+        self.breaks.append(self.sheet.row - 1)
+        self._top = self.sheet.pixels
+
+    def make_room(self, pixels: float) -> None:
+        """Start a new page unless this one has that much room."""
+        if self.sheet.pixels - self._top + pixels > _PAPER:
+            self.turn()
 
 
 def write(sheet: TextSheet, drawer: ChartDrawer, pages: Sequence[tuple[str, Page]], formulas: bool) -> None:
     """Write each page, under the name of what it was made from."""
-    breaks = []
-    tallest = 1.0  # pixels
-    for made_from, page in pages:
-        start = sheet.height
-        _page(sheet, drawer, page, made_from, formulas)
-        breaks.append(sheet.row - 1)
-        tallest = max(tallest, (sheet.height - start) * 4 / 3)
+    paper = _Paper(sheet)
+    for number, (made_from, page) in enumerate(pages):
+        if number:
+            paper.turn()
+        _page(paper, drawer, page, made_from, formulas)
     sheet.sheet.print_area(0, 0, sheet.row - 2, _COLUMNS - 1)
-    if len(pages) == 1:
+    # The width is always fitted, since it depends on the fonts that the reader has.
+    if len(pages) == 1 and sheet.pixels <= _MOST_SHRUNK:
         sheet.sheet.fit_to_pages(1, 1)
-    else:  # Excel passes over page breaks where it fits a sheet to pages
-        sheet.sheet.set_h_pagebreaks(breaks[:-1])
-        scale = min(_PRINTED_WIDTH / _PAGE_PIXELS, _PRINTED_HEIGHT / tallest)
-        sheet.sheet.set_print_scale(max(int(100 * scale), 10))
+    else:
+        sheet.sheet.fit_to_pages(1, 0)
+        sheet.sheet.set_h_pagebreaks(paper.breaks)
 
 
-def _page(sheet: TextSheet, drawer: ChartDrawer, page: Page, made_from: str, formulas: bool) -> None:
+def _page(paper: _Paper, drawer: ChartDrawer, page: Page, made_from: str, formulas: bool) -> None:
+    sheet = paper.sheet
     sheet.line(page.title, look="title")
     if made_from:
         sheet.line(made_from, look="aside")
@@ -44,13 +63,15 @@ def _page(sheet: TextSheet, drawer: ChartDrawer, page: Page, made_from: str, for
     sheet.line(" ".join(page.answer), look="answer")
     for table in page.tables:
         sheet.skip(height=8)
-        _table(sheet, table)
+        _table(paper, table)
     for figures in in_rows(page.figures):
         sheet.skip(height=6)
+        paper.make_room(max(figure.height for figure in figures) + _ROW_PIXELS)
         _side_by_side(sheet, drawer, figures)
     stale = ["This page does not follow changes that are made in the results."] if formulas else []
     for heading, lines in (("Assumed", [*page.assumed, *stale]), ("Left out", page.left_out)):
         if lines:
+            paper.make_room(2 * _ABOUT_A_ROW)
             sheet.line(heading, look="small heading")
             sheet.line(" ".join(lines), look="aside")
 
@@ -65,7 +86,8 @@ def _side_by_side(sheet: TextSheet, drawer: ChartDrawer, figures: Sequence[Figur
     sheet.skip(rows)
 
 
-def _table(sheet: TextSheet, table: PageTable) -> None:
+def _table(paper: _Paper, table: PageTable) -> None:
+    sheet = paper.sheet
     labels = short_labels([row[0] for row in table.rows], 90)
     rows = [[label, *row[1:]] for label, row in zip(labels, table.rows, strict=True)]
     spans = _spans(table.headers, rows)
@@ -73,8 +95,14 @@ def _table(sheet: TextSheet, table: PageTable) -> None:
     if is_cramped or spans[0] < min(max(map(len, labels)) * 0.4, 15):  # each interval gets a second line
         rows = [[label, *(cell.replace(" (", "\n(") for cell in cells)] for label, *cells in rows]
         spans = _spans(table.headers, rows)
+    paper.make_room(3 * _ABOUT_A_ROW)
     sheet.cells(table.headers, spans, "header")
     for number, row in enumerate(rows):
+        pages = len(paper.breaks)
+        paper.make_room(_ABOUT_A_ROW)
+        # A page that is only a little too long is shrunk, and must not have its header twice.
+        if len(paper.breaks) > pages and (len(rows) - number) * _ROW_PIXELS > _MOST_SHRUNK - _PAPER:
+            sheet.cells(table.headers, spans, "header")
         sheet.cells(row, spans, "stressed" if number in table.stressed else "ruled")
     if table.caption:
         sheet.line(table.caption, look="aside")

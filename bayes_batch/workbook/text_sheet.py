@@ -50,6 +50,10 @@ class TextSheet:
             self.sheet.set_column(indexes[0], indexes[-1], each)
 
     @property
+    def pixels(self) -> float:
+        return self.height * 4 / 3
+
+    @property
     def row(self) -> int:
         """Return the number of the row to be written next."""
         return len(self.rows) + 1

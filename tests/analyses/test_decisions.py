@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy.special import expit, logit
-from scipy.stats import f, t
 
 from tests.support import command, frame, piped, reference, write
 
@@ -104,11 +102,6 @@ def test_each_strategy_is_set_against_the_first():
 
 
 def test_a_new_study_and_a_difference_of_groups_follow_from_lme4s_fit():
-    fits = reference("pool_fits").set_index("set").loc[["AuditC", "Dementia"]]
-    got = reference("pool_studies").query("set in @fits.index").bayes.meta(by="set", prevalence=0.1).set_index("set")
-    errors = {side: (logit(fits[f"{side}_high"]) - fits[f"logit_{side}"]) / 1.959964 for side in ("sens", "spec")}
-    margin = t.ppf(0.975, fits.studies - 2) * np.hypot(errors["sens"], fits.tau_sens)
-    assert list(got.new_sensitivity_low) == approx(list(expit(fits.logit_sens - margin)), abs=1e-3)
-    # Two sides together tell at least as much as either alone.
-    alone = max(np.diff(fits[f"logit_{side}"])[0] ** 2 / (error**2).sum() for side, error in errors.items())
-    assert 0 < got.p_groups_differ.iloc[0] <= f.sf(alone / 2, 2, fits.studies.sum() - 2)
+    wanted = reference("pool_predictions").set_index("set")
+    got = reference("pool_studies").query("set in @wanted.index").bayes.meta(by="set", prevalence=0.1).set_index("set")
+    assert got.loc[wanted.index, wanted.columns].to_numpy() == pytest.approx(wanted.to_numpy(), rel=0.01)

@@ -97,6 +97,7 @@ class Meta(Prediction):
     """A test's accuracy pooled across studies, by the bivariate binomial model."""
 
     name = "meta"
+    ids_are_public = True
     asks = "What do several studies say of one test?"
     catalogue = (*FITTED, *USUAL, *FURTHER, *TARGETS, *INTERVALS, *PREDICTED, DIFFERENT, ACCEPTED, TESTED)
     answer = ("sensitivity_used", "specificity_used")

@@ -57,7 +57,7 @@ def page_of(summary: TableSummary) -> Page:
             page = make(sample)
         if table.analysis.criteria and "accepted" in sample:
             page = acceptance.added_to(page, sample)
-        page = replace(page, figures=[figure for figure in page.figures if figure.has_points])
+        page = replace(page, figures=[figure.shortened() for figure in page.figures if figure.has_points])
     facts = [(fact_of(each), getattr(each, "leaves_out", False)) for each in summary.notices]
     left_out = [fact for fact, leaves_out in facts if fact and leaves_out]
     books = list(filter(None, [" ".join(balance.in_words(summary)), *summary.balance.differing_totals[:3]]))
@@ -89,7 +89,13 @@ def page_of(summary: TableSummary) -> Page:
         alerts.insert(
             0, f"{counted(errors, 'row')} with an error {'is' if errors == 1 else 'are'} left out of all this."
         )
-    return replace(page, answer=[*alerts, *page.answer], assumed=assumed, left_out=[*page.left_out, *left_out])
+    return replace(
+        page,
+        title=table.title or page.title,
+        answer=[*alerts, *page.answer],
+        assumed=assumed,
+        left_out=[*page.left_out, *left_out],
+    )
 
 
 def _alert(raised: Raised) -> str:

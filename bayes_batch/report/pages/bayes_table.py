@@ -37,7 +37,13 @@ def page(sample: Sample) -> Page:
     if len(_evidence(sample)) > 1:
         assumed.append("The pieces of evidence are independent under each hypothesis.")
     table = _table(shown, {"" if heading == UNNAMED_SOURCE else heading: names}, chosen)
-    return Page("How likely each hypothesis is", told, [table], [_before_and_after(shown, names)], assumed)
+    return Page(
+        "How likely each hypothesis is",
+        told,
+        [table],
+        [_before_and_after(shown, names)] if len(shown) > 2 else [],
+        assumed,
+    )
 
 
 def _evidence(sample: Sample) -> list[int]:
@@ -52,16 +58,16 @@ def _evidence(sample: Sample) -> list[int]:
 
 def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str) -> PageTable:
     evidence, is_few = _evidence(shown), len(shown) <= _SIDE_BY_SIDE
-    columns = {**names, "Prior probability": wording.risks(shown["prior_used"])}
+    columns = {**names, "Prior probability": wording.percents(shown["prior_used"])}
     if is_few and len(evidence) > 1:
         columns |= {shown.heading([at]): shown.texts(at) for at in evidence if not shown.table.columns[at].hidden}
     conditional = "Conditional, all evidence" if evidence[1:] else shown.heading(evidence)
     if not evidence[1:] and not any(each.is_a_finding for each in shown.table.inputs):
         conditional = "Conditional probability"
     columns |= {
-        conditional: wording.risks(shown["likelihood_used"]),
-        "Joint probability": wording.risks(shown["joint"]),
-        "Posterior probability": wording.risks(*shown.limits("posterior")),
+        conditional: wording.percents(shown["likelihood_used"]),
+        "Joint probability": wording.percents(shown["joint"]),
+        "Posterior probability": shown.percents("posterior"),
     }
     caption = (
         f"{chosen}The joint is the prior times the conditional, and the posterior is its share of all the joints. "
@@ -73,7 +79,7 @@ def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str) -> PageTa
 
 def _before_and_after(shown: Sample, names: Sequence[str]) -> Figure:
     series = [
-        Series(name, "bars", shown[result], colour, texts=wording.risks(shown[result]))
+        Series(name, "bars", shown[result], colour, texts=wording.percents(shown[result]))
         for name, result, colour in (("Before", "prior_used", GREY), ("After the evidence", "posterior", BLUE))
     ]
     axis = Axis.around("", shown["prior_used"], shown["posterior"], is_percent=True)
@@ -96,7 +102,7 @@ def _asked_about(sample: Sample) -> list[int]:
 
 
 def _sentence(shown: Sample, row: int, name: str) -> str:
-    before, after = wording.risks(shown["prior_used"])[row], wording.risks(*shown.limits("posterior"))[row]
+    before, after = wording.percents(shown["prior_used"])[row], shown.percents("posterior")[row]
     posterior = shown["posterior"][row]
-    one_in = f", or about 1 in {1 / posterior:.0f}" if 0.01 <= posterior < 0.34 else ""
+    one_in = f", or about 1 in {float(f'{1 / posterior:.3g}'):,.0f}" if 1e-12 < posterior < 0.34 else ""
     return f"Given the evidence, the probability of {quoted(name)} goes from {before} to {after}{one_in}."

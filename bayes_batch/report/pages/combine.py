@@ -9,7 +9,7 @@ from bayes_batch.report import wording
 from bayes_batch.report.figures import GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.pages import diagnostic, regions
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.sample import MOST_LISTED, Sample
 from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.tables.arrays import Floats
 
@@ -93,7 +93,7 @@ def _regions(sample: Sample, heading: str, labels: Sequence[str]) -> PageTable:
 
 def _tests(sample: Sample) -> PageTable:
     assert sample.details is not None
-    tests = sample.details[:MOST_ROWS]
+    tests = sample.details[:MOST_LISTED]
     columns = {
         "Test": tests["test"].fillna("").tolist(),
         "Sensitivity": wording.percents(tests["sensitivity"].to_numpy(float)),

@@ -1,5 +1,8 @@
 """The page of sources by defect type."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,9 +10,9 @@ from bayes_batch.analyses.logs.inputs import DEFECT_TYPE
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLACK, GREY, RED, Axis, Figure, Series, forest
 from bayes_batch.report.page import Page, PageTable
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.sample import MOST_LISTED, MOST_ROWS, Sample
 
-_MOST_SOURCES = 10
+_MOST_SOURCES = 10  # in one table
 _WORSE = "▲"
 
 
@@ -34,7 +37,7 @@ def column_of(sample: Sample) -> int | None:
 def page(sample: Sample) -> Page:
     counts = _Counts(sample, column_of(sample) or 0)
     return Page(
-        f"Defect types by {counts.source}", counts.answer(), [counts.matrix()], [counts.pareto(), counts.leaders()]
+        f"Defect types by {counts.source}", counts.answer(), counts.matrices(), [counts.pareto(), counts.leaders()]
     )
 
 
@@ -56,7 +59,7 @@ class _Counts:
             }
         )
         self.kinds = self._totals("kind")
-        self.shown = self.kinds[:MOST_ROWS]
+        self.shown = self.kinds[:MOST_LISTED]
         # For each kind that is shown, the row of the source that has most of it.
         self.leading = [int(self.rows["count"][self.rows["kind"] == kind].idxmax()) for kind in self.shown.index]
 
@@ -78,29 +81,46 @@ class _Counts:
             told.append(f"No {self.source} is worse than the others beyond chance, for any type.")
         return told
 
-    def matrix(self) -> PageTable:
-        sample, every_source = self.sample, self._totals("source")
-        sources = [name for name in dict.fromkeys(self.rows["source"]) if name in every_source.index[:_MOST_SOURCES]]
-        pairs = list(zip(self.rows["kind"], self.rows["source"], strict=True))
-        marks = np.where(sample.is_worse, f" {_WORSE}", "")
-        shares = dict(zip(pairs, map(str.__add__, map(_whole_percent, sample["posterior"]), marks), strict=True))
+    def matrices(self) -> list[PageTable]:
+        """Return the rate of each kind at each source, in as many tables as the sources need."""
+        every = self._totals("source")
+        flagged = self.rows["source"][self.sample.is_worse]
+        listed = set(
+            list(dict.fromkeys([*flagged, *every.index]))[: max(MOST_LISTED // len(self.shown), 1) * _MOST_SOURCES]
+        )
+        sources = [name for name in dict.fromkeys(self.rows["source"]) if name in listed]
+        caption = [f"Each {self.source}'s rate of each type, and in brackets its share of that type."]
+        if "is_worse" in self.sample:
+            caption.append(f"{_WORSE} marks a rate that is worse than the others' beyond chance.")
+        if len(self.kinds) > len(self.shown):
+            caption.append(f"These are the {len(self.shown)} commonest of {len(self.kinds):,} types.")
+        if hidden := len(every) - len(sources):
+            caption.append(f"The {hidden:,} with the fewest {self.defects} have no column.")
+        *earlier, last = (
+            self._matrix(sources[at : at + _MOST_SOURCES]) for at in range(0, len(sources), _MOST_SOURCES)
+        )
+        return [*earlier, replace(last, caption=" ".join(caption))]
+
+    def _matrix(self, sources: Sequence[str]) -> PageTable:
+        sample = self.sample
+        rates = wording.percents(sample["likelihood_used"])
+        cells = {
+            (row.kind, row.source): f"{rate}{_WORSE if is_worse else ''} ({_whole_percent(share)})".removesuffix(
+                " ()"
+            ).strip()
+            for row, rate, share, is_worse in zip(
+                self.rows.itertuples(), rates, sample["posterior"], sample.is_worse, strict=True
+            )
+        }
         lines = [
-            [kind, count, *(shares.get((kind, name), "") for name in sources)]
+            [kind, count, *(cells.get((kind, name), "") for name in sources)]
             for kind, count in zip(self.shown.index, wording.amounts(self.shown.tolist()), strict=True)
         ]
         if "prior_used" in sample and len(sample.table.keys) == 1:
             made = dict(zip(self.rows["source"], map(_whole_percent, sample["prior_used"]), strict=True))
             lines.append([f"Share of {self.output}", "", *(made[name] for name in sources)])
-        caption = [f"Each {self.source}'s share of each type."]
-        if "is_worse" in sample:
-            caption.append(f"{_WORSE} marks a rate that is worse than the others' beyond chance.")
-        if len(self.kinds) > len(self.shown):
-            caption.append(f"These are the {len(self.shown)} commonest of {len(self.kinds):,} types.")
-        if hidden := len(every_source) - len(sources):
-            caption.append(f"The {hidden:,} with the fewest {self.defects} have no column.")
-        caption.append(sample.about_limits("posterior_low"))
-        headers = [self.heading, "Count", *wording.short_labels(sources, 16)]
-        return PageTable(headers, lines, " ".join(caption), range(len(self.shown), len(lines)))
+        headers = [self.heading, "Count", *wording.short_labels(sources, 24)]
+        return PageTable(headers, lines, stressed=range(len(self.shown), len(lines)))
 
     def pareto(self) -> Figure:
         types = self._totals("type")
@@ -113,13 +133,14 @@ class _Counts:
         return Figure("pareto", "The types, commonest first (Pareto)", axis, series, columns=names)
 
     def leaders(self) -> Figure:
-        leading = self.sample.take(self.leading)
+        rows = sorted(self.leading, key=lambda row: not self.sample.is_worse[row])
+        leading = self.sample.take(rows)
         estimates = leading.limits("posterior")
         made = Series(f"Its share of {self.output}", "points", leading["prior_used"], GREY, style=2)
         return forest(
             "leaders",
             f"The {self.source} with most of each type",
-            [f"{row.kind}: {row.source}" for row in self.rows.iloc[self.leading].itertuples()],
+            [f"{row.kind}: {row.source}" for row in self.rows.iloc[rows].itertuples()],
             Axis.around("", *estimates, is_percent=True),
             estimates,
             *([made] if "prior_used" in leading else []),

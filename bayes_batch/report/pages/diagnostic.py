@@ -12,7 +12,7 @@ from bayes_batch.report import wording
 from bayes_batch.report.figures import BLUE, COLOURS, ORANGE, RED, Axis, Figure, Series, forest
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.pages import regions
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.sample import MOST_LISTED, Sample
 from bayes_batch.tables.arrays import Integers, Mask
 
 SAME_ACCURACY = "The test is as accurate in the people tested as in the study that measured it."
@@ -48,7 +48,7 @@ def page(sample: Sample) -> Page:
 
 def _chosen(sample: Sample, labels: Sequence[str]) -> tuple[Integers, str]:
     """Return the rows to show: all of them, or each test once, and then the best and the worst."""
-    firsts = np.flatnonzero(~pd.Index(labels).duplicated()) if len(sample) > MOST_ROWS else np.arange(len(sample))
+    firsts = np.flatnonzero(~pd.Index(labels).duplicated()) if len(sample) > MOST_LISTED else np.arange(len(sample))
     rank = sample["ppv"] + 1e-9 * np.nan_to_num(np.fmax(sample["ppv_low"], sample["sensitivity_used"] / 1000))
     if len(firsts) < 2 or len(firsts) == len(sample):
         return sample.extremes(rank, "PPV")

@@ -9,9 +9,9 @@ from bayes_batch.analyses.rate.analysis import Rate
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.messages import option
 from bayes_batch.report import wording
-from bayes_batch.report.figures import RED, Axis, Series, forest
+from bayes_batch.report.figures import MOST_DRAWN, RED, Axis, Series, forest
 from bayes_batch.report.page import Page, PageTable
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.sample import Sample
 from bayes_batch.tables.arrays import Floats
 
 # The estimates of a rate, the best first, each with the stem of its limits' names.
@@ -36,7 +36,7 @@ def of_rates(sample: Sample) -> Page:
     told = [_about_the_worst(sample.take(rows[:1]), labels[rows[0]], name)]
     told += [_about_the_limit(sample, labels, limit)] if has_a_limit else []
     if sample.table.period is not None:
-        rows = np.arange(len(sample))[-MOST_ROWS:]
+        rows = np.arange(len(sample))[-MOST_DRAWN:]
         chosen = f"Of {sample.computed:,} rows, these are the latest. " if len(rows) < sample.computed else ""
     shown, names = sample.take(rows), [labels[row] or "All" for row in rows]
     counts = zip(shown["events_total"], shown["trials_total"], strict=True)

@@ -1,26 +1,24 @@
 """The page of pooled studies: a summary of findings as GRADE has it, forest plots, and ROC space."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from bayes_batch.analyses import accuracy, overall
+from bayes_batch.analyses import overall
 from bayes_batch.analyses.meta.studies import IMPLAUSIBLE_TAU
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLACK, COLOURS, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
-from bayes_batch.report.pages import diagnostic
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.pages import forests
+from bayes_batch.report.sample import MOST_LISTED, Sample
 from bayes_batch.spec.request import FOUR_CELLS
 from bayes_batch.tables import keys
 
 _FINDINGS = {"tp": "True positives", "fn": "False negatives", "tn": "True negatives", "fp": "False positives"}
 _MOST_IN_FULL = 3  # groups, each with a summary of findings of its own
-_ROOM_FOR_COUNTS = 16  # the longest name of a study, beside which its counts still fit in a forest plot
-_MOST_DRAWN, _MOST_PREVALENCES, _MOST_STUDIES = 5, 4, 32
+_MOST_DRAWN, _MOST_PREVALENCES = 5, 4
 
 
 def page(sample: Sample) -> Page:
@@ -43,17 +41,17 @@ def page(sample: Sample) -> Page:
     tables = [PageTable.of(columns, chosen + groups.about_limits("sensitivity_low"))] if len(groups) > 1 else []
     if "expected_tp" in sample:
         tables.append(_findings(sample, names, labels) if len(groups) <= _MOST_IN_FULL else _in_brief(sample, labels))
-    figures, left_out = [], []
+    figures, left_out = list[Figure](), []
     if len(groups) > len(featured):
-        left_out.append(f"The figures show only the {len(featured)} groups with the most studies.")
+        left_out.append(f"ROC space shows only the {len(featured)} groups with the most studies.")
     if sample.details is not None:
         own = [
             sample.details[sample.details["group"] == name]
-            for name in keys.names(featured.block, sample.table.names).to_pylist()
+            for name in keys.names(groups.block, sample.table.names).to_pylist()
         ]
-        figures = [*_forests(featured, own), _roc_space(featured, own)]
-        if sum(map(len, own)) > _MOST_STUDIES:
-            left_out.append(f"The forest plots show only the largest studies. All {sum(map(len, own))} are pooled.")
+        figures = [*forests.coupled(groups, own), _roc_space(featured, own[:_MOST_DRAWN])]
+        if sum(map(len, own)) > MOST_LISTED:
+            left_out.append(f"The forest plot shows only the largest studies. All {sum(map(len, own))} are pooled.")
     assumed = [
         "The studies are pooled by the bivariate binomial model. The intervals are those of the pooled accuracy: "
         "a single new study may lie well outside them.",
@@ -125,7 +123,7 @@ def _findings(sample: Sample, names: Sequence[str], groups: Sequence[str]) -> Pa
 
 def _in_brief(sample: Sample, groups: Sequence[str]) -> PageTable:
     """Return the findings of many groups, with a row for each at as many of its prevalences as fit."""
-    names, each = np.array(sample.names), MOST_ROWS // len(groups)
+    names, each = np.array(sample.names), min(MOST_LISTED // len(groups), _MOST_PREVALENCES)
     shown = sample.take(np.concatenate([np.flatnonzero(names == name)[:each] for name in groups]))
     columns = {
         sample.heading(sample.table.names): shown.names,
@@ -143,33 +141,6 @@ def _caption(sample: Sample) -> str:
     per = getattr(sample.table.analysis, "population", None)
     among = f"per {per:,.0f} people tested" if per else "in the people tested"
     return f"Summary of findings: the results to expect {among}. {sample.about_limits('expected_tp_low')}"
-
-
-def _forests(groups: Sample, studies: Sequence[pd.DataFrame]) -> list[Figure]:
-    labels = list[str]()
-    pooled = list[bool]()
-    parts = defaultdict[str, list[float]](list)
-    counts = defaultdict[str, list[str]](list)
-    for row, (name, own) in enumerate(zip(groups.names, studies, strict=True)):
-        own = own.loc[
-            own[list(FOUR_CELLS)].sum(axis=1).nlargest(max(_MOST_STUDIES * len(own) // sum(map(len, studies)), 3)).index
-        ].sort_index()
-        test = accuracy.of_counts(*own[list(FOUR_CELLS)].to_numpy(float).T)
-        labels = [*labels, *own["study"], f"Pooled: {name}" if name else "Pooled"]
-        pooled = [*pooled, *[False] * len(own), True]
-        for side, proportion in (("sensitivity", test.sensitivity), ("specificity", test.specificity)):
-            counts[side] += [
-                *(f" ({x:.0f}/{n:.0f})" for x, n in zip(proportion.hits, proportion.total, strict=True)),
-                "",
-            ]
-            estimates = (proportion.value, *proportion.at(groups.table.analysis.confidence).limits)
-            for end, each in zip(("used", "low", "high"), estimates, strict=True):
-                parts[f"{side}_{end}"] += [*each, groups[f"{side}_{end}"][row]]
-    every = replace(groups, values={name: np.array(each) for name, each in parts.items()})
-    figures = diagnostic.accuracy_forests(every, labels, np.array(pooled))
-    if any(len(label) > _ROOM_FOR_COUNTS for label, is_pooled in zip(labels, pooled, strict=True) if not is_pooled):
-        return figures
-    return [replace(each, rows=list(map(str.__add__, labels, counts[each.name]))) for each in figures]
 
 
 def _roc_space(groups: Sample, studies: Sequence[pd.DataFrame]) -> Figure:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bayes_batch.report import wording
-from bayes_batch.report.figures import GREY, RED, Axis, Figure, Series, forest
+from bayes_batch.report.figures import GREY, MOST_DRAWN, RED, Axis, Figure, Series, forest
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.pages import bayes_table, defect_types, periods
 from bayes_batch.report.pages.estimates import spread_note
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.sample import Sample
 
 
 def page(sample: Sample) -> Page:
@@ -69,7 +69,7 @@ def _of_sources(sample: Sample) -> Page:
     defects, output = defect_types.words(sample)
     first = ", those that are worse first" if sample.is_worse.any() else ""
     rows, chosen = sample.highest(sample.is_worse + sample["posterior"], f"largest share of {defects}{first}")
-    if len(sample) <= MOST_ROWS:
+    if len(sample) <= MOST_DRAWN:  # or else a figure would lack some that are worse
         rows = np.lexsort((-sample["posterior"], pd.factorize(np.array(sample.joined(sample.table.keys)))[0]))
     shown, names = sample.take(rows), [labels[row] for row in rows]
     columns = {

@@ -146,7 +146,7 @@ def _figures(first: Sample, once: Sample, shown: Sample, labels: Sequence[str]) 
             yield _precision_and_recall(first.details, once)
     elif is_predictive and len(shown) == 1:
         yield from diagnostic.people(first, diagnostic.at_prevalences(first, first.labels()[1]))
-    if is_predictive and len(shown) == 1:
+    if is_predictive and len(set(once.names)) == 1:
         yield diagnostic.curves(first, with_cutoffs(first, first.names))
 
 

@@ -12,7 +12,7 @@ from bayes_batch.formulas.theorem import to_odds, to_probability
 from bayes_batch.report import wording
 from bayes_batch.report.figures import BLUE, COLOURS, GREY, RED, Axis, Figure, Numbers, Series, forest
 from bayes_batch.report.page import Page, PageTable
-from bayes_batch.report.sample import MOST_ROWS, Sample
+from bayes_batch.report.sample import MOST_LISTED, MOST_ROWS, Sample
 from bayes_batch.tables.arrays import Floats, Integers
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.text import listed
@@ -45,9 +45,9 @@ def page(sample: Sample) -> Page:
         heading: names,
         "Result": shown.texts(table.headers.index(results)) if results in table.headers and results else None,
         "Score": wording.amounts(shown.numbers("score"), decimals=3) if sample.header("score") else None,
-        "Before": wording.risks(shown["prior_used"]),
+        "Before": wording.risks(shown["prior_used"], beside=shown["posterior"]),
         "Likelihood ratio": wording.ratios(shown["lr_used"]),
-        "After": wording.risks(*shown.limits("posterior")),
+        "After": wording.risks(*shown.limits("posterior"), beside=shown["prior_used"]),
         "Decision": shown.capitalised("decision"),
     }
     caption = (
@@ -60,10 +60,12 @@ def page(sample: Sample) -> Page:
         else []
     )
     assumed += [f"The {name} threshold is {100 * value:g}%." for name, value in thresholds.items()]
-    figures = [_nomogram(shown, names, thresholds), _after(shown, names, thresholds)]
+    figures = [_after(shown, names, thresholds)]
     if sample.header("score") and "lr_used" in sample and len(sample) > 2:
-        figures = [_rebased(sample), figures[1]]
+        figures.insert(0, _rebased(sample))
         assumed.append(f"The scores are taken as well calibrated at {_trained_at(sample)}.")
+    elif len(shown) <= len(COLOURS):
+        figures.insert(0, _nomogram(shown, names, thresholds))
     return Page(
         "What the evidence says",
         _answer(sample, shown, cases, last),
@@ -79,7 +81,7 @@ def _chains(sample: Sample) -> tuple[Integers, Integers, str]:
     order, starts = cases.order(sample["step_number"], stable=True)
     last = order[np.roll(starts, -1)]
     sizes = np.bincount(cases.codes)
-    if len(sample) <= MOST_ROWS + 4:
+    if len(sample) <= MOST_LISTED:
         return order, last, ""
     ranked = np.argsort(-sample["posterior"][last], kind="stable")
     ranked = ranked[: max(np.searchsorted(np.cumsum(sizes[ranked]), MOST_ROWS, "right"), 1)]
@@ -127,9 +129,7 @@ def _nomogram(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, fl
     def logit(chances: Numbers) -> Floats:
         return np.log(np.divide(chances, np.subtract(1, chances))).clip(-9.3, 9.3)
 
-    rows = np.unique(np.linspace(0, len(sample) - 1, min(len(sample), len(COLOURS))).round().astype(int))
-    before = -logit(sample["prior_used"][rows])
-    after = logit(sample["posterior"][rows])
+    before, after = -logit(sample["prior_used"]), logit(sample["posterior"])
     reach = max(np.abs([*before, *after, *logit(list(thresholds.values()))]).max(), 4.7) * 1.05
     ticks = np.array([each for each in _TICKS if abs(logit([each])[0]) <= reach])
     ratios = np.array(
@@ -153,8 +153,8 @@ def _nomogram(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, fl
             ),
         ]
     series += [
-        Series(labels[row] or "Evidence", "line", [start, end], colour, [0, 2], style=number)
-        for number, (row, start, end, colour) in enumerate(zip(rows, before, after, COLOURS, strict=False))
+        Series(label or "Evidence", "line", [start, end], colour, [0, 2], style=number)
+        for number, (label, start, end, colour) in enumerate(zip(labels, before, after, COLOURS, strict=False))
     ]
     if thresholds:
         heights = logit(list(thresholds.values()))
