@@ -14,7 +14,7 @@ from bayes_batch.tables.arrays import Floats, Mask
 BLUE, ORANGE, GREEN, PINK, BLACK, GREY, RED = "0072B2", "E69F00", "009E73", "CC79A7", "222222", "A6A6A6", "8B1A10"
 COLOURS = (BLUE, GREEN, BLACK, PINK, "56B4E9")
 
-MOST_DRAWN = 40  # rows, or the columns of a chart
+MOST_DRAWN = 30  # rows
 Numbers: TypeAlias = Sequence[float] | Floats
 
 
@@ -116,7 +116,7 @@ class Figure:
         if not self.rows:
             return 300
         bars = sum(each.kind == "bars" for each in self.series)
-        row = 16 if not bars else 21 if self.stacked or bars == 1 else 22
+        row = 16 if not bars else 21 if self.stacked or bars == 1 else 26
         return 88 + 40 * self.has_legend + max(len(self.rows) * row, 72)
 
 

@@ -1,9 +1,10 @@
 """Figures drawn by matplotlib."""
 
 import io
+import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -33,6 +34,7 @@ def _matplotlib(fonts: Sequence[str] = ()) -> Iterator[Any]:
         import matplotlib.figure
     except ImportError:
         raise UsageError('Figures need matplotlib. Install this package with its extra: ".[plot]".') from None
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # or it tells of each font that has no bold
     families = {"font.family": [*matplotlib.rcParams["font.family"], *fonts]}
     with matplotlib.rc_context(_SETTINGS | families), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -55,11 +57,12 @@ def further_fonts(figures: Sequence[Figure]) -> tuple[list[str], list[str]]:
     lacking = {letter for figure in figures for words in figure.words for letter in _printable(words)}
     lacking = lacking_in(font_manager.findfont(font_manager.FontProperties()))
     fonts = []
-    for font in font_manager.fontManager.ttflist:
-        # matplotlib's font of last resort has a box for every letter.
-        if lacking and not font.name.startswith("Last Resort") and (rest := lacking_in(font.fname)) != lacking:
-            fonts.append(font.name)
-            lacking = rest
+    for path in sorted(font_manager.findSystemFonts()) if lacking else ():
+        with suppress(RuntimeError):  # from a font that cannot be drawn at any size, as those of emoji
+            if (rest := lacking_in(path)) != lacking:
+                font_manager.fontManager.addfont(path)
+                fonts.append(font_manager.get_font(path).family_name)
+                lacking = rest
     letters = "".join(sorted(lacking)[:5])
     return fonts, [f'No installed font has letters such as "{letters}", so they are drawn as boxes.'] if lacking else []
 

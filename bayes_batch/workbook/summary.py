@@ -71,7 +71,7 @@ def _page(paper: _Paper, drawer: ChartDrawer, page: Page, made_from: str, formul
     stale = ["This page does not follow changes that are made in the results."] if formulas else []
     for heading, lines in (("Assumed", [*page.assumed, *stale]), ("Left out", page.left_out)):
         if lines:
-            paper.make_room(2 * _ABOUT_A_ROW)
+            paper.make_room(_ABOUT_A_ROW)
             sheet.line(heading, look="small heading")
             sheet.line(" ".join(lines), look="aside")
 

@@ -89,7 +89,7 @@ def test_specimens():
         ["Invalid or missing", "4"],
     ]
     assert page.rows[6][:7] == ["A", "27", "3", "0", "80", "0", "90.0% (74.4 to 96.5)"]
-    assert page.forest("Positive agreement") == {"A": (0.9, 0.7438, 0.9654), "B": (1, 0.7225, 1)}
+    assert page.forest("Positive agreement", "Sensitivity") == {"A": (0.9, 0.7438, 0.9654), "B": (1, 0.7225, 1)}
     assert page.forest("Negative agreement", "Pooled") == {"All": (0.98, 0.93, 0.9945)}
 
 
@@ -121,8 +121,13 @@ def test_meta():
         ["True negatives", "743 (684 to 791)"],
         ["False positives", "207 (159 to 266)"],
     ]
-    assert page.forest("Sensitivity", "Pooled") == {"Pooled": (fit.sens, fit.sens_low, fit.sens_high)}
-    assert page.forest("Specificity")["S1 (738/839)"] == (738 / 839, 0.8559, 0.8999)
+    forest = page.charts["The studies"]
+    sensitivity, specificity = (forest[f"{side} edge 0"]["xVal"][0] for side in ("sensitivity", "specificity"))
+    pooled = sensitivity + np.array([fit.sens, fit.sens_low, fit.sens_high])
+    assert page.forest("The studies", "Pooled sensitivity") == {"Pooled": tuple(pooled)}
+    assert page.forest("The studies", "Specificity")["S1"] == tuple(specificity + np.array([738 / 839, 0.8559, 0.8999]))
+    assert [forest[cell]["labels"][:2] for cell in ("tp", "fp")] == [["TP", "47"], ["FP", "101"]]
+    assert forest["specificity figures"]["labels"][1] == "0.88 [0.86, 0.90]"
     space = page.charts["The studies and the pooled point"]
     assert (space["Studies"]["xVal"][0], space["Studies"]["yVal"][0]) == approx((101 / 839, 47 / 56))
     assert (space["Pooled"]["xVal"][0], space["Pooled"]["yVal"][0]) == approx((1 - fit.spec, fit.sens), abs=1e-4)
@@ -155,7 +160,7 @@ def test_update():
     page = Summary("Case,Finding,Prior,LR\nx,Age,1 in 1001,2\nx,Scan,,500", "update --by Case --treat-threshold 40%")
     assert page.rows[1:] == [
         ["Age", "1 in 1,000", "2.0", "1 in 501", "Test"],
-        ["Scan", "1 in 501", "500.0", "50.0%", "Treat"],
+        ["Scan", "1 in 501", "500.0", "1 in 2", "Treat"],
     ]
     lines = page.charts["Before, likelihood ratio, after (Fagan)"]
     ticks = dict(zip(lines["Likelihood ratio ticks"]["labels"], lines["Likelihood ratio ticks"]["yVal"], strict=True))
@@ -197,8 +202,8 @@ def test_types_over_time():
         "partition --map defects=Burn --map defects=Flash --by defect_type --period week",
     )
     assert page.rows[1:] == [
-        ["Burn", "470", "79%", "21%"],
-        ["Flash", "100", "50%", "50%"],
+        ["Burn", "470", "3.70% (79%)", "1.00% (21%)"],
+        ["Flash", "100", "0.50% (50%)", "0.50% (50%)"],
         ["Share of Output", "50%", "50%"],
     ]
     pareto, chart = page.charts["The types, commonest first (Pareto)"], page.charts["A (Burn): rate by period"]
@@ -212,10 +217,8 @@ def test_types_over_time():
 
 def test_hypotheses_get_the_bayes_table():
     page = Summary(",Carrier,Not\nPrior,1/200,199/200\nConditional: sons,1/8,1\nConditional: CK,1/3,0.95")
-    assert [row[1] for row in page.rows[1:]] == ["1 in 200", "1/8", "1/3", "4.2%", "1 in 4,800", "1 in 4,540"]
-    assert page.charts["The probability before and after the evidence"]["After the evidence"]["val"][0] == approx(
-        1 / 4538.2
-    )
+    assert [row[1] for row in page.rows[1:]] == ["0.50%", "1/8", "1/3", "4.2%", "0.021%", "0.022%"]
+    assert "or about 1 in 4,540" in page.text and not page.charts
     assert "defect" not in page.text
 
 
@@ -296,7 +299,7 @@ def test_every_subgroup_is_on_the_page_and_one_that_failed_is_named():
     rows = [f"{group},S{n},{40 + 7 * n},{5 + n},{9 + n},200" for group in "ABCDE" for n in range(4)]
     page = Summary("\n".join(["Set,Study,TP,FN,FP,TN", *rows, "F,S9,x,1,1,1"]), "meta --by Set --prevalence 10%")
     assert [row[0] for row in page.rows if row[1] == "10%"] == list("ABCDE")
-    assert len(page.forest("Sensitivity", "Pooled")) == 5
+    assert page.charts["The studies"]["Names"]["labels"].count("Pooled") == 5
     assert "1 row could not be computed: F." in page.text
 
 

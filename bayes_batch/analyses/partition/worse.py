@@ -1,6 +1,7 @@
 """Whether each source's rate is above that of the others in its group."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.analyses.logs.log import Divided
@@ -38,6 +39,8 @@ def chance_of_worse(sums: dict[str, Floats], counted: Mask, groups: Groups, days
     # Fisher's own score is the better one for small counts, until its chance is too near 0 or 1 for a float.
     score = np.where(np.abs(by_chance - 0.5) < 0.5 - 1e-9, ndtri(by_chance), score)
     allowing = stdtr(freedom, score / np.sqrt(spread))
+    if (are_single := counted & (groups.total(scatter_of(sums, counted)[1]) == 0)).any():
+        allowing = np.fmax(allowing, _of_the_worst_quarter(score, sums, are_single, groups))
     return np.where(varies & (np.abs(allowing - 0.5) < np.abs(by_chance - 0.5)), allowing, by_chance)
 
 
@@ -54,6 +57,24 @@ def _scatter(
     are_single = (freedom == 0) & (sources >= _FEWEST_TO_COMPARE)
     freedom = np.where(are_single, sources - 2, np.where(shows_variation(statistic, freedom), freedom, 0))
     return np.where(are_single, between, spread), freedom
+
+
+def _of_the_worst_quarter(score: Floats, sums: dict[str, Floats], counted: Mask, groups: Groups) -> Floats:
+    """Judge each by the scatter of those below it, so that several bad ones do not hide each other (Rosner 1983).
+
+    A source is as surely worse as any that it is above. The other sources get NaN.
+    """
+    from scipy.special import stdtr
+
+    own = pd.DataFrame({name: sums[name] for name in ("defects", "size", "squares")} | {"sources": 1.0, "score": score})
+    own = own[counted].sort_values("score")
+    codes = groups.codes[own.index]
+    below = own.groupby(codes).cumsum() - own
+    freedom = below["sources"] - 1
+    spread = dispersion.pearson(*(below[name].to_numpy() for name in ("defects", "size", "squares"))) / freedom
+    is_among_them = below["sources"] >= 0.75 * groups.total(counted)[own.index]
+    chances = stdtr(freedom, own["score"] / np.sqrt(spread)).where(is_among_them)
+    return np.asarray(chances.groupby(codes).cummax().reindex(range(len(score))), float)
 
 
 def _scatter_of_days(days: Divided, rate: Floats, groups: Groups) -> tuple[Floats, Floats]:

@@ -41,7 +41,7 @@ def page(sample: Sample) -> Page:
         "How likely each hypothesis is",
         told,
         [table],
-        [_before_and_after(shown, names)] if len(shown) > 2 else [],
+        [_before_and_after(shown, names)] if len(shown) > 2 * len(_asked_about(shown)) else [],
         assumed,
     )
 

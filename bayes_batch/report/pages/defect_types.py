@@ -78,7 +78,7 @@ class _Counts:
             named = [f"{row.source} for {row.kind}" for row in worse.itertuples()]
             told.append(f"Worse than the others beyond chance: {wording.some(named, 4)}.")
         elif "is_worse" in self.sample:
-            told.append(f"No {self.source} is worse than the others beyond chance, for any type.")
+            told.append(f"No {self.source} is shown to be worse than the others, for any type.")
         return told
 
     def matrices(self) -> list[PageTable]:

@@ -1,6 +1,8 @@
 """The coupled forest plot that journals print: each study's counts and figures, beside a band for each side."""
 
 from collections.abc import Sequence
+from math import ceil
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -21,7 +23,10 @@ def coupled(groups: Sample, studies: Sequence[pd.DataFrame]) -> list[Figure]:
     """Return the plot, in as many parts as it takes pages. `studies` has a table for each group."""
     share = MOST_LISTED / max(sum(map(len, studies)), 1)
     lines = pd.concat([_of_a_group(groups.take([row]), own, share) for row, own in enumerate(studies)])
-    parts = np.array_split(np.arange(len(lines)), -(-len(lines) // (MOST_DRAWN - 2)))
+    count = ceil(len(lines) / (MOST_DRAWN - 3))
+    starts = np.arange(1, count) * len(lines) // count
+    starts -= lines["sensitivity_used"].isna().to_numpy()[starts - 1]  # a heading goes with its studies
+    parts = np.split(np.arange(len(lines)), starts)
     return [_part(lines.iloc[rows], number) for number, rows in enumerate(parts, 1)]
 
 
@@ -44,10 +49,12 @@ def _part(lines: pd.DataFrame, number: int) -> Figure:
     lines = pd.DataFrame([{"study": "Study"}, *lines.to_dict("records"), {"study": " "}])
     is_pooled = lines.get("is_pooled", pd.Series(np.nan, lines.index)).notna().to_numpy()
 
-    def column(name: str, place: float, header: str, cells: Sequence[str], side: str = "right") -> Series:
+    def column(
+        name: str, place: float, header: str, cells: Sequence[str], side: Literal["left", "right"] = "right"
+    ) -> Series:
         texts = [header, *cells[1:]]
         places = np.where([bool(each) for each in texts], place, np.nan)
-        return Series(name, "texts", places, texts=texts, side="left" if side == "left" else "right", in_legend=False)
+        return Series(name, "texts", places, texts=texts, side=side, in_legend=False)
 
     series = [
         column(cell, place, cell.upper(), ["" if np.isnan(each) else f"{each:.0f}" for each in lines[cell]], "left")
@@ -65,7 +72,7 @@ def _part(lines: pd.DataFrame, number: int) -> Figure:
             column(f"{side} header", start + 0.2, title, [*blanks, ""]),
         ]
         for tick in (0, 0.5, 1):
-            series.append(column(f"{side} {tick}", start + tick - 0.06, "", [*blanks, f"{tick:g}"]))
+            series.append(column(f"{side} {tick}", start + tick - 0.1 * tick, "", [*blanks, f"{tick:g}"]))
         series += [
             Series(f"{side} edge {edge}", "line", [start + edge] * len(lines), GREY, style=2, in_legend=False)
             for edge in (0, 1)

@@ -87,7 +87,7 @@ def _of_sources(sample: Sample) -> Page:
     if worse := [labels[row] for row in np.argsort(-np.nan_to_num(sample["lift"])) if sample["is_worse"][row] == "yes"]:
         told.append(f"The rate is worse than the others' beyond chance for {wording.some(worse)}.")
     elif "is_worse" in sample:
-        told.append(f"No {source} is worse than the others beyond chance.")
+        told.append(f"No {source} is shown to be worse than the others.")
     elif "likelihood_used" in shown:
         row = int(np.nanargmax(shown["likelihood_used"]))
         rate = shown.percents("likelihood_used", "rate")[row]
