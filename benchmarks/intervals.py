@@ -131,8 +131,9 @@ def any_worse(log: pd.DataFrame, by: list[str], **options: Any) -> float:
 
 def verdicts() -> FoundTable:
     for varying in (0, 0.15, 0.3, 0.5):
-        nightly = any_worse(logs(10, 6, 0.02, varying), ["plant", "period"], period="day")
-        yield "one of six alike machines is worse, on one night", nightly
+        for machines in (6, 60):
+            nightly = any_worse(logs(10, machines, 0.02, varying), ["plant", "period"], period="day")
+            yield "one of 6 or of 60 alike machines is worse, on one night", nightly
         for together in (0, 0.5, 0.8):
             log = logs(30, 6, 0.02, varying, together)
             yield "one of six alike machines is worse, over 30 days", any_worse(log, ["plant"])
@@ -143,6 +144,9 @@ def verdicts() -> FoundTable:
             float((result.is_worse[result.machine == 0] == "yes").mean()),
         )
     for varying in (0, 0.15):
+        result = logs(1, 6, np.array([0.06, *[0.02] * 5]), varying).bayes.partition(by="plant", count_all=True)
+        is_found = result.is_worse[result.machine == 0] == "yes"
+        yield "one of six with three times the rate is found in one night", float(is_found.mean())
         rates = np.repeat([0.02, 0.06], [20, 30]).reshape(-1, 1, 1)
         result = logs(50, 1, rates, varying).bayes.partition(by="plant", period="day", count_all=True)
         above = (result.rate > result.control_high).groupby(result.period).mean()

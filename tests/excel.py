@@ -64,6 +64,8 @@ def _check_sheet(root, styles, sheet_names):
             assert indexes[-1][0] == int(row.get("r")) <= 1_048_576
             assert int(cell.get("s", 0)) < styles
             if cell.get("t", "n") == "n" and (value := cell.find("{*}v")) is not None:
+                if cell.find("{*}f") is not None and not value.text:  # in an annotated copy
+                    continue
                 assert math.isfinite(float(value.text))
                 assert len(value.text) < 60
     assert indexes == sorted(set(indexes))

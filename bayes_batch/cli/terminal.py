@@ -151,7 +151,7 @@ class Terminal:
         self._line(heading, "bold")
         if not brief and not self._quiet:
             for name, pieces in groupby(summary.table.inputs, lambda each: each.piece_of or each.name):
-                self._line(f"  {name} from {listed(list(map(_where_from, pieces)))}")
+                self._line(f"  {summary.table.called(name)} from {listed(list(map(_where_from, pieces)))}")
             self._results(summary)
             self._first_rows("Skipped", summary, "skipped")
             if summary.table.keys:  # whose problems name a cell, and not the group that it has cost

@@ -9,6 +9,8 @@ from bayes_batch.spec.results import Result
 from bayes_batch.spec.shape import Shape
 from bayes_batch.tables.table import distinct_names
 
+_OF_HYPOTHESES = {"source": "hypothesis", "share": "prior", "defect_rate": "likelihood"}
+
 
 @dataclass(frozen=True)
 class OwnColumn:
@@ -70,6 +72,28 @@ class AnalysedTable:
     @property
     def headers(self) -> list[str]:
         return [column.header for column in self.columns]
+
+    @property
+    def is_of_hypotheses(self) -> bool:
+        """Tell whether a partition's rows are hypotheses, whose reader knows nothing of sources and defects."""
+        given = {each.name for each in self.inputs}
+        if (
+            self.analysis.name != "partition"
+            or "output" in given
+            or any(each.name == "defects_total" for each in self.results)
+        ):
+            return False
+        return self.of_hypotheses or "further evidence" in given
+
+    def called(self, name: str) -> str:
+        """Return an input's name in its reader's words."""
+        first, _, number = name.partition(" ")
+        return (
+            f"{_OF_HYPOTHESES[first]} {number}".strip() if self.is_of_hypotheses and first in _OF_HYPOTHESES else name
+        )
+
+    def help_of(self, result: Result) -> str:
+        return (self.is_of_hypotheses and result.of_hypotheses) or result.help
 
     def may_name(self, index: int) -> bool:
         """Tell whether a page may show a column. It shows no hidden one, but for the source, which is its answer."""

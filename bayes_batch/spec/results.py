@@ -27,6 +27,7 @@ class Result:
     limit_of: str = ""  # the result whose interval it is a limit of
 
     outlasts_its_group: bool = False  # whether a sound row keeps it where another row fails their group
+    of_hypotheses: str = ""  # its help where the rows are hypotheses, and no machines
 
     def limits(self, stem: str, method: str) -> tuple["Result", "Result"]:
         """Return the columns of this result's interval."""

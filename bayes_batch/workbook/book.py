@@ -139,7 +139,7 @@ class ResultWorkbook:
         if groups:
             columns.append(groups.codes + 1.0)
         if not sheets.results:
-            fields = _fields(table.columns, rows, table.results)
+            fields = _fields(table.columns, rows, [replace(each, help=table.help_of(each)) for each in table.results])
             if groups:
                 fields.append(SheetColumn(live.GROUP, ResultStyle.WHOLE, "For the formulas.", hidden=True))
             sheets.results = SheetStream.of(fields, self._folder, columns)

@@ -42,7 +42,7 @@ def _reading(page: TextSheet, summary: TableSummary, formulas: bool) -> None:
     page.line("Input", "Read from", "Unit of bare numbers, and error", look="header")
     for each in table.inputs:
         reading = "; ".join(filter(None, [each.unit, each.meanings, each.certainty]))
-        page.line(each.name, each.header or "an option", reading)
+        page.line(table.called(each.name), each.header or "an option", reading)
     for notice in summary.notices:
         page.line("Notice", notice)
 
@@ -62,7 +62,7 @@ def _calculation(page: TextSheet, summaries: Sequence[TableSummary]) -> None:
         if result.name in estimates:
             formula = symbols.written(estimates[result.name], names, lambda name: name.removesuffix("_used"))
             formula = "".join(f" {each} " if each in "+-*/" else each for each in formula)
-        page.line(result.name, result.help, formula or None)
+        page.line(result.name, summaries[0].table.help_of(result), formula or None)
     page.heading(f"The assumptions of {analysis.name}")
     for assumption in analysis.assumptions:
         page.line(assumption)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from unittest import mock
 from zipfile import ZipFile
 
 import numpy as np
@@ -219,7 +220,8 @@ def test_hypotheses_get_the_bayes_table():
     page = Summary(",Carrier,Not\nPrior,1/200,199/200\nConditional: sons,1/8,1\nConditional: CK,1/3,0.95")
     assert [row[1] for row in page.rows[1:]] == ["0.50%", "1/8", "1/3", "4.2%", "0.021%", "0.022%"]
     assert "or about 1 in 4,540" in page.text and not page.charts
-    assert "defect" not in page.text
+    everything = " ".join([page.run.err, *map(words_on, page.book)]).lower()
+    assert "defect" not in everything and "source" not in everything
 
 
 def test_rates_and_measurements_put_the_worst_first():
@@ -299,7 +301,7 @@ def test_every_subgroup_is_on_the_page_and_one_that_failed_is_named():
     rows = [f"{group},S{n},{40 + 7 * n},{5 + n},{9 + n},200" for group in "ABCDE" for n in range(4)]
     page = Summary("\n".join(["Set,Study,TP,FN,FP,TN", *rows, "F,S9,x,1,1,1"]), "meta --by Set --prevalence 10%")
     assert [row[0] for row in page.rows if row[1] == "10%"] == list("ABCDE")
-    assert page.charts["The studies"]["Names"]["labels"].count("Pooled") == 5
+    assert sum(each["Names"]["labels"].count("Pooled") for each in page.charts.values() if "Names" in each) == 5
     assert "1 row could not be computed: F." in page.text
 
 
@@ -366,3 +368,36 @@ def test_a_falling_rate_and_a_sample_are_told():
 
 def test_rebased_scores_name_the_training_prevalence():
     assert "trained at, which is 30%" in Summary("score\n0.1\n0.5\n0.9", "update --prior 1% --trained-at 30%").text
+
+
+def test_a_long_list_runs_on_under_its_title():
+    rows = [f"Bed {number},10%,{number}" for number in range(1, 121)]
+    page = Summary("\n".join(["Ward 4 on Monday", "Patient,Prior,LR", *rows]), "update")
+    assert [row[0] for row in page.rows if row[0] != "Patient"] == [f"Bed {number}" for number in range(1, 121)]
+    summary = page.book["Summary"]
+    assert (summary["A1"].value, summary.page_setup.fitToHeight, summary.page_setup.scale) == (
+        "Ward 4 on Monday",
+        0,
+        None,
+    )
+    assert len(summary.row_breaks) >= 2
+    assert Summary(DRUG_TEST, "run --title =Ours").book["Summary"]["A1"].value == "=Ours"
+
+
+def test_a_forest_plot_has_every_study():
+    rows = [f"S{n},{40 + n},{5 + n % 7},{9 + n % 5},200" for n in range(37)]
+    charts = Summary("\n".join(["Study,TP,FN,FP,TN", *rows]), "meta").charts
+    names = [name for title in ("The studies", "The studies, continued") for name in charts[title]["Names"]["labels"]]
+    assert [name for name in names if name[1:].isdigit()] == [f"S{n}" for n in range(37)]
+
+
+def test_several_bad_machines_do_not_hide_each_other():
+    rows = [f"M{n},10000,{(400 if n < 7 else 200) + 7 * (n % 5)}" for n in range(60)]
+    page = Summary("\n".join(["Machine,Output,Defects", *rows]))
+    assert {row[0] for row in page.rows if row[-1] == "Yes"} == {f"M{n}" for n in range(7)}
+
+
+def test_letters_that_no_font_has_are_told_of():
+    write("in.csv", DRUG_TEST.replace("A,", "\U00016e40,"))  # Medefaidrin, which few fonts have
+    with mock.patch("matplotlib.font_manager.findSystemFonts", return_value=[]):
+        assert "No installed font" in command("run in.csv --plots figures --plot-format png").err

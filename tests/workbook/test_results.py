@@ -211,3 +211,14 @@ def test_a_frames_workbook_has_marked_cells_formulas_and_the_commands_charts():
     first, second, bad = records(by_frame["Results"])
     assert (second["prior_used"].value, bad["lr"].font.b) == (f"={first['posterior'].coordinate}", True)
     assert len(by_frame["Summary"]._charts) == len(by_command["Summary"]._charts) == 2
+
+
+@pytest.mark.parametrize(("options", "named"), [("", ["P2"]), ("--ignore Patient", [])])
+def test_a_pooled_result_keeps_no_private_cell(options, named):
+    content = "Patient,Home town,Result,Reference\nP1,Oakby,pos,pos\nP2,Elmby,pos,#REF!\nP3,Ashby,neg,neg\n"
+    book = workbook(content, options)
+    everything = " ".join(map(words_on, book))
+    assert [each for each in ("P1", "P2", "P3", "Oakby", "Elmby") if each in everything] == named
+    assert [each["input_row"].value for each in records(book["Input"])] == [2, 3, 4]
+    link = book["Problems"]["C2"].hyperlink.location
+    assert book["Input"][link.partition("!")[2]].value == "#REF!"

@@ -84,10 +84,10 @@ class Partition(Analysis):
     worded = ("prior_used", "posterior")
     editable = ("prior_used", "likelihood_used")
     assumptions = (
-        "The sources of a group exclude each other, and none is left out.",
-        "The rows of one source are pooled: counts are summed, and rates are weighted by output or share.",
-        "Several pieces of evidence in a row are taken as independent, given the source.",
-        "A source's limits are widened by how much its rows differ. With one row, or with two or three that agree, "
+        "The names in a group exclude each other, and none is left out.",
+        "The rows of one name are pooled: counts are summed, and rates are weighted by output or share.",
+        "Several pieces of evidence in a row are taken as independent, given what the row names.",
+        "A name's limits are widened by how much its rows differ. With one row, or with two or three that agree, "
         "they allow for chance alone.",
     )
 
@@ -210,9 +210,7 @@ class Partition(Analysis):
         elif "defects_total" in values:
             template = "This source has {posterior} of the defects{interval}."
         else:
-            template = (
-                "Given the evidence, the chance that this is the source goes from {prior} to {posterior}{interval}."
-            )
+            template = "Given the evidence, its probability goes from {prior} to {posterior}{interval}."
         within = ", allowing for the products where that can be done," if "rate_ratio" in values else ""
         is_worse = np.zeros(len(values["posterior"]), bool)
         if "is_worse" in values:

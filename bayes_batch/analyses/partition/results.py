@@ -3,16 +3,51 @@
 from bayes_batch.analyses.logs.spread import DISPERSION
 from bayes_batch.spec.results import Result, ResultStyle
 
-POSTERIOR = Result("posterior", ResultStyle.PROBABILITY, "The chance that a defective part came from this source.")
+POSTERIOR = Result(
+    "posterior",
+    ResultStyle.PROBABILITY,
+    "The chance that a defective part came from this source.",
+    of_hypotheses="The probability of the hypothesis, given the evidence.",
+)
 USUAL = (
-    Result("prior_used", ResultStyle.PROBABILITY, "The source's share of its group's output, or its prior."),
-    Result("likelihood_used", ResultStyle.PROBABILITY, "The source's defect rate, or the chance of the evidence."),
-    Result("joint", ResultStyle.PROBABILITY, "The chance that a part is from this source and defective."),
-    Result("evidence", ResultStyle.PROBABILITY, "The total probability of the evidence: the overall defect rate."),
+    Result(
+        "prior_used",
+        ResultStyle.PROBABILITY,
+        "The source's share of its group's output, or its prior.",
+        of_hypotheses="The probability of the hypothesis before the evidence.",
+    ),
+    Result(
+        "likelihood_used",
+        ResultStyle.PROBABILITY,
+        "The source's defect rate, or the chance of the evidence.",
+        of_hypotheses="The chance of the evidence, if the hypothesis holds.",
+    ),
+    Result(
+        "joint",
+        ResultStyle.PROBABILITY,
+        "The chance that a part is from this source and defective.",
+        of_hypotheses="The chance of both the hypothesis and the evidence.",
+    ),
+    Result(
+        "evidence",
+        ResultStyle.PROBABILITY,
+        "The total probability of the evidence: the overall defect rate.",
+        of_hypotheses="The total probability of the evidence.",
+    ),
     POSTERIOR,
-    Result("posterior_if_not", ResultStyle.PROBABILITY, "The chance that a good part came from this source."),
-    Result("lift", ResultStyle.RATIO, "Posterior / prior. Above 1, the source has more than its share of defects."),
-    Result("rank", ResultStyle.WHOLE, "1 for the likeliest source of its group. Ties share the better rank."),
+    Result(
+        "posterior_if_not",
+        ResultStyle.PROBABILITY,
+        "The chance that a good part came from this source.",
+        of_hypotheses="The probability of the hypothesis, had the evidence not been found.",
+    ),
+    Result(
+        "lift",
+        ResultStyle.RATIO,
+        "Posterior / prior. Above 1, the source has more than its share of defects.",
+        of_hypotheses="Posterior / prior. Above 1, the evidence speaks for the hypothesis.",
+    ),
+    Result("rank", ResultStyle.WHOLE, "1 for the likeliest of its group. Ties share the better rank."),
 )
 COUNTED = (
     Result("output_total", ResultStyle.WHOLE, "The source's output over all its rows."),

@@ -38,9 +38,11 @@ def chance_of_worse(sums: dict[str, Floats], counted: Mask, groups: Groups, days
     score = (defects / size - others[0] / others[1]) / np.sqrt(rate * (1 - rate) * (1 / size + 1 / others[1]))
     # Fisher's own score is the better one for small counts, until its chance is too near 0 or 1 for a float.
     score = np.where(np.abs(by_chance - 0.5) < 0.5 - 1e-9, ndtri(by_chance), score)
-    allowing = stdtr(freedom, score / np.sqrt(spread))
-    if (are_single := counted & (groups.total(scatter_of(sums, counted)[1]) == 0)).any():
-        allowing = np.fmax(allowing, _of_the_worst_quarter(score, sums, are_single, groups))
+    ratio = defects / size / (others[0] / others[1])
+    are_single = counted & (groups.total(scatter_of(sums, counted)[1]) == 0)
+    allowing = stdtr(freedom, score / np.sqrt(np.where(are_single, _upwards(spread, ratio), spread)))
+    if are_single.any():
+        allowing = np.fmax(allowing, _of_the_worst_quarter(score, ratio, sums, are_single, groups))
     return np.where(varies & (np.abs(allowing - 0.5) < np.abs(by_chance - 0.5)), allowing, by_chance)
 
 
@@ -59,7 +61,15 @@ def _scatter(
     return np.where(are_single, between, spread), freedom
 
 
-def _of_the_worst_quarter(score: Floats, sums: dict[str, Floats], counted: Mask, groups: Groups) -> Floats:
+def _upwards(spread: Floats, ratio: Floats) -> Floats:
+    """Return the dispersion at a rate so many times the others'. What varies beyond chance does so by factors."""
+    stretch = np.where(np.isfinite(ratio) & (ratio > 1), (ratio - 1) / np.log(ratio), 1)
+    return np.fmin(spread, 1) + (spread - 1).clip(0) * stretch**2
+
+
+def _of_the_worst_quarter(
+    score: Floats, ratio: Floats, sums: dict[str, Floats], counted: Mask, groups: Groups
+) -> Floats:
     """Judge each by the scatter of those below it, so that several bad ones do not hide each other (Rosner 1983).
 
     A source is as surely worse as any that it is above. The other sources get NaN.
@@ -73,7 +83,7 @@ def _of_the_worst_quarter(score: Floats, sums: dict[str, Floats], counted: Mask,
     freedom = below["sources"] - 1
     spread = dispersion.pearson(*(below[name].to_numpy() for name in ("defects", "size", "squares"))) / freedom
     is_among_them = below["sources"] >= 0.75 * groups.total(counted)[own.index]
-    chances = stdtr(freedom, own["score"] / np.sqrt(spread)).where(is_among_them)
+    chances = stdtr(freedom, own["score"] / np.sqrt(_upwards(spread, ratio[own.index]))).where(is_among_them)
     return np.asarray(chances.groupby(codes).cummax().reindex(range(len(score))), float)
 
 

@@ -17,12 +17,6 @@ from bayes_batch.tables.text import quoted
 _SIDE_BY_SIDE = 5
 
 
-def is_of_hypotheses(sample: Sample) -> bool:
-    if "defects_total" in sample or sample.header("output"):
-        return False
-    return bool(sample.header("further evidence")) or sample.table.of_hypotheses
-
-
 def page(sample: Sample) -> Page:
     heading, labels = sample.labels()
     rows, chosen = sample.highest(sample["posterior"], "highest posterior")

@@ -17,7 +17,7 @@ from bayes_batch.report.sample import Sample
 def page(sample: Sample) -> Page:
     if sample.table.source is None:
         return Page("Which source it came from", ["The results are on the Results sheet."])
-    if bayes_table.is_of_hypotheses(sample):
+    if sample.table.is_of_hypotheses:
         return bayes_table.page(sample)
     sample = _without_idle_sources(sample)
     over_time = periods.Periods.of(sample)
