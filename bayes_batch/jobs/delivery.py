@@ -100,7 +100,7 @@ class Delivery:
         with self.given.path.open("rb") as original:
             book = AnnotatedWorkbook(original.read(), suffix == ".xlsm", self.job.report.force)
         for table in tables:
-            book.add(table)
+            book.add(table, len(self.source.tables) > 1)
         book.save(target.stream, list(map(page_of, self.report.tables)))
         if book.lost:
             self.report.tables[-1].notices.append(f"The copy of the workbook has lost or changed {book.lost}.")

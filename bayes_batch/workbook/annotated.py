@@ -43,7 +43,7 @@ class AnnotatedWorkbook:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of what `losses` has named
             self._book = openpyxl.load_workbook(io.BytesIO(original), keep_vba=has_macros, rich_text=True)
 
-    def add(self, table: AnalysedTable) -> None:
+    def add(self, table: AnalysedTable, is_one_of_several: bool) -> None:
         """Mark a table's bad cells, and write its results beside its rows, or else on a sheet of their own."""
         computed, count = [], 0
         for rows in table.rows:
@@ -54,7 +54,7 @@ class AnnotatedWorkbook:
         if _are_the_users_own(rows, table):
             self._write_beside(rows, table)
         else:
-            sheet = self._book.create_sheet("Results")
+            sheet = self._book.create_sheet(f"Results {table.sheet}"[:28] if is_one_of_several else "Results")
             for number, (own, column) in enumerate(zip(table.columns, rows.block.columns, strict=True), 1):
                 _write_column(sheet, number, 1, own.header, enumerate(cells.to_text(column).to_pylist(), 2))
                 sheet.column_dimensions[sheet.cell(1, number).column_letter].hidden = own.hidden

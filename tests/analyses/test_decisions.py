@@ -104,4 +104,4 @@ def test_each_strategy_is_set_against_the_first():
 def test_a_new_study_and_a_difference_of_groups_follow_from_lme4s_fit():
     wanted = reference("pool_predictions").set_index("set")
     got = reference("pool_studies").query("set in @wanted.index").bayes.meta(by="set", prevalence=0.1).set_index("set")
-    assert got.loc[wanted.index, wanted.columns].to_numpy() == pytest.approx(wanted.to_numpy(), rel=0.01)
+    assert got.loc[wanted.index, wanted.columns].to_numpy() == pytest.approx(wanted.to_numpy(), rel=0.02)

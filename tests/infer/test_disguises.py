@@ -10,7 +10,8 @@ from tests.support import command
 
 
 def test_a_disguised_table_gives_its_known_answer_or_asks():
-    verdicts = {seed: disguises.verdict(disguises.case_of(seed)) for seed in range(120)}
+    seeds = (*range(120), 2455, 12382)  # those two have a sum of studies, and another column before their names
+    verdicts = {seed: disguises.verdict(disguises.case_of(seed)) for seed in seeds}
     assert [seed for seed, each in verdicts.items() if each == "wrong"] == []
     assert Counter(verdicts.values())["right"] > 60
 
