@@ -29,7 +29,7 @@ class PageTable:
         return replace(
             self,
             rows=self.rows[:most],
-            caption=f"{len(self.rows) - most:,} more rows are on the Summary. {self.caption}",
+            caption=f"These are the first {most} of {len(self.rows):,} rows. {self.caption}",
         )
 
     def on_its_side(self) -> "PageTable":

@@ -169,7 +169,7 @@ def curves(sample: Sample, labels: Sequence[str]) -> Figure:
                 sample["prevalence_used"][own],
                 low,
                 high,
-                texts=wording.percents(value) if len(sample) <= 4 else (),
+                texts=wording.percents(value) if len(tests) == 1 and len(sample) <= 4 else (),
                 side="left",
                 in_legend=False,
             ),
