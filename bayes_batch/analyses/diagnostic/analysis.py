@@ -13,7 +13,7 @@ from bayes_batch.analyses.accuracy import ACCURACY, Accuracy
 from bayes_batch.analyses.analysis import Calculation, Period, dated
 from bayes_batch.analyses.diagnostic import choosing, comparing, scores, specimens
 from bayes_batch.analyses.diagnostic.comparing import Tests
-from bayes_batch.analyses.diagnostic.prediction import LATER, Prediction
+from bayes_batch.analyses.diagnostic.prediction import LATER, Prediction, about_the_prevalence
 from bayes_batch.analyses.diagnostic.results import (
     AGREEMENT,
     AREA,
@@ -38,7 +38,7 @@ from bayes_batch.analyses.reducers import AnalysedRows, EachRow
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.errors import UsageError
 from bayes_batch.formulas.intervals import clopper_pearson, size_needed, wilson
-from bayes_batch.messages import VALUE, advised, not_for_a_page, option, worded
+from bayes_batch.messages import not_for_a_page, option, worded
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.rows import totals
 from bayes_batch.rows.checked import CheckedRows
@@ -69,21 +69,11 @@ _PANELS = {"sensitivity": "positives", "specificity": "negatives"}
 _RATIOS_EXAMPLE = "test;lr_positive;lr_negative;prevalence\nA;11;0.88;30%"
 _SPECIMENS_EXAMPLE = "specimen;result;reference\nS1;positive;positive"
 _SCORES_EXAMPLE = "specimen;score;reference\nS1;0.93;positive"
-_OWN_PREVALENCE = advised(
-    "No prevalence is given, so each study's own is used. A case-control study's is not the population's.",
-    "Pass ",
-    option(prevalence=VALUE),
-    ", or ",
-    option(prevalence="study"),
-    ".",
+_OWN_PREVALENCE = about_the_prevalence(
+    "No prevalence is given, so each study's own is used. A case-control study's is not the population's."
 )
-_PANEL_PREVALENCE = advised(
-    "No prevalence is given, so PPV and NPV hold only where positives are as common as in this table.",
-    "Pass ",
-    option(prevalence=VALUE),
-    ", or ",
-    option(prevalence="study"),
-    ".",
+_PANEL_PREVALENCE = about_the_prevalence(
+    "No prevalence is given, so PPV and NPV hold only where positives are as common as in this table."
 )
 
 

@@ -263,3 +263,8 @@ class Prediction(Analysis):
         most_positives = sum(np.nan_to_num(values.get(name, 0)) for name in ("expected_fp_high", "expected_tp_high"))
         options = ["Nobody is expected to test positive.", "The counts hold no positive result, so the PPV is unknown."]
         return text.where(nobody, text.pick(options, nobody & (most_positives > 0)), sentence)
+
+
+def about_the_prevalence(fact: str) -> str:
+    """Return the notice of a prevalence that nobody gave, with the ways to give one."""
+    return advised(fact, "Pass ", option(prevalence=VALUE), ", or ", option(prevalence="study"), ".")

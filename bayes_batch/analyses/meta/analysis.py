@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 from bayes_batch.analyses import accuracy
 from bayes_batch.analyses.accuracy import ACCURACY
 from bayes_batch.analyses.analysis import Calculation
-from bayes_batch.analyses.diagnostic.prediction import DEFAULT_METHODS, LATER, PREVALENCE, Prediction
+from bayes_batch.analyses.diagnostic.prediction import (
+    DEFAULT_METHODS,
+    LATER,
+    PREVALENCE,
+    Prediction,
+    about_the_prevalence,
+)
 from bayes_batch.analyses.diagnostic.results import FURTHER, INTERVALS, TARGETS, TESTED, USUAL
 from bayes_batch.analyses.meta import studies
 from bayes_batch.analyses.pooling.entries import EntryReader, Figures
@@ -21,7 +27,7 @@ from bayes_batch.analyses.pooling.records import identified
 from bayes_batch.analyses.pooling.reducers import Gathering
 from bayes_batch.analyses.pooling.rows import Keys, PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
-from bayes_batch.messages import VALUE, advised, left_out, option
+from bayes_batch.messages import advised, left_out, option
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule, Status
 from bayes_batch.reshape.headings import HEADING
@@ -74,14 +80,7 @@ STUDY = Column(
     "id", Kind.KEY, "Names each study, which may count only once in a group.", also=("study",), several=Combination.EACH
 )
 YEAR = Input.of(Column("year", Kind.KEY, "The study's year, which is part of its name."), optional=True)
-_MEDIAN_PREVALENCE = advised(
-    "The median of the studies' own prevalences is used.",
-    "Pass ",
-    option(prevalence=VALUE),
-    ", or ",
-    option(prevalence="study"),
-    ".",
-)
+_MEDIAN_PREVALENCE = about_the_prevalence("The median of the studies' own prevalences is used.")
 _MOST_NAMED = 5
 EXAMPLE = """\
 study;tp;fn;fp;tn
