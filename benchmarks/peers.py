@@ -1,4 +1,4 @@
-"""What a capable user would write in place of bayes-batch, with no validation.
+"""The fastest scripts that a capable user could write in place of bayes-batch, with no validation.
 
 python benchmarks/peers.py FUNCTION INPUT OUTPUT
 """
@@ -33,13 +33,9 @@ def in_pandas(frame: Any) -> Any:
 def pandas(source: Path, target: Path) -> None:
     import pandas as pd
 
-    for path in sorted(source.iterdir()) if source.is_dir() else [source]:
-        result = in_pandas(pd.read_csv(path) if path.suffix == ".csv" else pd.read_excel(path, engine="openpyxl"))
-        if target.suffix == ".csv":
-            result.to_csv(target, index=False)
-        else:
-            name = target / f"{path.stem}.results.xlsx" if source.is_dir() else target
-            result.to_excel(name, index=False, engine="openpyxl")
+    for path in source.iterdir():
+        result = in_pandas(pd.read_excel(path, engine="openpyxl"))
+        result.to_excel(target / f"{path.stem}.results.xlsx", index=False, engine="openpyxl")
 
 
 def polars(source: Path, target: Path) -> None:
@@ -56,29 +52,31 @@ def polars(source: Path, target: Path) -> None:
         getattr(result, f"sink_{target.suffix[1:]}")(target)
 
 
-def duckdb(source: Path, target: Path) -> None:
-    import duckdb as db
-
-    added = columns(*(db.ColumnExpression(name) for name in ("sensitivity", "specificity", "prevalence")))
-    added |= {"status": db.ConstantExpression("ok"), "note": db.ConstantExpression(None).cast("varchar")}
-    selected = [db.StarExpression(), *(each.alias(name) for name, each in added.items())]
-    db.read_csv(str(source)).select(*selected).write_csv(str(target))
-
-
 def parts_in_duckdb(source: Path, target: Path) -> None:
-    import duckdb as db
-
-    sums = db.sql(
-        "select machine, count(*) filter (result = 'NOK') as bad from read_csv(?) group by 1", params=[str(source)]
-    )
-    sums.select("machine, bad / sum(bad) over () as posterior").write_csv(str(target))
+    _shares_in_duckdb(f"read_csv('{source}')", "0", target)
 
 
-def parts_in_polars(source: Path, target: Path) -> None:
-    import polars as pl
+def days_in_duckdb(source: Path, target: Path) -> None:
+    _shares_in_duckdb(f"read_parquet('{source}/*/*.parquet', hive_partitioning = true)", "date", target)
 
-    sums = pl.scan_csv(source).group_by("machine").agg(bad=(pl.col.result == "NOK").sum())
-    sums.select("machine", posterior=pl.col.bad / pl.col.bad.sum()).sink_csv(target)
+
+def _shares_in_duckdb(table: str, period: str, target: Path) -> None:
+    import duckdb
+
+    assert duckdb.sql(f"select count(distinct serial) = count(*) from {table}").fetchall() == [(True,)]
+    sums = duckdb.sql(f"select {period} as period, machine, count_if(outcome = 'NOK') as bad from {table} group by all")
+    sums.select("*, bad / sum(bad) over (partition by period) as posterior").write_csv(str(target))
+
+
+def weeks_in_pandas(log: Any) -> Any:
+    sums = log.groupby([log.date.dt.to_period("W"), "machine"])[["output", "defects"]].sum()
+    return sums.defects / sums.defects.groupby(level=0).transform("sum")
+
+
+def roc_in_sklearn(scores: Any) -> Any:
+    from sklearn.metrics import roc_auc_score, roc_curve
+
+    return roc_curve(scores.truth, scores.score, drop_intermediate=False), roc_auc_score(scores.truth, scores.score)
 
 
 def logs_in_pandas(source: Path, target: Path) -> None:
