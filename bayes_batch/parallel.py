@@ -4,15 +4,17 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
 from importlib import import_module
 from itertools import chain, islice
 from multiprocessing import parent_process
-from threading import Thread
-from typing import TypeVar
+from threading import Thread, current_thread
+from typing import Any, TypeVar
+
+import numpy as np
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -20,15 +22,17 @@ Done = TypeVar("Done")
 # More threads than this mostly wait for the interpreter lock, and each holds a block in memory.
 THREADS = min(os.cpu_count() or 1, 4)
 
+_PIECE = 2**15
+_NAME = "bayes-batch"
 STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def in_order(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
-    """Like `map`, but a few items ahead at once. A single item starts no thread."""
+    """Like `map`, but a few items ahead at once. A single item starts no thread, and no such thread another."""
     items = iter(items)
     first = list(islice(items, 2))
-    if len(first) < 2:
-        yield from map(work, first)
+    if len(first) < 2 or current_thread().name.startswith(_NAME):
+        yield from map(work, chain(first, items))
         return
     ahead: deque[Future[Done]] = deque()
     for item in chain(first, items):
@@ -37,6 +41,23 @@ def in_order(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Do
             yield ahead.popleft().result()
     while ahead:
         yield ahead.popleft().result()
+
+
+def in_pieces(work: Callable[[slice], Mapping[str, Any]], length: int) -> dict[str, Any]:
+    """Do arithmetic on a few rows at a time, which then stay in the CPU's cache, and return whole columns."""
+    first = work(slice(0, _PIECE))
+    if length <= _PIECE:
+        return dict(first)
+    whole = {name: np.empty(length, each.dtype) for name, each in first.items()}
+
+    @np.errstate(all="ignore")
+    def fill(start: int) -> None:
+        rows = slice(start, start + _PIECE)
+        for name, each in (work(rows) if start else first).items():
+            whole[name][rows] = each
+
+    deque(in_order(fill, range(0, length, _PIECE)), maxlen=0)
+    return whole
 
 
 def behind(work: Callable[[Item], object], items: Iterable[Item]) -> None:
@@ -67,7 +88,7 @@ def meanwhile(work: Callable[[Item], Done], item: Item) -> Future[Done]:
 @cache
 def _threads(process: int) -> Executor:
     """Return the threads that all stages share. A forked process needs its own."""
-    return ThreadPoolExecutor(THREADS, "bayes-batch")
+    return ThreadPoolExecutor(THREADS, _NAME)
 
 
 @contextmanager

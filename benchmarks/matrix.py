@@ -46,19 +46,25 @@ CASES = (
     Case("tests", "diagnostic", tables.tests, obvious.tests, "sensitivity", "ppv"),
     Case("2x2 tables", "diagnostic", tables.two_by_two, obvious.two_by_two, "tp", "ppv"),
     Case("likelihood ratios", "diagnostic", tables.ratios, obvious.ratios, "lr_positive", "ppv"),
-    Case("specimens by site", "diagnostic", tables.specimens, obvious.specimens, "result", "ppv", AT_5 | {"by": "site"}),
+    Case(
+        "specimens by site", "diagnostic", tables.specimens, obvious.specimens, "result", "ppv", AT_5 | {"by": "site"}
+    ),
     Case("every cut-off", "diagnostic", tables.scores, obvious.scores, "score", "ppv", AT_5 | {"cutoff": "all"}),
     Case("update", "update", tables.evidence, obvious.evidence, "lr", "posterior"),
     Case("chains", "update", tables.chains, obvious.chains, "lr", "posterior", {"prior": "10%", "by": "case"}),
     Case("log by plant", "partition", tables.log, obvious.log, "defects", "posterior", {"by": "plant"}),
     Case("log by week", "partition", tables.daily_log, obvious.daily_log, "defects", "posterior", {"period": "week"}),
     Case("parts by day", "partition", tables.dated_parts, obvious.parts, "outcome", "rate", {"period": "day"}),
-    Case("defect list", "partition", tables.defect_list, obvious.defect_list, "count", "posterior", {"by": "defect_type"}),
+    Case(
+        "defect list", "partition", tables.defect_list, obvious.defect_list, "count", "posterior", {"by": "defect_type"}
+    ),
     Case("rate", "rate", tables.rates, obvious.rates, "events", "posterior_mean"),
-    Case("combine", "combine", tables.strategies, obvious.strategies, "tp", "ppv", {"rule": "serial", "prevalence": "1%"}),
+    Case(
+        "combine", "combine", tables.strategies, obvious.strategies, "tp", "ppv", {"rule": "serial", "prevalence": "1%"}
+    ),
     Case("meta", "meta", tables.studies, obvious.studies, "tp", None, AT_5 | {"by": "group"}),
     Case("measurement", "measurement", tables.readings, obvious.readings, "value", "posterior_mean"),
-)  # fmt: skip
+)
 
 
 def in_a_frame(case: Case, table: pd.DataFrame, rounds: int) -> float:

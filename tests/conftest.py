@@ -30,4 +30,4 @@ def small_blocks(monkeypatch):
     """Make a CSV file of a few hundred rows arrive in many blocks."""
     monkeypatch.setattr("bayes_batch.files.delimited._CHUNK", 300)
     monkeypatch.setattr("bayes_batch.files.delimited._SEARCHED", 300)
-    monkeypatch.setattr("bayes_batch.reshape.rebatch._SHORT", 1)
+    monkeypatch.setattr("bayes_batch.engine.reshaping.BLOCK_ROWS", 2)

@@ -5,13 +5,17 @@ import json
 import shlex
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
-from typer.testing import CliRunner
+import typer.testing
 
 from bayes_batch.cli.app import app
+
+# Typer builds all the commands anew for each run, which takes longer than most runs do.
+typer.testing._get_command = cache(typer.testing._get_command)
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -46,7 +50,7 @@ class Run:
 
 
 def command(line, stdin=None):
-    result = CliRunner().invoke(app, shlex.split(line), input=stdin, catch_exceptions=False)
+    result = typer.testing.CliRunner().invoke(app, shlex.split(line), input=stdin, catch_exceptions=False)
     assert "Traceback" not in result.stderr, result.stderr
     return Run(result.exit_code, result.stdout_bytes.decode(), result.stderr)
 

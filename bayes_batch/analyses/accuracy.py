@@ -115,7 +115,7 @@ class Ratio:
     def by(cls, log: Term, method: str) -> "Ratio":
         return cls(log, np.where(log.is_exact | np.isnan(log.below + log.above), 0, METHODS.index(method)))
 
-    def __getitem__(self, rows: Integers) -> "Ratio":
+    def __getitem__(self, rows: slice | Integers) -> "Ratio":
         return Ratio(self.log[rows], self.method[rows])
 
     def where(self, rows: Mask, otherwise: "Ratio") -> "Ratio":
@@ -131,7 +131,7 @@ class Ratio:
             for name in _FORMULAS_TRIED.get(method, ()):
                 limits = _FORMULAS[name](above.hits, above.total, below.hits, below.total, level)
                 found = both & ~np.isnan(limits[0])
-                low, high = np.where(found, limits, (low, high))
+                low, high = limits if found.all() else np.where(found, limits, (low, high))
                 used[found] = METHODS.index(name)
         return cls(Term.of_log(low, above.centre / below.centre, high), used)
 
@@ -145,7 +145,7 @@ class Accuracy:
     ratios: tuple[Ratio, Ratio] | None = None  # positive and negative, where their limits are found in another way
     is_chosen: bool = True  # False at every cut-off that there is, where a useless one is no surprise
 
-    def __getitem__(self, rows: Integers) -> "Accuracy":
+    def __getitem__(self, rows: slice | Integers) -> "Accuracy":
         ratios = self.ratios and (self.ratios[0][rows], self.ratios[1][rows])
         return Accuracy(self.sensitivity[rows], self.specificity[rows], self.ill[rows], self.well[rows], ratios)
 

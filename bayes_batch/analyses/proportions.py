@@ -47,7 +47,7 @@ class Proportion:
     def of(cls, figures: NamedNumbers) -> "Proportion":
         return cls(*(figures[field.name] for field in fields(cls)))
 
-    def __getitem__(self, rows: Integers) -> "Proportion":
+    def __getitem__(self, rows: slice | Integers) -> "Proportion":
         return Proportion(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def where(self, rows: Mask, otherwise: "Proportion") -> "Proportion":
@@ -78,18 +78,23 @@ class Proportion:
 
     def at(self, level: float, method: str = "wilson") -> "Proportion":
         """Return it with limits at that level: from its counts, as published, or its own value where it is exact."""
+        if self.is_exact.all():
+            return replace(self, low=self.value, high=self.value)
+        if (has_counts := ~np.isnan(self.total)).all():
+            low, high = METHODS[method](self.hits, self.total, level)
+            return replace(self, low=low, high=high)
         published = np.isclose(self.level, level)
         low, high = (
             np.where(self.is_exact, self.value, np.where(published, each, np.nan)) for each in (self.low, self.high)
         )
-        if (has_counts := ~np.isnan(self.total)).any():
+        if has_counts.any():
             low, high = np.where(has_counts, METHODS[method](self.hits, self.total, level), (low, high))
         return replace(self, low=low, high=high)
 
     @property
     def limits(self) -> Limits:
         """Return the limits to report, which an exact value does not have."""
-        return np.where(self.is_exact, np.nan, self.low), np.where(self.is_exact, np.nan, self.high)
+        return empty_where(self.is_exact, (self.low, self.high))
 
     @property
     def centre(self) -> Floats:
@@ -103,7 +108,13 @@ class Proportion:
 
     @property
     def logit(self) -> Term:
+        if self.is_exact.all():
+            return Term(np.log(self.value / (1 - self.value)), *np.zeros((2, len(self.value))))
         return Term.of_log(*(each / (1 - each) for each in (self.low, self.centre, self.high)))
+
+
+def empty_where(exact: Mask, limits: Limits) -> Limits:
+    return (np.where(exact, np.nan, limits[0]), np.where(exact, np.nan, limits[1])) if exact.any() else limits
 
 
 def counted(hits: Floats, total: Floats) -> NamedNumbers:

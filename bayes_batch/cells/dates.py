@@ -13,7 +13,7 @@ from bayes_batch.cells import spellings
 from bayes_batch.cells.parsed import ParsedCells
 from bayes_batch.problems import rules
 from bayes_batch.spec import vocabulary
-from bayes_batch.tables import cells, text
+from bayes_batch.tables import cells, coded, text
 from bayes_batch.tables.arrays import Floats, Mask, to_floats
 
 _TIME = r"(?i)[t ,]+\d\d?[:h]\d\d.*$"
@@ -51,6 +51,8 @@ def among_words(texts: Sequence[str]) -> str | None:
 
 def without_times(column: pa.Array) -> pa.Array:
     """Return a column that is the same throughout each day, if that can be had quickly."""
+    if coded.is_coded(column) or pa.types.is_date(column.type):
+        return column
     if pa.types.is_timestamp(column.type):
         return (pc.local_timestamp(column) if column.type.tz else column).cast(pa.date32(), safe=False)
     texts = cells.to_text(column)
@@ -63,9 +65,19 @@ def without_times(column: pa.Array) -> pa.Array:
 
 
 def distinct_days(column: pa.Array) -> pa.DictionaryArray:
-    encoded = pc.dictionary_encode(without_times(column), null_encoding="encode")
-    days = pc.replace_substring_regex(spellings.tidy(cells.to_text(encoded.dictionary)), _TIME, "")
-    return pa.DictionaryArray.from_arrays(encoded.indices, days, safe=False)
+    distinct, places = coded.split(without_times(column))
+    days = cells.to_text(without_times(distinct))
+    if _in_iso(days) is None:
+        days = pc.replace_substring_regex(spellings.tidy(days), _TIME, "")
+    return coded.of(places, days)
+
+
+def _in_iso(texts: pa.Array) -> Floats | None:
+    """Return the days, if all are written as 2026-03-31 is."""
+    try:
+        return to_floats(texts.cast(pa.date32()).cast(pa.int32())).copy()
+    except pa.ArrowInvalid:
+        return None
 
 
 def seconds_of_the_day(column: pa.Array) -> Floats:
@@ -82,6 +94,8 @@ def seconds_of_the_day(column: pa.Array) -> Floats:
 
 def readings(texts: pa.Array) -> dict[str, Floats]:
     """Return the day that each text like 03/04/26 is in each order, where that order fits it."""
+    if _in_iso(texts) is not None:
+        return dict.fromkeys(("dmy", "mdy", "ymd"), np.full(len(texts), np.nan))
     year, middle, first = _numbers(texts, _ANY_ORDER)
     is_short = text.matches(texts, r"^\d\d?\D\d\d?\D\d\d$")
     found = {
@@ -101,6 +115,8 @@ def read(column: pa.Array, order: str | None, from_1904: bool = False) -> Parsed
     """Read dates. A week, a month or a quarter is its first day, and has the detail `last day`."""
     encoded = distinct_days(column)
     texts = encoded.dictionary
+    if (iso := _in_iso(texts)) is not None:
+        return ParsedCells(iso.take(encoded.indices.to_numpy()))
     by_order = readings(texts)
     days = by_order[order].copy() if order else np.fmax.reduce(list(by_order.values()))
     last = np.full(len(days), np.nan)

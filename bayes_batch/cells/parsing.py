@@ -17,7 +17,7 @@ from bayes_batch.errors import UsageError
 from bayes_batch.messages import worded
 from bayes_batch.problems import rules
 from bayes_batch.spec.columns import Kind
-from bayes_batch.tables import cells, text
+from bayes_batch.tables import cells, coded, text
 from bayes_batch.tables.arrays import Mask, to_floats
 from bayes_batch.tables.cells import CellType
 
@@ -33,6 +33,8 @@ def parse(
     """Read a column. `codes` are what its own words mean."""
     if kind is Kind.DATE:
         return dates.of_a_log(dates.read(column, date_order, from_1904))
+    if coded.is_coded(column):
+        return by_distinct(column, lambda distinct: parse(distinct, kind, decimal, codes, date_order))
     if kind is Kind.SCORE:
         return _scores(column, decimal, codes)
     if kind is Kind.STEP and date_order:
@@ -42,7 +44,7 @@ def parse(
             parsed.put(np.flatnonzero(doubtful), replace(days, numbers=days.numbers + cells.SERIAL_OF_1970))
         return parsed
     if not kind.is_numeric and kind is not Kind.STEP:
-        return by_distinct(cells.to_text(column), partial(meanings.read, kind=kind, codes=codes))
+        return by_distinct(column, lambda distinct: meanings.read(cells.to_text(distinct), kind, codes))
     if cells.is_number(column):
         return ParsedCells(to_floats(column))
     if column.type == text.TEXT:
@@ -61,10 +63,10 @@ def parse(
     return parsed
 
 
-def by_distinct(texts: pa.Array, read: Callable[[pa.Array], ParsedCells]) -> ParsedCells:
-    encoded = pc.dictionary_encode(texts, null_encoding="encode")
+def by_distinct(column: pa.Array, read: Callable[[pa.Array], ParsedCells]) -> ParsedCells:
+    distinct, places = coded.split(cells.comparable(column))
     with np.errstate(all="ignore"):
-        return read(encoded.dictionary).take(encoded.indices.to_numpy())
+        return read(distinct).take(places)
 
 
 def _parse_text(texts: pa.Array, kind: Kind, decimal: str | None) -> ParsedCells:
@@ -94,8 +96,8 @@ def holds_no_number(parsed: ParsedCells) -> Mask:
 def _scores(column: pa.Array, decimal: str | None, codes: Codes) -> ParsedCells:
     """Read numbers, among which a word may call a specimen positive or negative at any cut-off: the detail `called`."""
     parsed = parse(column, Kind.NUMBER, decimal)
-    coded = [float(word) for word in codes if re.fullmatch(r"-?\d+(\.\d+)?", word)]
-    worded = holds_no_number(parsed) | np.isin(parsed.numbers, coded)
+    explained = [float(word) for word in codes if re.fullmatch(r"-?\d+(\.\d+)?", word)]
+    worded = holds_no_number(parsed) | np.isin(parsed.numbers, explained)
     if not worded.any():
         return parsed
     words = by_distinct(cells.to_text(column.filter(worded)), partial(meanings.read, kind=Kind.SCORE, codes=codes))

@@ -138,7 +138,7 @@ class Plan:
 
     def without_rows(self, table: Table) -> AnalysedRows:
         """Return no rows, with a column of the right type for each result."""
-        block = concat(self.reshaping.apply(self.upright or table, False, unpooled=True).blocks)[:0]
+        block = concat(self.reshaping.apply(self.upright or table, False, unpooled=True).blocks)[:0].plain()
         no_text = text.nulls(0)
         block = self._shown(reduce(Block.with_column, [no_text] * len(self.calculation.added_keys), block))
         values = {each.name: no_text if each.style is ResultStyle.TEXT else np.empty(0) for each in self.results}

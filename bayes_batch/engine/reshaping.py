@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -17,25 +18,38 @@ from bayes_batch.reshape.join import Lookup, join, with_second_rows
 from bayes_batch.reshape.rebatch import rebatch
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.reshape.respell import commonest_first, respelled
+from bayes_batch.reshape.tally import tally
 from bayes_batch.rows import totals
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.summing_rows import flag_totals
-from bayes_batch.tables import cells
+from bayes_batch.tables import cells, coded, text
 from bayes_batch.tables.arrays import to_mask
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.table import BLOCK_ROWS, Table, TableColumn, distinct_names
 
+_SAMPLE_ROWS = 10_000
+
 Verb: TypeAlias = Callable[[Table], Table]
 
 
-def _block_rows(layout: Layout, head: Block, explain: bool) -> int:
+def _block_rows(layout: Layout) -> int:
     """Return how many rows to analyse at once: more where each takes so little that the interpreter would bound it."""
     if layout.request.of_records:  # of which only the few kinds are checked
         return 10 * BLOCK_ROWS
-    if layout.columns[0].origin.file:
-        return BLOCK_ROWS
-    are_floats = all(pa.types.is_float64(head.columns[index].type) for index in layout.input_columns.values())
-    return BLOCK_ROWS * (20 if are_floats and not (explain or layout.has_intervals or layout.names) else 2)
+    return BLOCK_ROWS * (1 if layout.columns[0].origin.file and not layout.request.is_summed else 2)
+
+
+def _worth_coding(layout: Layout, head: Block) -> tuple[int, ...]:
+    """Return the columns of words and dates that have few distinct cells, in a table whose rows are summed."""
+    left_alone = {each.index for each in layout.bindings.values() if each.column.kind.is_numeric}
+    left_alone.update(chain(*layout.ids), layout.unread if layout.request.of_records else ())
+    return tuple(
+        index
+        for index, column in enumerate(head[:_SAMPLE_ROWS].columns if layout.request.is_summed else ())
+        if index not in left_alone
+        and (column.type == text.TEXT or pa.types.is_timestamp(column.type) or pa.types.is_date(column.type))
+        and 4 * len(pc.unique(column)) <= len(column)
+    )
 
 
 @dataclass(frozen=True)
@@ -44,7 +58,7 @@ class Reshaping:
     first: tuple[Verb, ...]  # those that give the table the columns that the layout has
     flag_later_headers: Callable[[Table, Layout], Table]
     second: Lookup | None
-    block_rows: int
+    to_code: tuple[int, ...]
     spellings: Mapping[int, pa.Array]  # of the names in each column, for --ignore-case
 
     @classmethod
@@ -55,12 +69,11 @@ class Reshaping:
         flag_later_headers: Callable[[Table, Layout], Table],
         second: Lookup | None,
         head: Block,
-        explain: bool,
     ) -> "Reshaping":
         """Return the verbs, with a layout that has the column of --period, and knows what is left for after pooling."""
         named = {*layout.names, *layout.named.get("defect_type", ())} if layout.options.ignore_case else ()
         spellings = {at: commonest_first(head.cells(at)) for at in named if not layout.in_second_table(at)}
-        block_rows = _block_rows(layout, head, explain)
+        to_code = _worth_coding(layout, head)
         if layout.request.period:
             index = len(layout.columns)
             header = distinct_names(["period"], [each.header for each in layout.columns])[0]
@@ -72,7 +85,7 @@ class Reshaping:
             layout = replace(
                 layout, crossed=second, keys=tuple(index for index in layout.keys if not layout.in_second_table(index))
             )
-        return cls(layout, first, flag_later_headers, second, block_rows, spellings)
+        return cls(layout, first, flag_later_headers, second, to_code, spellings)
 
     @property
     def looks_back(self) -> bool:
@@ -83,12 +96,23 @@ class Reshaping:
     def flagged(self, table: Table) -> Table:
         """Return the table after the verbs that look at the rows above."""
         layout = self.layout
+        if self.first or self.second or not layout.request.is_summed:
+            table = table.mapped(partial(map, Block.plain))
         for verb in self.first:
             table = verb(table)
+        if self.to_code and not self.second:
+            table = table.mapped(partial(map, self._coded))
         table = fill_down(table, [index for index in {*layout.filled_down, *layout.keys} if index < len(table.columns)])
         if not layout.request.of_records:
-            table = flag_totals(rebatch(self.flag_later_headers(table, layout), self.block_rows), layout)
+            table = flag_totals(rebatch(self.flag_later_headers(table, layout), _block_rows(layout)), layout)
         return table.mapped(partial(map, self._with_default_names)) if layout.default_names else table
+
+    def _coded(self, block: Block) -> Block:
+        columns = list(block.columns)
+        for index in self.to_code:
+            if not coded.is_coded(columns[index]) and cells.comparable(columns[index]) is columns[index]:
+                columns[index] = coded.encode(columns[index])
+        return replace(block, columns=tuple(columns))
 
     def _with_default_names(self, block: Block) -> Block:
         for index, name in self.layout.default_names.items():
@@ -101,7 +125,7 @@ class Reshaping:
     def apply(self, table: Table, is_last_part: bool = True, unpooled: bool = False) -> Table:
         """Return the table to analyse. With `unpooled`, its rows meet a second table now and not after pooling."""
         layout, second = self.layout, self.second
-        table = rebatch(self.flagged(table), self.block_rows)
+        table = rebatch(self.flagged(table), _block_rows(layout))
         if self.spellings:
             table = table.mapped(lambda blocks: (respelled(block, self.spellings) for block in blocks))
         if second and layout.crossed and not unpooled:
@@ -121,11 +145,18 @@ class Reshaping:
         return table if layout.request.pools_first else repeat(table, layout.request.copies)
 
     def _with_period(self, block: Block) -> Block:
-        parsed = self.layout.parse("date", block)
-        period = self.layout.request.period or ""
+        index, period = self.layout.input_columns["date"], self.layout.request.period or ""
+        days = tally(replace(block, lines=block.addresses(index)), [dates.without_times(block.cells(index))])
+        parsed = self.layout.parse("date", block[days.firsts])
         too_rough = ~np.isnan(parsed.detail("last day")) & ~np.isnan(parsed.numbers)
         if too_rough.any():
-            first, last = (dates.periods(days, period) for days in (parsed.numbers, parsed.detail("last day")))
+            first, last = (dates.periods(each, period) for each in (parsed.numbers, parsed.detail("last day")))
             too_rough &= to_mask(pc.not_equal(first, last))
-        block = block.flagging(rules.MONTH_ONLY, too_rough, self.layout.bindings["date"].index)
-        return block.with_column(dates.periods(np.where(too_rough, np.nan, parsed.numbers), period))
+            block = block.flagging(rules.MONTH_ONLY, days.spread(too_rough), index)
+        names = coded.encode(dates.periods(np.where(too_rough, np.nan, parsed.numbers), period))
+        codes = days.spread(coded.codes(names))
+        return block.with_column(
+            coded.of(
+                pa.array(codes, mask=codes == len(names.dictionary) if names.null_count else None), names.dictionary
+            )
+        )

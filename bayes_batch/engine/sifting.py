@@ -122,5 +122,6 @@ def _before_the_span(layout: Layout, block: Block) -> tuple[Block, Mask]:
 def _as_a_baseline(block: Block, rows: Mask, period: int) -> Block:
     """Mark those rows, and give them periods of their own, whose names sort before all others."""
     columns = list(block.columns)
-    columns[period] = text.where(rows, text.join("(earlier) ", columns[period]), columns[period])
+    names = cells.to_text(columns[period])
+    columns[period] = text.where(rows, text.join("(earlier) ", names), names)
     return replace(block, columns=tuple(columns)).flagging(Mark.EARLIER, rows)

@@ -12,20 +12,18 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import BadZipFile
 
-import pandas as pd
 import pyarrow as pa
 
 from bayes_batch import limits
 from bayes_batch.errors import BayesBatchError, UnusableInput, UsageError, WrongEncoding
-from bayes_batch.files import delimited, header_row, signatures
+from bayes_batch.files import delimited, signatures
 from bayes_batch.files.header_row import FoundTable, HeaderTest
 from bayes_batch.files.input_file import opened
 from bayes_batch.files.locations import Location, shown
 from bayes_batch.files.signatures import GZIPPED, TEXT, WORKBOOKS
 from bayes_batch.messages import advised, option, worded
-from bayes_batch.tables import cells
-from bayes_batch.tables.block import Addresses, Block, CellFormats, Origin, concat
-from bayes_batch.tables.table import Table, rows_at_once
+from bayes_batch.tables.block import Block, Origin, concat
+from bayes_batch.tables.table import Table
 
 SUFFIXES = (*TEXT, *GZIPPED, *WORKBOOKS, ".parquet")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -95,7 +93,9 @@ def read(
 
             return Contents(*spreadsheets.read(stream, origin, test, sheet))
         if suffix == ".parquet":
-            found = _parquet(stream, origin, test)
+            from bayes_batch.files import parquet
+
+            found = parquet.read(stream, origin, test)
         else:
             found = _text(gzip.GzipFile(fileobj=stream) if suffix in GZIPPED else stream, origin, test, options)
     if found.table:
@@ -111,23 +111,15 @@ def _text(data: Any, origin: Origin, test: HeaderTest, options: TextOptions) -> 
     return delimited.read(data, origin, test, options.separator)
 
 
-def _parquet(stream: BinaryIO, origin: Origin, test: HeaderTest) -> FoundTable:
+def parquet_schema(stream: BinaryIO) -> str | None:
+    """Return the names and types of a Parquet file's columns, if it is one, and names them all."""
     import pyarrow.parquet
 
-    pa.array(pd.PeriodIndex([], freq="D").array)  # makes pandas register its period and interval types with Arrow
-    source = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
-    found = header_row.find([source.schema_arrow.names], test)
-
-    def blocks() -> Iterator[Block]:
-        line = 1
-        sample = next(source.iter_batches(100, use_threads=False), None)
-        row_bytes = sample.nbytes / len(sample) if sample else 1
-        for batch in source.iter_batches(rows_at_once(row_bytes), use_threads=False):
-            lines = Addresses.of(pd.RangeIndex(line, line + len(batch)), origin)
-            yield Block(tuple(map(cells.normalized, batch.columns)), lines)
-            line += len(batch)
-
-    return header_row.table_under(found, replace(origin, formats=CellFormats.UNKNOWN), blocks(), columns=None)
+    try:
+        schema = pyarrow.parquet.read_schema(stream)
+    except (pa.ArrowException, OSError):  # which reading the file will explain
+        return None
+    return repr(list(schema)) if all(map(str.strip, schema.names)) else None
 
 
 def one_table(
@@ -136,7 +128,7 @@ def one_table(
     """Read into memory the one table of a file that the test likes best. Return it with the file's digest."""
     with opened(path) as file:
         table = _best_table(read(file.stream, path, test, options, sheet, is_second).found)
-        rows = concat(limits.SECOND_ROWS.counting(table.blocks) if is_second else table.blocks)
+        rows = concat(limits.SECOND_ROWS.counting(table.blocks) if is_second else table.blocks).plain()
         return replace(table, blocks=[rows]), file.sha256()
 
 

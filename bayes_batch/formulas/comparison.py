@@ -5,7 +5,8 @@ import numpy as np
 from bayes_batch.formulas.arithmetic import Floats
 
 _NODES = 48
-_LONGEST_SERIES = 400  # terms, which serve a count with a standard deviation up to 50
+_LONGEST_SERIES = 2048  # terms, which serve a count with a standard deviation up to 250
+_TERMS_AT_ONCE = 32
 
 
 def chance_above(events: Floats, trials: Floats, other_events: Floats, other_trials: Floats) -> Floats:
@@ -19,7 +20,8 @@ def chance_above(events: Floats, trials: Floats, other_events: Floats, other_tri
     cells = np.array([events, trials - events, other_events, other_trials - other_events])
     found = np.full(len(events), np.nan)
     valid = (trials > 0) & (other_trials > 0) & (cells >= 0).all(axis=0)
-    found[valid] = _by_series(*cells[:, valid])
+    for rows in np.array_split(np.flatnonzero(valid), len(valid) // 2000 + 1):
+        found[rows] = _by_series(*cells[:, rows])
     rest = np.flatnonzero(valid & np.isnan(found))
     for rows in np.array_split(rest, len(rest) // 10_000 + 1):
         a, b, c, d = cells[:, rows]
@@ -43,15 +45,18 @@ def _by_series(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     tail = term / 2
     found = np.full(len(a), np.nan)
     rows = np.arange(len(a))
-    for _ in range(_LONGEST_SERIES):
-        done = (term <= 1e-12 * tail) | (np.minimum(b, c) == 0)
+    steps = np.arange(_TERMS_AT_ONCE)[:, np.newaxis]
+    for _ in range(_LONGEST_SERIES // _TERMS_AT_ONCE):
+        room = np.minimum(b, c) - steps
+        terms = term * np.cumprod((b - steps) * (c - steps) * (room >= 1) / ((a + 1 + steps) * (d + 1 + steps)), axis=0)
+        tail = tail + terms.sum(axis=0)
+        last = np.vstack([term, terms])[(room >= 1).sum(axis=0), np.arange(len(rows))]
+        done = (last <= 1e-12 * tail) | (room == 0).any(axis=0)
         found[rows[done]] = tail[done]
-        going = ~done & (np.minimum(b, c) >= 1)
-        if not going.any():
+        if not (going := ~done & (room[-1] >= 1)).any():
             break
-        rows, term, tail, a, b, c, d = (each[going] for each in (rows, term, tail, a, b, c, d))
-        term = term * b * c / ((a + 1) * (d + 1))
-        tail, a, b, c, d = tail + term, a + 1, b - 1, c - 1, d + 1
+        rows, term, tail, a, b, c, d = (each[going] for each in (rows, terms[-1], tail, a, b, c, d))
+        a, b, c, d = a + _TERMS_AT_ONCE, b - _TERMS_AT_ONCE, c - _TERMS_AT_ONCE, d + _TERMS_AT_ONCE
     return np.where(upward, 1 - found, found)
 
 

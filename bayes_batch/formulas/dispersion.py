@@ -53,12 +53,15 @@ def prediction_limits(events: Floats, trials: Floats, statistic: Floats, periods
     >>> prediction_limits(*np.array([[400.0], [20_000], [19], [20], [1000]]))[1].round(4).item()
     0.0356
     """
-    from scipy.special import bdtrik, stdtrit
+    from scipy.special import bdtrik, betainc, stdtrit
 
     rate = np.where(events > 0, events / trials, wilson(events, trials, 0.95)[1])
     freedom = np.where(periods >= FEWEST_PERIODS, periods - 1, np.nan)
     variance = np.fmax(statistic / freedom, 1) * rate * (1 - rate) * (1 / size + 1 / trials)
-    margin = stdtrit(freedom, _THREE_SIGMA) * np.sqrt(variance)
-    by_chance = np.ceil(bdtrik(_THREE_SIGMA, np.ceil(size), rate)) / size
-    high = np.where(np.isnan(margin), np.nan, np.fmax(rate + margin, by_chance))
+    distinct, indexes = np.unique(freedom, return_inverse=True)
+    margin = stdtrit(distinct, _THREE_SIGMA)[indexes] * np.sqrt(variance)
+    high = rate + margin
+    most = np.floor(high * size)
+    too_low = betainc(most + 1, np.ceil(size) - most, rate) > 1 - _THREE_SIGMA  # the binomial's upper tail
+    high[too_low] = np.ceil(bdtrik(_THREE_SIGMA, np.ceil(size[too_low]), rate[too_low])) / size[too_low]
     return np.where(events > 0, rate - margin, 0 * margin).clip(0, 1), high.clip(0, 1)

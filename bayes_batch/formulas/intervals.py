@@ -96,11 +96,11 @@ def _koopman_low(x1: Floats, n1: Floats, x2: Floats, n2: Floats, z2: float) -> F
     m = np.minimum(2 * x1 / (1 + np.sqrt(1 + 4 * q1 * x1 / z2)), z2 * (1 + np.sqrt(1 + 4 * q2 * x2 / z2)) / (2 * q2))
     no_misses = q1 == 0
     pole = np.where(no_misses, np.inf, x1)
-    for _ in range(8):  # the start is within a factor of 2, and each step doubles the digits
-        left, right = pole - m, x2 + m
-        first, second = q1 / left, q2 / right
-        slope = m * (2 * (first + second) + m * (first / left - second / right))
-        m = np.minimum(m - (m * m * (first + second) - z2) / slope, x1)
+    for _ in range(6):  # the start is within a factor of 2, and each step doubles the digits
+        left, right = m / (pole - m), m / (x2 + m)
+        first, second = q1 * left, q2 * right
+        both = first + second
+        m = np.minimum(m - (m * both - z2) / (2 * both + first * left - second * right), x1)
     # Without misses the first proportion stays at 1 until m reaches x1; then the statistic gives it.
     p1 = np.where(no_misses & (m == x1), 1 / (1 + z2 / n1 - n1 * q2 / (x2 + m)), (x1 - m) / (n1 - m))
     return np.where((x1 == 0) & (n1 > 0) & (n2 > 0), 0, p1 * (n2 + m) / (x2 + m))

@@ -24,9 +24,11 @@ class Term:
 
     @classmethod
     def between(cls, low: Floats, centre: Floats, high: Floats) -> "Term":
-        centre = centre.clip(low, high)
+        centre = np.minimum(np.maximum(centre, low), high)
+        below, above = (centre - low) ** 2, (high - centre) ** 2
         exact = low == high  # also where both are infinite
-        return cls(centre, np.where(exact, 0, (centre - low) ** 2), np.where(exact, 0, (high - centre) ** 2))
+        below[exact] = above[exact] = 0
+        return cls(centre, below, above)
 
     @classmethod
     def of_log(cls, low: Floats, centre: Floats, high: Floats) -> "Term":
@@ -35,7 +37,7 @@ class Term:
     def __add__(self, other: "Term") -> "Term":
         return Term(self.centre + other.centre, self.below + other.below, self.above + other.above)
 
-    def __getitem__(self, rows: np.ndarray) -> "Term":
+    def __getitem__(self, rows: slice | np.ndarray) -> "Term":
         return Term(self.centre[rows], self.below[rows], self.above[rows])
 
     def __neg__(self) -> "Term":
@@ -64,7 +66,8 @@ class Term:
         """Return the limits. An exact 0 or infinity among the factors stays, however wide the others are."""
         certain = np.isinf(self.centre)
         low, high = self.centre - np.sqrt(self.below), self.centre + np.sqrt(self.above)
-        return np.where(certain, self.centre, low), np.where(certain, self.centre, high)
+        low[certain] = high[certain] = self.centre[certain]
+        return low, high
 
     @property
     def as_ratio(self) -> Limits:

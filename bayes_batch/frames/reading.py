@@ -58,7 +58,7 @@ def read(
         (found,) = stacks.read(given.members, selector, files).tables
     else:
         found, _ = readers.one_table(given.path, selector.header_test, files.of_text, sheet)
-    rows = concat(found.blocks)
+    rows = concat(found.blocks).plain()
     _refuse_misfit_rows(rows)
     names = distinct_names(found.headers)
     decimal_point = _has_decimal_point(rows, found.origin.separator)
@@ -81,7 +81,7 @@ def _refuse_misfit_rows(rows: Block) -> None:
 
 def _has_decimal_point(rows: Block, separator: str | None) -> bool:
     """Tell whether the point is surely the decimal mark."""
-    shown = sum((clues.of_marks(column, rows.lines.labels) for column in rows.columns), Clues())
+    shown = sum((clues.of_marks(column, rows.lines.name) for column in rows.columns), Clues())
     return bool(shown[Clue.POINT] or separator == ",") and not shown[Clue.COMMA]
 
 

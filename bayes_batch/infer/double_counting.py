@@ -12,7 +12,7 @@ from bayes_batch.cells import meanings
 from bayes_batch.cells.parsing import parse
 from bayes_batch.infer.headers import anatomy, naming
 from bayes_batch.infer.question import COUNT_ALL, Choice, Question
-from bayes_batch.reshape.stack import Part
+from bayes_batch.reshape.stack import SAMPLE_ROWS, Part
 from bayes_batch.rows import totals
 from bayes_batch.spec.columns import Column, Kind
 from bayes_batch.tables import cells, hashes, keys, text
@@ -29,7 +29,8 @@ def questions(parts: Sequence[Part], of_a_data_set: bool, are_pooled: bool) -> l
     """Ask about each table that repeats an earlier one or some of its days, or that sums others up."""
     doubts: dict[str, str] = {}
     first: dict[bytes, str] = {}
-    for part in parts:
+    alike = Counter(map(_outside, parts))
+    for part in (each for each in parts if alike[_outside(each)] > 1):
         if (earlier := first.setdefault(_digest(part), part.name)) != part.name:
             copy, original = sorted((part.name, earlier), key=len, reverse=True)
             doubts[copy] = f"holds the same table as {original}"
@@ -60,7 +61,7 @@ def _with_days_of_another(parts: Sequence[Part]) -> dict[str, str]:
         counts = [index for index, key in enumerate(part.keys) if input_of(key) in _COUNTS]
         if len(counts) < 2 or not any(naming.naming(each, _DATE) for each in headers):
             continue
-        block, in_order = part.sample[:_COMPARED_ROWS], np.argsort(list(map(str, part.keys)))
+        block, in_order = part.first_rows[:_COMPARED_ROWS], np.argsort(list(map(str, part.keys)))
         is_data = np.logical_or.reduce(
             [text.matches(cells.to_text(block.columns[at]), r"^[\d.,]*[1-9]") for at in counts]
         )
@@ -71,7 +72,7 @@ def _with_days_of_another(parts: Sequence[Part]) -> dict[str, str]:
             if at not in counts and (input_of(part.keys[at]) or naming.naming(headers[at], _APART))
         ]
         own = hashes.of_rows([block.cells(at) for at in telling], len(block))
-        if len(hashes.repeated(own)):  # in a log with several such rows in one file, only whole rows tell
+        if len(np.unique(own)) < len(own):  # in a log with several such rows in one file, only whole rows tell
             own = hashes.of_rows([block.cells(at) for at in in_order], len(block))
         rows = dict(zip(own.tolist(), block.lines.labels, strict=True))
         if shared := next((each for each in rows if each in seen), None):
@@ -86,11 +87,15 @@ def _summary_words() -> set[str]:
     return {words[0] for words in spelled if len(words) == 1}
 
 
+def _outside(part: Part) -> str:
+    """Return what two copies of a table must have in common, before any cell is compared."""
+    return f"{part.size if part.read else len(part.sample)} {part.name.rpartition('/')[0] if '=' in part.name else ''}"
+
+
 def _digest(part: Part) -> bytes:
-    digest = hashlib.blake2b(
-        f"{part.size if part.read else None} {part.name.rpartition('/')[0] if '=' in part.name else ''}".encode()
-    )
-    for key, column in sorted(zip(map(str, part.keys), part.sample.columns, strict=True), key=lambda each: each[0]):
+    digest = hashlib.blake2b(_outside(part).encode())
+    columns = (part.first_rows[:SAMPLE_ROWS] if part.read else part.sample).columns
+    for key, column in sorted(zip(map(str, part.keys), columns, strict=True), key=lambda each: each[0]):
         digest.update(key.encode() + text.utf8(text.join(cells.to_text(column), "\x1f", skip_nulls=True)))
     return digest.digest()
 

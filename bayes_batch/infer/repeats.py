@@ -13,7 +13,7 @@ from bayes_batch.infer.question import Choice, Question, ReadAgain, ask, offered
 from bayes_batch.infer.units import date_orders
 from bayes_batch.messages import HEADER, Blank, option, worded
 from bayes_batch.problems import rules
-from bayes_batch.rows import ids, totals
+from bayes_batch.rows import totals
 from bayes_batch.rows.facts import Facts, SeenIds
 from bayes_batch.rows.layout import Layout
 from bayes_batch.tables import cells, hashes, keys
@@ -51,8 +51,7 @@ def confirm(layout: Layout, facts: Facts) -> None:
 
 
 def _seen_twice(seen: Sequence[SeenIds], number: int) -> Hashes:
-    own = [ids.within_groups(each.hashes, each.groups) for each in seen if each.number == number]
-    return hashes.repeated(np.concatenate(own))
+    return hashes.repeated([each.hashes for each in seen if each.number == number])
 
 
 def _same_id(layout: Layout, rows: Block, columns: Sequence[int]) -> Groups:

@@ -219,7 +219,7 @@ class AnalysisSelector:
         ask(doubts.questions(analysis, layout, kept))
         layout = replace(layout, shared_output=shared_outputs.shared_output(layout, kept))
         ask(closing.questions(layout, table))
-        verbs = reshaping.Reshaping.of(layout, first, flag_later_headers, self.second, joined.head, explain)
+        verbs = reshaping.Reshaping.of(layout, first, flag_later_headers, self.second, joined.head)
         layout = settling.settled(verbs.layout, verbs.apply(table, unpooled=True), known.clues)
         verbs = replace(verbs, layout=replace(layout, filters=filters.of_rows(layout, joined)))
         if "per" in verbs.layout.input_columns:

@@ -12,7 +12,8 @@ import pyarrow as pa
 from bayes_batch.cells import dates
 from bayes_batch.errors import UnusableInput, about
 from bayes_batch.files import data_sets, readers
-from bayes_batch.files.input_file import opened
+from bayes_batch.files.input_file import InputFile, opened
+from bayes_batch.files.locations import shown
 from bayes_batch.files.signatures import WORKBOOKS
 from bayes_batch.infer import double_counting, filters, stacks
 from bayes_batch.infer.headers import anatomy
@@ -26,16 +27,15 @@ from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.options import FileOptions
 from bayes_batch.messages import advised, option, worded
 from bayes_batch.parallel import in_processes
-from bayes_batch.reshape.stack import Part, Stack
+from bayes_batch.reshape.stack import SAMPLE_ROWS, Part, Stack
 from bayes_batch.spec.options import several
 from bayes_batch.spec.reading_options import ReadingOptions
-from bayes_batch.tables import text
+from bayes_batch.tables import coded, text
 from bayes_batch.tables.block import Addresses, Block, Origin, concat
-from bayes_batch.tables.table import Table, TableColumn, distinct_names
+from bayes_batch.tables.table import HEAD_ROWS, Table, TableColumn, distinct_names
 from bayes_batch.tables.text import counted, quoted
 
 _HELD_BYTES = 2**26  # Past these, a small file is not kept from the first look at it, but is read again.
-_SAMPLE_ROWS = 5000
 _MANY = 16
 _DEEPER = worded(
     "For the files of its subfolders, pass ", option(stack=True), ' and a pattern such as "FOLDER/*/*.csv".'
@@ -79,7 +79,7 @@ def read(members: Sequence[Member], selector: AnalysisSelector, files: FileOptio
         for part, lacks in seen.parts:
             if not seen.digest or (held := held + part.sample.size) > _HELD_BYTES:
                 again = partial(reader.rows_of, member, part.columns[0].origin.sheet, seen.version, source.digests)
-                part = replace(part, sample=part.sample[np.arange(min(len(part.sample), _SAMPLE_ROWS))], read=again)
+                part = replace(part, sample=part.sample[np.arange(min(len(part.sample), SAMPLE_ROWS))], read=again)
             parts.append(part)
             if lacks:
                 lacking[part.name] = lacks
@@ -148,31 +148,55 @@ class _Reader:
     is_one_file: bool
     _keys_by_headers: dict[tuple[str, ...], tuple[tuple[Hashable, ...], str | None]] = field(default_factory=dict)
 
+    _first_by_schema: dict[Hashable, Part] = field(default_factory=dict)  # of a data set's Parquet parts
+    _has_no_date: dict[Hashable, bool] = field(default_factory=dict)
+    _rows_seen: list[int] = field(default_factory=list)
+
     def look_at(self, member: Member) -> _Seen:
+        """Look into a file. Once a data set has given enough rows, only its parts with other columns are."""
         with about(member.name), opened(member.path) as file:
-            contents = opening.found_in(file, self.selector, self.files)
-            seen = _Seen(
-                passed_over=[f"{member.name} [{name}] (hidden)" for name in contents.hidden], version=file.version
-            )
-            is_small = file.size < 2**20 or readers.suffix_of(member.path) in WORKBOOKS
-            for found in contents.found:
-                sheet, name = found.origin.sheet, member.name
-                if len(contents.found) > 1:
-                    name = str(sheet) if self.is_one_file else f"{member.name} [{sheet}]"
-                seen.names += [name, sheet]
-                is_other_sheet = len(contents.found) > 1 and not found.header.fit.named
-                if not found.table or is_other_sheet or {name, sheet} & set(several(self.files.without)):
-                    seen.passed_over += [name] if member.partition is None else []
-                    continue
-                table = self._table(found.table, member)
-                seen.notices += [f"{name}: {notice}" for notice in table.notices]
-                sample = concat(table.blocks) if is_small else next(iter(table.first_blocks))
-                keys, lacks = self._keys(table)
-                added = {"file": member.name, "sheet": sheet} if member.partition is None or self.files.stack else {}
-                added = {header: value for header, value in added.items() if value}
-                seen.parts.append((Part(name, table.columns, keys, sample, None, added, file.size), lacks))
-            seen.digest = file.sha256() if is_small else None
+            if member.partition is None or (schema := readers.parquet_schema(file.stream)) is None:
+                return self._look_into(member, file)
+            key = (schema, *member.partition, data_sets.date_of(member.partition) is None)
+            first = self._first_by_schema.get(key)
+            if first and sum(self._rows_seen) >= HEAD_ROWS and not self.files.stack:
+                origin = replace(first.columns[0].origin, file=shown(member.path))
+                columns = tuple(replace(each, origin=origin) for each in first.columns)
+                return _Seen(
+                    [(replace(first, name=member.name, columns=columns, size=file.size), None)], version=file.version
+                )
+            seen = self._look_into(member, file)
+            for number, (part, lacks) in enumerate(seen.parts):
+                self._rows_seen.append(len(part.sample))
+                if first:
+                    seen.parts[number] = replace(part, like=first.like), lacks
+                elif not lacks:
+                    like = replace(part.columns[0].origin, name=part.name)
+                    self._first_by_schema[key] = replace(part, sample=part.sample[np.arange(0)], like=like)
             return seen
+
+    def _look_into(self, member: Member, file: InputFile) -> _Seen:
+        contents = opening.found_in(file, self.selector, self.files)
+        seen = _Seen(passed_over=[f"{member.name} [{name}] (hidden)" for name in contents.hidden], version=file.version)
+        is_small = file.size < 2**20 or readers.suffix_of(member.path) in WORKBOOKS
+        for found in contents.found:
+            sheet, name = found.origin.sheet, member.name
+            if len(contents.found) > 1:
+                name = str(sheet) if self.is_one_file else f"{member.name} [{sheet}]"
+            seen.names += [name, sheet]
+            is_other_sheet = len(contents.found) > 1 and not found.header.fit.named
+            if not found.table or is_other_sheet or {name, sheet} & set(several(self.files.without)):
+                seen.passed_over += [name] if member.partition is None else []
+                continue
+            table = self._table(found.table, member)
+            seen.notices += [f"{name}: {notice}" for notice in table.notices]
+            sample = concat(table.blocks) if is_small else next(iter(table.first_blocks))
+            keys, lacks = self._keys(table)
+            added = {"file": member.name, "sheet": sheet} if member.partition is None or self.files.stack else {}
+            added = {header: value for header, value in added.items() if value}
+            seen.parts.append((Part(name, table.columns, keys, sample, None, added, file.size), lacks))
+        seen.digest = file.sha256() if is_small else None
+        return seen
 
     def rows_of(self, member: Member, sheet: str | None, version: object, digests: dict[str, str]) -> Iterator[Block]:
         with about(member.name), opened(member.path) as file:
@@ -192,7 +216,10 @@ class _Reader:
         if member.partition is None and not self.selector.header_test.fit(table.headers).complete:
             table = self.selector.upright(table)
         added = {key: value for key, value in (member.partition or {}).items() if key not in table.headers}
-        if self._lacks_a_date(table, added):
+        key = (*table.headers, *added)
+        if member.partition is None or key not in self._has_no_date:
+            self._has_no_date[key] = self._lacks_a_date(table, added)
+        if self._has_no_date[key]:
             folders = re.sub(r"\w+=", "", str(member.path.parent).replace("\\", "/"))  # year=2026/month=7/day=1
             words = [table.origin.sheet or "", member.path.name, *table.origin.titles, folders]
             if date := dates.among_words(words) if member.partition is None else data_sets.date_of(member.partition):
@@ -201,9 +228,7 @@ class _Reader:
             return table
 
         def extended(block: Block) -> Block:
-            return reduce(
-                Block.with_column, (pa.repeat(text.literal(value), len(block)) for value in added.values()), block
-            )
+            return reduce(Block.with_column, (coded.constant(value, len(block)) for value in added.values()), block)
 
         return table.mapped(
             partial(map, extended), (*table.columns, *(TableColumn(key, table.origin) for key in added))

@@ -12,9 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from bayes_batch.tables import cells, table, text
-from bayes_batch.tables.block import Block
+from bayes_batch.tables import cells, coded, table, text
+from bayes_batch.tables.block import Block, Origin
 from bayes_batch.tables.table import Table, TableColumn, distinct_names
+
+SAMPLE_ROWS = 5000  # that are kept of a part that is to be read again
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,12 @@ class Part:
     read: Callable[[], Iterable[Block]] | None  # gives all its rows, unless the sample is all
     added: Mapping[str, str | None]  # columns that have one value for the whole part, such as `file`
     size: int = 0  # of its file
+    like: Origin | None = None  # the first part of its data set that has the same columns
+
+    @property
+    def first_rows(self) -> Block:
+        """Return its sample, or read one if the part has not been looked into."""
+        return next(iter(self.read()), self.sample) if self.read and not len(self.sample) else self.sample
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Stack:
         for part in parts:
             for key, column, sample in zip(part.keys, part.columns, part.sample.columns, strict=True):
                 columns[key].append(column)
-                types[key] |= {sample.type} if part.read or sample.null_count < len(sample) else set()
+                types[key] |= {coded.type_of(sample)} if part.read or sample.null_count < len(sample) else set()
         origin = replace(parts[0].columns[0].origin, sheet=None)
         added = tuple(dict.fromkeys(name for part in parts for name in part.added))
         own = [
@@ -65,6 +73,7 @@ class Stack:
             if sum(map(len, whole)) < table.HEAD_ROWS:
                 return Table(self.columns, whole, whole)
             blocks = (block for block in whole)
+        parts = [part for part in parts if len(part.sample)]
         rows = max(table.HEAD_ROWS // len(parts), 1)
         return Table(
             self.columns, blocks, [block for part in parts for block in self.placed(part, [part.sample[:rows]])], True
@@ -87,11 +96,12 @@ class Stack:
             for new, old in enumerate(indexes)
         }
         origin = replace(part.columns[0].origin, name=part.name, columns=written)
+        origin = replace(origin, like=part.like and replace(part.like, columns=written))
         for block in blocks:
             block = block.rearranged(indexes)
             columns = [
                 *map(_as_type, block.columns, self.types),
-                *(pa.repeat(text.literal(part.added.get(name)), len(block)) for name in self.added),
+                *(coded.constant(part.added.get(name), len(block)) for name in self.added),
             ]
             moved = {index: replace(each, origins=(origin,)) for index, each in block.moved.items()}
             yield replace(block, columns=tuple(columns), lines=replace(block.lines, origins=(origin,)), moved=moved)
@@ -113,8 +123,10 @@ def _common_type(types: set[pa.DataType]) -> pa.DataType:
 
 
 def _as_type(column: pa.Array, kind: pa.DataType) -> pa.Array:
-    if column.type == kind:
+    if coded.type_of(column) == kind:
         return column
     if kind == cells.MIXED:
         return cells.to_mixed(column)
-    return pa.nulls(len(column), kind) if column.null_count == len(column) else column.cast(kind, safe=False)
+    return (
+        pa.nulls(len(column), kind) if column.null_count == len(column) else coded.plain(column).cast(kind, safe=False)
+    )

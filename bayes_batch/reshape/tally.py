@@ -8,17 +8,16 @@ A        NOK
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from bayes_batch.tables import cells
+from bayes_batch.tables import cells, coded
 from bayes_batch.tables.arrays import Integers, to_mask
 from bayes_batch.tables.block import Block
-
-_MOST_COMBINATIONS = 2**16  # past which they are numbered by hashing, and not by counting
+from bayes_batch.tables.groups import combined
 
 
 @dataclass(frozen=True)
@@ -27,21 +26,23 @@ class Tally:
     firsts: Integers  # the first row of each kind, in their order
     counts: Integers  # how many rows are of each of those
 
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Return for each row the value of its kind, given those of the first rows."""
+        own = self.kinds[self.firsts]
+        by_kind = np.zeros(own.max(initial=0) + 1, values.dtype)
+        by_kind[own] = values
+        return by_kind.take(self.kinds)
+
 
 def tally(block: Block, columns: Sequence[pa.Array]) -> Tally:
-    """Count the rows that agree in those columns. One from another file, or with a flag, is of another kind."""
-    encoded = [pc.dictionary_encode(each if each.type != cells.MIXED else cells.to_text(each)) for each in columns]
-    codes = [(each.indices.fill_null(len(each.dictionary)).to_numpy(), len(each.dictionary) + 1) for each in encoded]
+    """Count the rows that agree in those columns. One from another writer, or with a flag, is of another kind."""
+    encoded = [each if coded.is_coded(each) else coded.encode(cells.comparable(each)) for each in columns]
+    codes: list[tuple[Any, int]] = [(coded.codes(each), len(each.dictionary) + 1) for each in encoded]
     codes += [(to_mask(details.is_valid()), 2) for details in block.flags.values()]
-    if block.lines.which is not None:
-        codes.append((block.lines.which, len(block.lines.origins)))
-    kinds, span = np.zeros(len(block), np.intp), 1
-    for column, size in codes:
-        kinds *= size
-        kinds += column
-        if (span := span * size) > _MOST_COMBINATIONS:
-            kinds, distinct = pd.factorize(kinds)
-            span = len(distinct)
+    if (writers := block.lines.writers()).which is not None:
+        codes.append((writers.which, len(writers.origins)))
+    kinds, span = combined(codes, len(block))
+    kinds = kinds.astype(np.intp, copy=False)
     counts, firsts = np.bincount(kinds), np.empty(span, np.intp)
     firsts[kinds[::-1]] = np.arange(len(block) - 1, -1, -1)  # of several values for one place, the last one stays
     firsts = np.sort(firsts[np.flatnonzero(counts)])

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bayes_batch.problems.rules import Status
 from bayes_batch.problems.table import RowStatus
 from bayes_batch.tables import text
 from bayes_batch.tables.arrays import Integers, Mask
@@ -63,17 +64,21 @@ class Balance:
         """Count the rows of the user's table behind a block, each of them once."""
         if not len(block):
             return cls()
-        firsts = np.flatnonzero(np.diff(block.lines.original_rows, prepend=-1))
-        own = ~block.lines.in_second_table[firsts]
-        found = np.minimum.reduceat(fates, firsts)[own] if fates.any() else fates[firsts][own]
-        counts = np.bincount(found, minlength=len(Fate))
+        lines = block.lines
+        firsts: slice | Integers = slice(None)
+        if lines.has_copies:
+            firsts = np.flatnonzero(np.diff(lines.original_rows, prepend=-1))
+            fates = np.minimum.reduceat(fates, firsts)
+        own = ~lines.in_second_table[firsts] if any(each.is_second for each in lines.origins) else slice(None)
+        found = fates[own]
+        counts = [np.count_nonzero(found == fate.value) for fate in Fate] if found.any() else [len(found)]
 
         def marked(mark: Mark) -> Mask:
             return block.flagged(mark)[firsts][own] if (mark, None) in block.flags else np.zeros(0, bool)
 
         differing = block.flags.get((Mark.TOTAL_DIFFERS, None), text.nulls(0)).drop_null().unique()
         return cls(
-            +Counter(dict(zip(Fate, counts.tolist(), strict=True))),
+            +Counter(dict(zip(Fate, map(int, counts), strict=False))),
             hidden=int(np.count_nonzero(found[np.flatnonzero(marked(Mark.HIDDEN))] == Fate.COUNTED)),
             cuts=int(marked(Mark.ABOVE_THE_CUT).sum()),
             agreeing_totals=int(marked(Mark.TOTAL_AGREES).sum()),
@@ -83,7 +88,9 @@ class Balance:
 
 def fates_of(block: Block, status: RowStatus) -> Integers:
     """Return the fate of each row that has been read."""
-    fates = np.array([Fate.COUNTED, Fate.COUNTED, Fate.ERROR, Fate.HEADING], np.int8)[status.status]
+    fates = np.zeros(len(block), np.int8)
+    fates[status.status == Status.ERROR.value] = Fate.ERROR
+    fates[status.status == Status.SKIPPED.value] = Fate.HEADING
     if (Mark.INVALID, None) in block.flags:
         fates[block.flagged(Mark.INVALID)] = Fate.INVALID
     if (Mark.EARLIER, None) in block.flags:

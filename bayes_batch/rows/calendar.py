@@ -5,6 +5,7 @@ import pandas as pd
 
 from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.facts import Facts
+from bayes_batch.tables import coded
 from bayes_batch.tables.block import Mark
 
 
@@ -18,8 +19,12 @@ def seen(rows: CheckedRows) -> Facts:
     days, latest = rows.numbers["date"][has_output], {}
     if rows.layout.source is not None:
         source = rows.key(rows.layout.source)
-        by_code = (
-            pd.Series(days).groupby(source.indices.fill_null(-1).to_numpy()[has_output]).max().drop(-1, errors="ignore")
-        )
-        latest = dict(zip(source.dictionary.take(by_code.index.to_numpy()).to_pylist(), by_code.tolist(), strict=True))
-    return Facts(rows.clues, days=frozenset(pd.unique(days).tolist()), latest_of_sources=latest)
+        by_code = np.full(len(source.dictionary) + 1, -np.inf)
+        np.maximum.at(by_code, coded.codes(source)[has_output], days)
+        named = zip(source.dictionary.to_pylist(), by_code.tolist(), strict=False)
+        latest = {name: day for name, day in named if day > -np.inf}
+    return Facts(
+        rows.clues,
+        days=frozenset(pd.unique(days[np.diff(days, prepend=np.nan) != 0]).tolist()),
+        latest_of_sources=latest,
+    )

@@ -38,6 +38,7 @@ class CheckedRows(ProblemRecorder):
     def __init__(self, layout: Layout, block: Block, pooled: bool = False) -> None:
         """Rows that are `pooled` stand for others, so none is a mere heading."""
         super().__init__(layout, block)
+        self._keys: dict[int, pa.DictionaryArray] = {}
         self.unusable: list[UnusableCells] = []
         self.empty: dict[str, Mask] = {}  # where an input's own cell gives nothing, whatever its default
         self.absent: dict[str, Mask] = {}  # where an input has no value, and no unusable one either
@@ -86,7 +87,9 @@ class CheckedRows(ProblemRecorder):
         return lambda rows: text.where(self.empty[name][rows], value(rows), self.value(index)(rows))
 
     def key(self, index: int) -> pa.DictionaryArray:
-        return keys.encode(self.block.cells(index))
+        if index not in self._keys:
+            self._keys[index] = keys.encode(self.block.cells(index))
+        return self._keys[index]
 
     @cached_property
     def final_status(self) -> RowStatus:

@@ -1,23 +1,26 @@
 """What the cells of a table show of how it is to be read. The clues of its blocks add up, in any order."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayes_batch.cells import dates, meanings, numerals
 from bayes_batch.cells.parsed import ParsedCells
 from bayes_batch.spec.columns import Column, Kind
-from bayes_batch.tables import cells, text
+from bayes_batch.tables import cells, coded, text
 from bayes_batch.tables.arrays import Floats, Mask
-from bayes_batch.tables.block import Index, Origin
+from bayes_batch.tables.block import Origin
 from bayes_batch.tables.cells import CellType
 from bayes_batch.tables.groups import Groups
+
+CellName: TypeAlias = Callable[[int], str]  # of a row's cell, for a message
 
 _EXAMPLES = 3
 _MOST_WORDS = 50
@@ -59,7 +62,7 @@ class Word(NamedTuple):
     """One of the values in a column of results."""
 
     written: str
-    cell: object  # where it first stands
+    cell: str  # where it first stands
     count: int  # type: ignore[assignment]
 
 
@@ -68,7 +71,7 @@ class Clues:
     """The clues of one input."""
 
     counts: Counter[Clue] = field(default_factory=Counter)
-    examples: Mapping[Clue, tuple[tuple[object, str], ...]] = field(default_factory=dict)  # each a row and its cell
+    examples: Mapping[Clue, tuple[tuple[str, str], ...]] = field(default_factory=dict)  # each a cell and its text
     largest_up_to_1: float = 0
     least_above_1: float = np.inf
     largest: float = 0
@@ -101,10 +104,14 @@ TableClues: TypeAlias = Mapping[tuple[str, Origin], Clues]  # by input and file
 
 def added(first: TableClues, second: TableClues) -> TableClues:
     """Return the clues of two parts of a table."""
-    return {name: first.get(name, Clues()) + second.get(name, Clues()) for name in {**first, **second}}
+    return (
+        {**first, **{key: first[key] + each if key in first else each for key, each in second.items()}}
+        if second
+        else first
+    )
 
 
-def of_marks(column: pa.Array, lines: Index, known: str | None = None) -> Clues:
+def of_marks(column: pa.Array, cell: CellName, known: str | None = None) -> Clues:
     """Return what a column's text shows of its decimal mark, other than the mark that is `known` to occur."""
     texts, counts, examples = _typed(column), Counter[Clue](), {}
     for mark, (decimal, grouping, doubt) in MARK_CLUES.items():
@@ -116,19 +123,21 @@ def of_marks(column: pa.Array, lines: Index, known: str | None = None) -> Clues:
             )
             if either_way.any():
                 example = distinct[int(either_way.argmax())]
-                examples[doubt] = ((lines[texts.index(example).as_py()], example.as_py()[:40]),)
+                examples[doubt] = ((cell(cells.to_text(column).index(example).as_py()), example.as_py()[:40]),)
     return Clues(counts, examples)
 
 
 def _typed(column: pa.Array) -> pa.Array:
     """Return the cells that are text. A stored number has no decimal mark."""
+    if coded.is_coded(column):
+        return _typed(coded.encode(column).dictionary)
     if column.type == cells.MIXED:
         texts, _, shown = cells.unpack(column)
         return text.where(shown == CellType.TEXT, texts, None)
     return column if column.type == text.TEXT else pa.nulls(0, text.TEXT)
 
 
-def of_dates(column: pa.Array, lines: Index) -> Clues:
+def of_dates(column: pa.Array, cell: CellName) -> Clues:
     days = dates.distinct_days(column)
     readings = dates.readings(days.dictionary)
     fits_some = ~np.isnan(list(readings.values())).all(axis=0)
@@ -136,27 +145,28 @@ def of_dates(column: pa.Array, lines: Index) -> Clues:
     shown[Clue.DOUBTFUL_DATE] = dates.are_doubtful(readings)
     firsts = {clue: int(mask.argmax()) for clue, mask in shown.items() if mask.any()}
     examples = {
-        clue: ((lines[days.indices.index(at).as_py()], days.dictionary[at].as_py()),) for clue, at in firsts.items()
+        clue: ((cell(days.indices.index(at).as_py()), days.dictionary[at].as_py()),) for clue, at in firsts.items()
     }
     return Clues(Counter(list(firsts)), examples)
 
 
-def of_words(column: pa.Array, lines: Index, among: Mask, header: str) -> Clues:
+def of_words(column: pa.Array, cell: CellName, among: Mask, header: str) -> Clues:
     """Return the words in some rows of a column, but for errors, totals and its own header."""
     rows = np.flatnonzero(among)
-    encoded = pc.dictionary_encode(cells.to_text(column.take(rows)), null_encoding="encode")
-    groups = Groups(encoded.indices.to_numpy(), len(encoded.dictionary))
-    written = encoded.dictionary[: 10 * _MOST_WORDS]
+    distinct, places = coded.split(cells.comparable(column if among.all() else column.take(rows)))
+    groups = Groups(pd.factorize(places)[0], len(distinct))
+    firsts = groups.firsts[: 10 * _MOST_WORDS]
+    written = cells.to_text(distinct.take(places[firsts]))
     found, counts = Clues(), np.bincount(groups.codes)
     for word, own, first, count in zip(
-        meanings.tidy(written).to_pylist(), written.to_pylist(), groups.firsts, counts, strict=False
+        meanings.tidy(written).to_pylist(), written.to_pylist(), firsts, counts, strict=False
     ):
         if not word.startswith("#") and word not in meanings.words("total") and own != header:
-            found += Clues(words={word: Word((own or "").strip(), lines[rows[first]], count)})
+            found += Clues(words={word: Word((own or "").strip(), cell(rows[first]), count)})
     return found
 
 
-def of_values(column: Column, parsed: ParsedCells, bare: Floats, lines: Index) -> Clues:
+def of_values(column: Column, parsed: ParsedCells, bare: Floats, cell: CellName) -> Clues:
     """Return what an input's cells show once they are read."""
     numbers = parsed.numbers
     shown: dict[Clue, object] = {Clue.UNCERTAIN: column.published and parsed.is_uncertain}
@@ -165,7 +175,7 @@ def of_values(column: Column, parsed: ParsedCells, bare: Floats, lines: Index) -
     if "per" in parsed.details:
         shown[Clue.PERCENT_SIGN] = (parsed.details["per"] == 100).any()
     clues = Clues(Counter(clue for clue, seen in shown.items() if seen))
-    return clues + _of_sizes(bare, lines) if column.kind is Kind.PROBABILITY else clues
+    return clues + _of_sizes(bare, cell) if column.kind is Kind.PROBABILITY else clues
 
 
 def bare_numbers(parsed: ParsedCells, silent: Mask) -> Floats:
@@ -176,7 +186,7 @@ def bare_numbers(parsed: ParsedCells, silent: Mask) -> Floats:
     return np.where(silent, np.nan, bare) if silent.any() else bare
 
 
-def _of_sizes(bare: Floats, lines: Index) -> Clues:
+def _of_sizes(bare: Floats, cell: CellName) -> Clues:
     masks = {Clue.BARE: bare >= 0, Clue.ABOVE_0: bare > 0}
     largest = up_to_1 = np.fmax.reduce(bare, initial=0)
     least_above = np.inf
@@ -188,7 +198,7 @@ def _of_sizes(bare: Floats, lines: Index) -> Clues:
         masks[Clue.FROM_1_TO_100] = (bare >= 1) & (bare <= 100)
     counts = Counter({clue: int(np.count_nonzero(mask)) for clue, mask in masks.items()})
     examples = {
-        clue: tuple((lines[row], f"{bare[row]:g}") for row in _first_rows(masks[clue]))
+        clue: tuple((cell(row), f"{bare[row]:g}") for row in _first_rows(masks[clue]))
         for clue in (Clue.ABOVE_0, Clue.ABOVE_1)
         if counts[clue]
     }

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bayes_batch.rows import clues
 from bayes_batch.rows.balance import Balance
@@ -17,11 +16,11 @@ from bayes_batch.tables.hashes import Hashes
 
 @dataclass(frozen=True)
 class SeenIds:
-    """The cells of one id in one block, in 8 bytes each, and 4 more where the rows have groups."""
+    """The ordered hashes of one id in one block."""
 
     number: int  # of the id, among the layout's
-    hashes: Hashes
-    groups: NDArray[np.uint32] | None
+    hashes: Hashes  # of each id together with its group
+    without_groups: Hashes | None  # where the rows have groups
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Filter:
 
     def numbers(self, block: Block, index: int, decimal: Callable[[Origin], str | None]) -> Floats:
         found = np.empty(len(block))
-        for origin, rows in block.addresses(index).by_origin():
+        for origin, rows in block.addresses(index).writers().by_origin():
             found[rows] = self.read(select(block.cells(index), rows), decimal(origin), origin.from_1904).numbers
         return found
 

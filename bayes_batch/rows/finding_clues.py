@@ -1,6 +1,7 @@
 """The clues to units and words, gathered from a block of rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -8,12 +9,12 @@ from bayes_batch.cells.parsed import ParsedCells
 from bayes_batch.cells.parsing import holds_no_number
 from bayes_batch.problems import rules
 from bayes_batch.rows import clues, totals
-from bayes_batch.rows.clues import Clue, Clues, TableClues
+from bayes_batch.rows.clues import CellName, Clue, Clues, TableClues
 from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.columns import Kind, UsualSize
 from bayes_batch.tables import keys
-from bayes_batch.tables.arrays import Floats, Mask, select
-from bayes_batch.tables.block import Block
+from bayes_batch.tables.arrays import Floats, Integers, Mask, select
+from bayes_batch.tables.block import Block, Origin
 from bayes_batch.tables.groups import Groups
 
 
@@ -25,16 +26,15 @@ def clues_of(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells]) ->
 def of_marks(layout: Layout, block: Block) -> TableClues:
     found = {}
     for name, index in layout.input_columns.items():
-        addresses = block.addresses(index)
-        for origin, rows in addresses.by_origin():
+        for origin, rows, cell in _by_writer(layout, block, index):
             found[name, origin] = Clues()
             notation = layout.notation(name, origin)
             kind = layout.bindings[name].column.kind
             if kind is Kind.DATE:
-                found[name, origin] = clues.of_dates(select(block.cells(index), rows), addresses.labels[rows])
+                found[name, origin] = clues.of_dates(select(block.cells(index), rows), cell)
             elif not layout.options.decimal and (kind.is_numeric or kind is Kind.STEP):
                 known = notation.decimal if notation.decimal_is_shown else None
-                found[name, origin] = clues.of_marks(select(block.cells(index), rows), addresses.labels[rows], known)
+                found[name, origin] = clues.of_marks(select(block.cells(index), rows), cell, known)
     return found
 
 
@@ -42,19 +42,16 @@ def of_values(layout: Layout, block: Block, parsed: Mapping[str, ParsedCells], w
     found, silent = {}, _without_a_say(layout, block, parsed)
     for name, index in layout.input_columns.items():
         column = layout.bindings[name].column
-        addresses = block.addresses(index)
-        for origin, rows in addresses.by_origin():
+        for origin, rows, cell in _by_writer(layout, block, index):
             own = parsed[name].take(rows)
             bare = clues.bare_numbers(own, silent[rows])
-            found[name, origin] = clues.of_values(column, own, bare, addresses.labels[rows])
+            found[name, origin] = clues.of_values(column, own, bare, cell)
             if column.kind.is_coded or column.kind is Kind.RESULT:
                 worded = ~silent[rows]
                 if column.kind is Kind.SCORE:
                     worded &= holds_no_number(own) | (own.numbers == 0)
                 written = select(block.cells(index), rows)
-                found[name, origin] += clues.of_words(
-                    written, addresses.labels[rows], worded, layout.header_of(name, origin)
-                )
+                found[name, origin] += clues.of_words(written, cell, worded, layout.header_of(name, origin))
             if with_sums and column.usual_size is UsualSize.SHARE:
                 groups = Groups.of([keys.encode(select(block.cells(key), rows)) for key in layout.keys], len(bare))
                 found[name, origin].counts[Clue.SUMS_TO_100] = _sum_to_hundreds(bare, groups)
@@ -79,3 +76,17 @@ def _sum_to_hundreds(shares: Floats, groups: Groups) -> bool:
     hundreds = np.rint(sums[sums > 0] / 100)
     near = (hundreds > 0) & (np.abs(sums[sums > 0] - 100 * hundreds) <= 2 * hundreds)
     return bool(np.count_nonzero(near) > len(near) / 2)
+
+
+def _by_writer(layout: Layout, block: Block, index: int) -> Iterator[tuple[Origin, slice | Integers, CellName]]:
+    """Yield the rows that write a column in one way, with a function that names their cells."""
+    addresses = block.addresses(index)
+
+    def name(rows: slice | Integers, row: int) -> str:
+        row = row if isinstance(rows, slice) else rows[row]
+        origin = addresses.origin(row)
+        letter = origin.columns[index][1] if index in origin.columns else layout.columns[index].letter
+        return f"{letter or 'Row '}{addresses.labels[row]}" + (f" of {origin.name}" if origin.name else "")
+
+    for origin, rows in addresses.writers().by_origin():
+        yield origin, rows, partial(name, rows)

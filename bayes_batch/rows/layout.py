@@ -199,10 +199,12 @@ class Layout:
         return origin.columns[index][0] if origin and index in origin.columns else self.columns[index].header
 
     def notation(self, name: str, origin: Origin | None = None) -> Notation:
-        return self.notations.get((name, origin or self.columns[self.bindings[name].index or 0].origin), Notation())
+        origin = origin or self.columns[self.bindings[name].index or 0].origin
+        return self.notations.get((name, origin.writer), Notation())
 
     def decimal_mark(self, origin: Origin) -> str | None:
         """Return a file's decimal mark, for its columns that are no input too."""
+        origin = origin.writer
         own = (self.notations[name, origin].decimal for name in self.bindings if (name, origin) in self.notations)
         return self.options.decimal or next(own, None)
 
@@ -217,7 +219,7 @@ class Layout:
         if binding.index is None:
             return ParsedCells.empty(len(block))
         written = block.cells(binding.index)
-        parts = block.addresses(binding.index).by_origin()
+        parts = block.addresses(binding.index).writers().by_origin()
         notations = [self.notation(name, origin) for origin, _ in parts] or [Notation()]
         if len({(each.decimal, each.date_order, each.from_1904, each.codes) for each in notations}) == 1:
             return binding.parse(written, notations[0])

@@ -5,7 +5,7 @@ pandera takes half as long to import as pandas, so this module is imported only 
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from math import isfinite
 from threading import Lock
 from typing import Any
@@ -23,7 +23,7 @@ from pandera.errors import SchemaErrors
 from bayes_batch.problems import rules
 from bayes_batch.problems.rules import Rule
 from bayes_batch.spec.columns import Column, Constraint, Kind, NamedNumbers
-from bayes_batch.tables.arrays import Mask
+from bayes_batch.tables.arrays import Floats, Mask
 
 _ONE_AT_A_TIME = Lock()  # older releases of pandera keep their settings in a global
 _RULES = {"greater_than_or_equal_to": rules.TOO_LOW, "less_than_or_equal_to": rules.TOO_HIGH, "whole": rules.NOT_WHOLE}
@@ -106,12 +106,34 @@ def _failing(schema: _Schema, numbers: NamedNumbers) -> Iterator[tuple[Any, Mask
 
 def failures(columns: Mapping[str, Column], numbers: NamedNumbers) -> Iterator[tuple[str, Rule, Mask]]:
     """Yield each input that has invalid numbers, with the rule that they break and their rows."""
-    for error, rows in _failing(_of_columns(tuple(columns.items())), {name: numbers[name] for name in columns}):
-        yield error.schema.name, _RULES[error.check.name], rows
+    if suspects := {name: each for name, each in columns.items() if not _passes(each, _extremes(each, numbers[name]))}:
+        for error, rows in _failing(_of_columns(tuple(suspects.items())), {name: numbers[name] for name in suspects}):
+            yield error.schema.name, _RULES[error.check.name], rows
+
+
+def _extremes(column: Column, numbers: Floats) -> tuple[float, ...]:
+    """Return a few numbers that are valid only if all are. Rounded outwards, they serve many blocks."""
+    least, greatest = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+    if least > greatest:
+        return ()
+    has_fractions = column.kind is Kind.COUNT and (np.rint(numbers) != numbers)[~np.isnan(numbers)].any()
+    return -_power_of_two_above(-least), _power_of_two_above(greatest), *([0.5] if has_fractions else [])
+
+
+def _power_of_two_above(number: float) -> float:
+    fraction, exponent = np.frexp(number)
+    return float(np.ldexp(1 if fraction > 0.5 else -0.5, exponent) if 0.5 < abs(fraction) < 1 else number)
+
+
+@lru_cache(maxsize=4096)
+def _passes(column: Column, numbers: tuple[float, ...]) -> bool:
+    return not list(_failing(_of_columns((("extremes", column),)), {"extremes": np.array(numbers, float)}))
 
 
 def breaches(constraints: tuple[Constraint, ...], numbers: NamedNumbers) -> dict[Constraint, Mask]:
     """Return the rows that breach each constraint between two columns, for those that any row does."""
     names = {column.name: numbers[column.name] for each in constraints for column in (each.column, each.other)}
+    if not any(each.breached(names[each.column.name], names[each.other.name]).any() for each in constraints):
+        return {}
     found = _failing(_of_constraints(constraints), names)
     return {constraints[int(error.check.name)]: rows for error, rows in found}

@@ -112,7 +112,8 @@ def skip_days_to_come(problems: ProblemRecorder, parsed: Mapping[str, ParsedCell
 def _set_aside_among_records(problems: ProblemRecorder) -> None:
     """Skip the rows that repeat the header, or that say Total in place of a result or a name."""
     layout, block = problems.layout, problems.block
-    coded = {name: index for name, index in layout.input_columns.items() if layout.bindings[name].column.kind.is_coded}
-    for name, index in coded.items():
-        problems.close(rules.NO_INPUT, to_mask(pc.equal(cells.to_text(block.cells(index)), layout.header_of(name))))
-    problems.close(rules.TOTAL_ROW, totals.by_label(block, [*coded.values(), *layout.names]))
+    worded = {name: index for name, index in layout.input_columns.items() if layout.bindings[name].column.kind.is_coded}
+    for name, index in worded.items():
+        if cells.holds_text(column := block.cells(index)):
+            problems.close(rules.NO_INPUT, to_mask(pc.equal(cells.to_text(column), layout.header_of(name))))
+    problems.close(rules.TOTAL_ROW, totals.by_label(block, [*worded.values(), *layout.names]))

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from bayes_batch.problems import rules
 from bayes_batch.spec import vocabulary
-from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import Mask, to_mask
+from bayes_batch.tables import cells, coded, text
+from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.block import Block
 
 _TOTAL, _OVERALL, _AVERAGE, _OF = (
@@ -34,20 +34,17 @@ _OF_AVERAGES = tuple(word.encode()[-4:] for word in vocabulary.CELLS["average"])
 
 
 def _saying(column: pa.Array, pattern: str) -> Mask:
-    names = pc.dictionary_encode(cells.to_text(column))
-    if not text.contains(
-        pc.ascii_lower(names.dictionary), *_FRAGMENTS, *_OF_AVERAGES
-    ):  # the patterns are slow to compile
+    names = column if coded.is_coded(column) else coded.encode(cells.comparable(column))
+    distinct = cells.to_text(names.dictionary)
+    if not text.contains(pc.ascii_lower(distinct), *_FRAGMENTS, *_OF_AVERAGES):  # the patterns are slow to compile
         return np.zeros(len(column), bool)
-    return to_mask(pa.array(text.matches(names.dictionary, pattern)).take(names.indices))
+    return coded.rows_with(names, text.matches(distinct, pattern))
 
 
 def _labelled(block: Block, indexes: Sequence[int], pattern: str) -> Mask:
     found = np.zeros(len(block), bool)
-    for column in (block.columns[index] for index in indexes):
-        if column.type in (text.TEXT, cells.MIXED) and text.contains(
-            pc.ascii_lower(cells.to_text(column)), *_FRAGMENTS
-        ):
+    for column in filter(cells.holds_text, (block.columns[index] for index in indexes)):
+        if coded.is_coded(column) or text.contains(pc.ascii_lower(cells.to_text(column)), *_FRAGMENTS):
             found |= _saying(column, pattern)
     return found
 

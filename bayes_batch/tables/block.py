@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bayes_batch.problems.rules import Rule
-from bayes_batch.tables import cells, text
+from bayes_batch.tables import cells, coded, text
 from bayes_batch.tables.arrays import Integers, Mask, select, to_mask
 
 Index: TypeAlias = "pd.Index[Any]"
@@ -59,6 +59,12 @@ class Origin:
     header_row: int = field(default=1, compare=False)  # its number, or that of the row of units below it
     # By column of a stack of tables, the header and the letter that this one has for it.
     columns: Mapping[int, tuple[str, str | None]] = field(default_factory=dict, compare=False)
+    like: "Origin | None" = field(default=None, compare=False)  # an earlier part of its data set, with the same columns
+
+    @property
+    def writer(self) -> "Origin":
+        """Return the origin whose way of writing numbers and dates these rows have."""
+        return self.like or self
 
 
 @dataclass(frozen=True)
@@ -87,9 +93,23 @@ class Addresses:
         found, starts = np.unique(self.which[order], return_index=True)
         return list(zip((self.origins[each] for each in found), np.split(order, starts[1:]), strict=False))
 
+    def writers(self) -> "Addresses":
+        """Return the addresses with each origin's writer in its place."""
+        if not any(origin.like for origin in self.origins):
+            return self
+        writers = {origin.writer: 0 for origin in self.origins}
+        numbers = dict(zip(writers, range(len(writers)), strict=True))
+        which = self._spread([numbers[origin.writer] for origin in self.origins]) if len(writers) > 1 else None
+        return replace(self, origins=tuple(writers), which=which)
+
     def per_row(self, texts: Sequence[str | None]) -> text.Piece | None:
         """Return for each row the text of its origin, given one for each origin."""
         return texts[0] if self.which is None else text.pick(texts, self.which)
+
+    @property
+    def has_copies(self) -> bool:
+        """Tell whether a row may be a copy of the one before it."""
+        return not isinstance(self.rows, pd.RangeIndex) and bool((self.rows.values[1:] == self.rows.values[:-1]).any())
 
     @property
     def original_rows(self) -> Integers:
@@ -99,26 +119,30 @@ class Addresses:
             is_new |= np.diff(self.which, prepend=-1) != 0
         return np.cumsum(is_new | (self.letters is not None)) - 1
 
+    def origin(self, row: int) -> Origin:
+        return self.origins[0 if self.which is None else self.which[row]]
+
     def name(self, row: int) -> str:
         """Return what a message calls a row."""
-        origin = self.origins[0 if self.which is None else self.which[row]]
+        origin = self.origin(row)
         return f"Row {self.labels[row]}" + (f" of {origin.name}" if origin.name else "")
 
     @property
     def in_second_table(self) -> Mask:
-        return self._spread([origin.is_second for origin in self.origins])
+        are_second = [origin.is_second for origin in self.origins]
+        return self._spread(are_second) if any(are_second) else np.zeros(len(self.labels), bool)
 
     def _spread(self, values: Sequence[Any]) -> Any:
         """Return for each row the value of its origin, given one for each origin."""
         array = np.array(values)
-        return array.repeat(len(self.labels)) if self.which is None else array[self.which]
+        return np.full(len(self.labels), array[0]) if self.which is None else array.take(self.which)
 
     @classmethod
     def concat(cls, parts: Sequence["Addresses"]) -> "Addresses":
         origins = tuple(dict.fromkeys(origin for part in parts for origin in part.origins))
         which = letters = None
         if len(origins) > 1:
-            numbers = {origin: number for number, origin in enumerate(origins)}
+            numbers = {origin: np.int32(number) for number, origin in enumerate(origins)}
             which = np.concatenate([part._spread([numbers[origin] for origin in part.origins]) for part in parts])
         if any(part.letters is not None for part in parts):
             letters = pa.concat_arrays(
@@ -199,6 +223,11 @@ class Block:
             filled={**self.filled, **{width + index: each for index, each in other.filled.items()}},
             flags={**self.flags, **{(rule, width + (index or 0)): each for (rule, index), each in other.flags.items()}},
         )
+
+    def plain(self) -> "Block":
+        """Return the block with no coded column."""
+        filled = {index: coded.plain(column) for index, column in self.filled.items()}
+        return replace(self, columns=tuple(map(coded.plain, self.columns)), filled=filled)
 
     def with_column(self, column: pa.Array) -> "Block":
         return replace(self, columns=(*self.columns, column))

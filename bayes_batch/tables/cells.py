@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayes_batch.tables import text
+from bayes_batch.tables import coded, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, divided, one_piece, to_floats, to_mask
 from bayes_batch.tables.text import TEXT
 
@@ -51,11 +51,26 @@ def is_number(column: pa.Array) -> bool:
     return bool(pa.types.is_float64(column.type) or pa.types.is_integer(column.type))
 
 
+def holds_text(column: pa.Array) -> bool:
+    """Tell whether any cell of a column could be text."""
+    return coded.type_of(column) in (TEXT, MIXED)
+
+
+def comparable(column: pa.Array) -> pa.Array:
+    """Return a column in a type that Arrow can hash and compare: its own, or else its text."""
+    kind = column.type
+    is_ready = coded.is_coded(column) or is_number(column) or pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+    return column if is_ready else to_text(column)
+
+
 def normalized(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Return a column in one piece, with one type for all text."""
     column = one_piece(column)
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    if coded.is_coded(column):
+        distinct = normalized(column.dictionary)
+        if distinct.type == TEXT and not distinct.null_count:
+            return coded.of(column.indices, distinct)
+        return distinct.take(column.indices)
     if pa.types.is_string(column.type) or pa.types.is_string_view(column.type):
         return column.cast(TEXT)
     return pa.nulls(len(column), TEXT) if pa.types.is_null(column.type) else column
@@ -88,7 +103,7 @@ def from_series(series: "pd.Series[Any]") -> pa.Array:
         return pa.array(series.to_numpy())  # NaN stays NaN, which spares a copy
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()
-        return from_series(series.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
+        return normalized(coded.of(pa.array(codes, mask=codes < 0), from_series(series.cat.categories.to_series())))
     if isinstance(series.dtype, pd.StringDtype | pd.ArrowDtype) or series.dtype.kind in "biufmM":
         sparse = isinstance(series.dtype, pd.SparseDtype)
         return normalized(pa.array(series.to_numpy() if sparse else series, from_pandas=True))
@@ -102,6 +117,8 @@ def to_text(column: pa.Array) -> pa.Array:
     kind = column.type
     if kind == TEXT:
         return column
+    if coded.is_coded(column):
+        return to_text(column.dictionary).take(column.indices)
     if kind == MIXED:
         return column.flatten()[0]
     if pa.types.is_float64(kind):
@@ -123,6 +140,7 @@ def to_text(column: pa.Array) -> pa.Array:
 
 
 def to_mixed(column: pa.Array) -> pa.Array:
+    column = coded.plain(column)
     kind = column.type
     if kind == MIXED:
         return column
@@ -180,7 +198,13 @@ def count_filled(columns: Sequence[pa.Array]) -> Integers:
 
 def is_empty(column: pa.Array) -> Mask:
     """Return which cells hold nothing, or only spaces."""
+    if coded.is_coded(column):
+        return coded.rows_with(column, is_empty(column.dictionary), or_empty=True)
+    if pa.types.is_float64(column.type):
+        return np.isnan(to_floats(column))
     if column.type not in (TEXT, MIXED, pa.float16()):
+        if not column.null_count and not pa.types.is_floating(column.type):
+            return np.zeros(len(column), bool)
         return to_mask(column.is_null(nan_is_null=True))
     texts = to_text(column)
     firsts = text.first_bytes(texts)
@@ -191,8 +215,9 @@ def is_empty(column: pa.Array) -> Mask:
 
 
 def concat(columns: Sequence[pa.Array]) -> pa.Array:
-    if len({column.type for column in columns}) > 1:
-        columns = [to_mixed(column) for column in columns]
+    for unify in (coded.plain, to_mixed):
+        if len({column.type for column in columns}) > 1:
+            columns = list(map(unify, columns))
     return pa.concat_arrays(columns)
 
 
@@ -223,6 +248,7 @@ def whole_if_possible(numbers: pa.Array) -> pa.Array:
 
 
 def to_series(column: pa.Array) -> "pd.Series[Any]":
+    column = coded.plain(column)
     if column.type != MIXED:
         has_gaps = pa.types.is_integer(column.type) and column.null_count  # NumPy would make floats of these
         exact = {column.type: pd.ArrowDtype(column.type)} if has_gaps else {}
@@ -235,6 +261,7 @@ def to_series(column: pa.Array) -> "pd.Series[Any]":
 
 def longest(column: pa.Array) -> int:
     """Return how many bytes a column's largest cell takes."""
+    column = column.dictionary if coded.is_coded(column) else column
     if column.type in (TEXT, MIXED):
         return 8 + int(np.diff(text.offsets(to_text(column))).max(initial=0))
     return column.nbytes // max(len(column), 1)

@@ -1,6 +1,6 @@
 """Rows grouped by their keys."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bayes_batch.tables import coded
 from bayes_batch.tables.arrays import Floats, Integers, Mask, latest
 
 
@@ -25,15 +26,10 @@ class Groups:
             ready = cls(keys[0].indices.to_numpy().astype(np.intp), len(keys[0].dictionary))
             if len(ready.firsts) == ready.count:  # Arrow too numbers names as they first appear
                 return ready
-        codes, span = np.zeros(length, np.int64), 1
-        for key in keys:
-            if span > 2**31:
-                codes, span = pd.factorize(codes)[0], length
-            codes = codes * (len(key.dictionary) + 1) + key.indices.fill_null(-1).to_numpy() + 1
-            span *= len(key.dictionary) + 1
-        if alone is not None:
-            codes[alone] = -1 - np.flatnonzero(alone)
-        codes, distinct = pd.factorize(codes)
+        codes, span = combined([(coded.codes(key), len(key.dictionary) + 1) for key in keys], length)
+        if alone is not None and alone.any():
+            codes = np.where(alone, -1 - np.arange(length), codes)
+        codes, distinct = pd.factorize(codes, size_hint=min(span, length))
         return cls(codes, len(distinct))
 
     @cached_property
@@ -50,6 +46,8 @@ class Groups:
 
     def sums(self, values: Floats | Mask) -> Floats:
         """Return one sum for each group."""
+        if values.dtype == bool and not values.any():
+            return np.zeros(self.count)
         return np.bincount(self.codes, values, self.count).astype(float, copy=False)
 
     def total(self, values: Floats | Mask) -> Floats:
@@ -82,6 +80,19 @@ class Groups:
         ranks = np.empty(len(values))
         ranks[order] = latest(falls) - latest(starts) + 1
         return np.where(np.isnan(values), np.nan, ranks)
+
+
+def combined(columns: Iterable[tuple[Integers | Mask, int]], length: int) -> tuple[Integers, int]:
+    """Return one code for each combination of codes, and a bound on it, given each column's codes and their bound."""
+    codes: Integers = np.zeros(length, np.int32)
+    span = 1
+    for column, size in columns:
+        codes = np.multiply(codes, size, dtype=np.int32 if span * size < 2**31 else np.int64)
+        codes += column
+        if (span := span * size) > max(length, 2**16):
+            codes, distinct = pd.factorize(codes)
+            span = len(distinct)
+    return codes, span
 
 
 def _rises(codes: Integers) -> Mask:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayes_batch.tables import cells, text
+from bayes_batch.tables import cells, coded, text
 from bayes_batch.tables.arrays import Mask
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
@@ -14,7 +14,7 @@ from bayes_batch.tables.groups import Groups
 
 def encode(column: pa.Array) -> pa.DictionaryArray:
     """Return a column's names, trimmed, with null for an empty one."""
-    encoded = pc.dictionary_encode(column if cells.is_number(column) else cells.to_text(column))
+    encoded = coded.encode(cells.comparable(column))
     written = cells.to_text(encoded.dictionary)
     trimmed = pc.utf8_trim_whitespace(written)
     if not pc.all(pc.ascii_is_printable(trimmed)).as_py():  # names that look the same are the same

@@ -59,7 +59,7 @@ class Table:
         *earlier, last = seen
         if not is_all:
             last = last[: HEAD_ROWS - sum(map(len, earlier))]
-        return concat([*earlier, last]), is_all and not self.is_sampled
+        return concat([*earlier, last]).plain(), is_all and not self.is_sampled
 
     @property
     def head(self) -> Block:
@@ -146,8 +146,8 @@ def last_rows(blocks: Sequence[Block], most: int) -> list[Block]:
     return kept[::-1]
 
 
-def rows_at_once(row_bytes: float) -> int:
-    return int(np.clip(BLOCK_BYTES // max(row_bytes, 1), 1, BLOCK_ROWS))
+def rows_at_once(row_bytes: float, most: int = BLOCK_ROWS) -> int:
+    return int(np.clip(BLOCK_BYTES // max(row_bytes, 1), 1, most))
 
 
 def distinct_names(headers: Sequence[str], taken: Iterable[str] = ()) -> list[str]:

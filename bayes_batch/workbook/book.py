@@ -118,6 +118,7 @@ class ResultWorkbook:
             rows = sheets.held.pop(0)
             if sheets.log_rows > LONGEST_LOG:
                 rows = rows.only_problems()
+            rows = replace(rows, block=rows.block.plain())
             at_fault = _at_fault(rows.block, rows.status.all_problems)
             rows = replace(rows, block=_to_be_passed_on(rows, table.logged))
             columns = [*rows.block.columns, rows.column(STATUS), rows.column(NOTE), _addresses(rows.block)]

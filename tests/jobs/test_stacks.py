@@ -94,7 +94,7 @@ def test_a_file_that_does_not_fit_or_has_another_unit_is_named():
 
 def test_large_files_are_read_once_more_and_all_are_hashed(monkeypatch):
     monkeypatch.setattr("bayes_batch.jobs.stacks._HELD_BYTES", 0)
-    monkeypatch.setattr("bayes_batch.jobs.stacks._SAMPLE_ROWS", 2)
+    monkeypatch.setattr("bayes_batch.jobs.stacks.SAMPLE_ROWS", 2)
     for number in range(3):
         write(f"days/{number}.csv", "prior,lr\n" + f"0.5,{number + 1}\n" * 5)
     report = command("run days --stack --json --format parquet").json["files"][0]

@@ -37,4 +37,8 @@ def summands(seen: NamedNumbers, active: Mask) -> dict[str, Floats]:
     for name in seen.keys() & {"share", "output"}:
         figures |= {name: seen[name], f"no {name}": np.isnan(seen[name])}
         figures |= {f"{name} x {rate}": seen[name] * values for rate, values in rates.items()}
-    return {name: np.where(active & (values > 0), values, 0.0) for name, values in figures.items()}
+    figures = {name: np.fmax(values, 0.0) for name, values in figures.items()}
+    idle = np.flatnonzero(~active)
+    for values in figures.values():
+        values[idle] = 0
+    return figures

@@ -168,7 +168,8 @@ class Partition(Analysis):
             over_all = self._within_products(entries, log, wanted) if layout.period and "rate_ratio" in wanted else None
             return replace(rows, facts=facts, details=over_all)
 
-        reducer = Pooling(EntryReader(layout, log.read_rows, () if of_records else None), conclude)
+        compared = set(range(0 if of_records else len(layout.columns))) - {*layout.names, *_summed_columns(layout)}
+        reducer = Pooling(EntryReader(layout, log.read_rows, tuple(compared), gaps_agree=False), conclude)
         return Calculation(
             given, reducer, notices, shown, log.added_keys, needs_earlier_rows=results.CONTROL[0] in given
         )
@@ -244,15 +245,22 @@ def _results(layout: Layout, has_products: bool) -> tuple[Result, ...]:
     return (*found, ROWS_POOLED)
 
 
+def _summed_columns(layout: Layout) -> set[int | None]:
+    return {
+        each.index
+        for each in layout.bindings.values()
+        if each.column.kind is Kind.COUNT or each.column.usual_size is UsualSize.SHARE
+    }
+
+
 def _shared_cells(pool: PooledRows, layout: Layout) -> tuple[Block, tuple[str, ...]]:
     """Return each source's row with the cells that hold for all its rows, and a notice of the other columns."""
-    inputs = {each.index: each.column for each in layout.bindings.values()}
+    inputs = {each.index for each in layout.bindings.values()}
     expected = {*inputs, *layout.ignored, *(layout.named.get("defect_type", ()) if layout.by_type else ())}
-    summed = {index for index, each in inputs.items() if each.kind is Kind.COUNT or each.usual_size is UsualSize.SHARE}
     columns = list(pool.block.columns)
     over = []
-    for index, differs in pool.differs.items():
-        lost = (pool.rows > 1) | bool(layout.by_type) if index in summed else differs
+    for index in range(0 if layout.request.of_records else len(layout.columns)):
+        lost = pool.differs.get(index, (pool.rows > 1) | bool(layout.by_type))
         if index not in layout.names and lost.any():
             columns[index] = columns[index].take(pa.array(np.arange(len(pool)), mask=lost))
             if index not in expected and not layout.columns[index].is_added:

@@ -33,7 +33,7 @@ class Pooling:
 
     def accumulate(self, block: Block) -> tuple[PooledRows, AnalysedRows]:
         pool, log = self.entries.read(block)
-        return pool.merged(), log
+        return pool.merged().plain(), log
 
     def merge(self, parts: Sequence[PooledRows]) -> PooledRows:
         return PooledRows.concat(parts).merged() if len(parts) > 1 else parts[0]
@@ -54,9 +54,9 @@ class Gathering:
     def accumulate(self, block: Block) -> tuple[list[GatheredBlock], AnalysedRows]:
         pool, log = self.entries.read(block)
         groups = pool.groups()
-        sound = np.flatnonzero(pool.status < Status.ERROR)
+        sound = np.flatnonzero(pool.status < Status.ERROR) if pool.status.any() else slice(None)
         figures = {name: values[sound] for name, values in pool.sums.items()}
-        return [GatheredBlock(replace(pool, sums={}).merged_as(groups), groups.codes[sound], figures)], log
+        return [GatheredBlock(replace(pool, sums={}).merged_as(groups).plain(), groups.codes[sound], figures)], log
 
     def merge(self, parts: Sequence[list[GatheredBlock]]) -> list[GatheredBlock]:
         return list(chain(*parts))

@@ -13,7 +13,7 @@ from bayes_batch.problems.table import RowStatus, in_row_order
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import ProblemRecorder
 from bayes_batch.spec.results import Values
-from bayes_batch.tables import cells, text
+from bayes_batch.tables import cells, coded, text
 from bayes_batch.tables.arrays import Floats, Integers, Mask, to_mask
 from bayes_batch.tables.block import Block, concat
 from bayes_batch.tables.groups import Groups
@@ -54,6 +54,9 @@ class PooledRows:
             cause=self.cause.take(rows),
         )
 
+    def plain(self) -> "PooledRows":
+        return replace(self, block=self.block.plain())
+
     def groups(self, *by: str) -> Groups:
         """Return the entries grouped by those keys, or by all."""
         return Groups.of([key for name in by or self.keys for key in self.keys[name]], len(self), self.alone)
@@ -69,9 +72,10 @@ class PooledRows:
         """Return one entry for each group, with its first row, its sums and its worst status."""
         if groups.count == len(self):
             return self
-        status = np.zeros(groups.count, np.int8)
-        np.maximum.at(status, groups.codes, self.status)
-        worst = groups.first_where(self.status == status[groups.codes])
+        status, worst = np.zeros(groups.count, np.int8), groups.firsts
+        if len(troubled := np.flatnonzero(self.status)):
+            np.maximum.at(status, groups.codes[troubled], self.status[troubled])
+            worst = groups.first_where(self.status == status[groups.codes])
         differs = {index: groups.sums(mask) > 0 for index, mask in self.differs.items()}
         for index, known in differs.items():
             if not known.all():
@@ -88,9 +92,9 @@ class PooledRows:
 
     def _unequal(self, column: pa.Array, others: Integers) -> Mask:
         """Return the entries whose cell differs from that of the entry which `others` gives for each."""
-        comparable = column if cells.is_number(column) else cells.to_text(column)
+        comparable = column.indices if coded.is_coded(column) else cells.comparable(column)
         empty = cells.is_empty(column)
-        excused = empty if self.gaps_agree else empty & empty[others]
+        excused = empty if self.gaps_agree or not empty.any() else empty & empty[others]
         return ~to_mask(pc.equal(comparable, comparable.take(others))) & ~excused
 
     def in_time_order(self, layout: Layout) -> Integers:

@@ -31,10 +31,11 @@ class HeaderScorer:
             *(header for each in requests for headers in each.mapped.values() for header in headers),
         }
         self._matches = lru_cache(maxsize=256)(self._matches_of)
+        self._only_row = lru_cache(maxsize=16)(lambda row: header_search.search([row], self))  # of each Parquet part
         self._fit = lru_cache(maxsize=1024)(self._fit_of)
 
     def search(self, rows: Sequence[Sequence[str]]) -> HeaderRow:
-        return header_search.search(rows, self)
+        return self._only_row(tuple(rows[0])) if len(rows) == 1 else header_search.search(rows, self)
 
     def fit(self, row: Sequence[str]) -> HeaderFit:
         if self._reshaped:

@@ -58,7 +58,7 @@ def _without_numbers(block: Block, indexes: Iterable[int]) -> Mask:
     possible = np.ones(len(block), bool)
     worded = np.zeros(len(block), bool)
     for column in (block.columns[index] for index in indexes):
-        if column.type in (text.TEXT, cells.MIXED):
+        if cells.holds_text(column):
             firsts = text.first_bytes(cells.to_text(column))
             possible &= (firsts < ord("+")) | (firsts > ord("9"))
             worded |= firsts > 0

@@ -25,7 +25,7 @@ def of_column(layout: Layout, block: Block, index: int) -> str | None:
     """Return the order of the dates in any column, as the options, the input or these rows tell it."""
     if layout.options.dates or layout.input_columns.get("date") == index:
         return layout.options.dates or layout.notation("date").date_order
-    order = infer(layout.headers[index], clues.of_dates(block.cells(index), "Row " + block.lines.labels.astype(str)))
+    order = infer(layout.headers[index], clues.of_dates(block.cells(index), block.lines.name))
     if isinstance(order, Question):
         raise order
     return order

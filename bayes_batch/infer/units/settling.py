@@ -60,7 +60,7 @@ def _applied(layout: Layout, found: TableClues, ask: bool) -> Layout:
     by_header = defaultdict[object, Clues](Clues)
     by_origin = defaultdict[Origin, dict[str, Clues]](dict)
     for (name, origin), each in found.items():
-        by_origin[origin][name] = each = _addressed(each, layout, name, origin)
+        by_origin[origin][name] = each
         by_input[name] += each
         by_header[name, layout.header_of(name, origin), origin.is_second] += each
     notations: dict[tuple[str, Origin], Notation] = {}
@@ -98,19 +98,6 @@ def _applied(layout: Layout, found: TableClues, ask: bool) -> Layout:
         name: replace(each, uncertain=bool(by_input[name][Clue.UNCERTAIN])) for name, each in layout.bindings.items()
     }
     return replace(layout, bindings=bindings, notations=notations, unit_notices=tuple(dict.fromkeys(notices)))
-
-
-def _addressed(found: Clues, layout: Layout, name: str, origin: Origin) -> Clues:
-    """Return clues whose examples have the names of their cells, in place of their rows' labels."""
-    index = layout.input_columns[name]
-    letter = origin.columns[index][1] if index in origin.columns else layout.columns[index].letter
-    within = f" of {origin.name}" if origin.name else ""
-    examples = {
-        clue: tuple((f"{letter or 'Row '}{row}{within}", cell) for row, cell in each)
-        for clue, each in found.examples.items()
-    }
-    words = {key: word._replace(cell=f"{letter or 'Row '}{word.cell}{within}") for key, word in found.words.items()}
-    return replace(found, examples=examples, words=words)
 
 
 def _refuse_flags(layout: Layout, by_input: Mapping[str, Clues]) -> None:
