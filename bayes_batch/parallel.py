@@ -22,7 +22,7 @@ Done = TypeVar("Done")
 # More threads than this mostly wait for the interpreter lock, and each holds a block in memory.
 THREADS = min(os.cpu_count() or 1, 4)
 
-_PIECE = 2**15
+_PIECE = 2**16
 _NAME = "bayes-batch"
 STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

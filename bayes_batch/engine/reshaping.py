@@ -36,7 +36,7 @@ def _block_rows(layout: Layout) -> int:
     """Return how many rows to analyse at once: more where each takes so little that the interpreter would bound it."""
     if layout.request.of_records:  # of which only the few kinds are checked
         return 10 * BLOCK_ROWS
-    return BLOCK_ROWS * (1 if layout.columns[0].origin.file and not layout.request.is_summed else 2)
+    return BLOCK_ROWS * (1 if layout.columns[0].origin.file and not layout.request.is_summed else 5)
 
 
 def _worth_coding(layout: Layout, head: Block) -> tuple[int, ...]:

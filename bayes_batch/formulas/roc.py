@@ -40,6 +40,8 @@ class Roc:
 
     def total(self, values: Floats) -> Floats:
         """Return one sum for each group."""
+        if self.groups == 1:
+            return values.sum(dtype=float, keepdims=True)
         return np.bincount(self.group, values, self.groups).astype(float)
 
     @cached_property

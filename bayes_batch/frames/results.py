@@ -60,7 +60,7 @@ def gathered(
     def copies() -> Iterator[tuple[Floats, Floats]]:
         for rows in parts:
             values = rows.values or {}
-            yield from columns.place(values, len(rows.block))
+            yield from columns.place(values, len(rows.block), rows.pooled)
             done.append(replace(rows, values={name: values[name] for name in texts if name in values}))
 
     each_of = in_order if len(frame) > _LONG else map
@@ -88,16 +88,17 @@ class _NumberColumns:
         self._columns = {name: np.empty(len(frame)) for name in self.names}
         self._overflow: dict[str, list[Floats]] = defaultdict(list)  # the blocks that end past the frame's length
         self._shared: dict[str, list[tuple[slice, int]]] = defaultdict(list)  # rows, and the input that holds them
+        self._given_away: set[int] = set()
         self._rows = self._blocks = 0
 
-    def place(self, values: Values, count: int) -> Iterator[tuple[Floats, Floats]]:
+    def place(self, values: Values, count: int, are_all: bool) -> Iterator[tuple[Floats, Floats]]:
         """Take the next block's results, and yield the target and the source of each copy that is to be made."""
         span = slice(self._rows, self._rows + count)
         self._rows += count
         self._blocks += 1
         for name in self.names:
             numbers = values[name]
-            if self._rows > self._capacity:
+            if are_all or self._rows > self._capacity:
                 self._overflow[name].append(numbers)
                 continue
             same = next((at for at, each in self._floats.items() if _is_same(numbers, each[span])), None)
@@ -109,6 +110,10 @@ class _NumberColumns:
     def whole(self, name: str) -> Any:
         """Return a result's column, once all the copies are made."""
         column, shared, overflow = self._columns[name], self._shared[name], self._overflow[name]
+        if overflow and self._blocks == 1:
+            is_its_own = overflow[0].flags.owndata and id(overflow[0]) not in self._given_away
+            self._given_away.add(id(overflow[0]))
+            return overflow[0].astype(float, copy=not is_its_own)
         is_full = self._rows == self._capacity
         sources = {at for _, at in shared}
         if is_full and len(shared) == self._blocks and len(sources) == 1:
@@ -175,7 +180,7 @@ def _result_column(parts: Sequence[AnalysedRows], numbers: Any, result: Result, 
         return pd.array(pa.chunked_array([rows.column(result) for rows in parts]), dtype=_TEXT_TYPE)
     if result.style is ResultStyle.WHOLE:
         numbers = np.asarray(numbers)
-        return pd.arrays.IntegerArray(np.nan_to_num(numbers).astype(np.int64), np.isnan(numbers))
+        return pd.arrays.IntegerArray(np.where(gaps := np.isnan(numbers), 0, numbers).astype(np.int64), gaps)
     return numbers.set_axis(index) if isinstance(numbers, pd.Series) else numbers
 
 

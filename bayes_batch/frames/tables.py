@@ -48,7 +48,7 @@ def to_table(frame: pd.DataFrame, is_second: bool = False) -> Table:
             whole = whole.flagging(_MERGE_RULES[code], frame.index.isin(labels), headers.index(header))
     if "stack" in read:
         whole = _by_file(whole, headers, json.loads(read["stack"]))
-    blocks = list(whole.split(2 * table.BLOCK_ROWS))
+    blocks = list(whole.split(5 * table.BLOCK_ROWS))
     first = [whole[: table.HEAD_ROWS]]
     return Table(tuple(columns), blocks, first, notices=tuple(read.get("notices", ())))
 

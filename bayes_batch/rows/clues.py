@@ -152,7 +152,8 @@ def of_dates(column: pa.Array, cell: CellName) -> Clues:
 
 def of_words(column: pa.Array, cell: CellName, among: Mask, header: str) -> Clues:
     """Return the words in some rows of a column, but for errors, totals and its own header."""
-    rows = np.flatnonzero(among)
+    if not len(rows := np.flatnonzero(among)):
+        return Clues()
     distinct, places = coded.split(cells.comparable(column if among.all() else column.take(rows)))
     groups = Groups(pd.factorize(places)[0], len(distinct))
     firsts = groups.firsts[: 10 * _MOST_WORDS]

@@ -8,6 +8,7 @@ import numpy as np
 from bayes_batch.rows.facts import Facts, SeenIds
 from bayes_batch.rows.layout import Layout
 from bayes_batch.tables import hashes
+from bayes_batch.tables.arrays import rows_of
 from bayes_batch.tables.block import Block
 
 
@@ -21,7 +22,7 @@ def seen(layout: Layout, block: Block) -> Facts:
     found, suspected = [], np.zeros(len(block), bool)
     for number, (first, *rest) in enumerate(layout.ids):
         own = hashes.of_cells(block.cells(first))
-        filled = slice(None) if own.all() else own != 0
+        filled = rows_of(own != 0)
         own = reduce(hashes.mixed, (hashes.of_cells(block.cells(index)) for index in rest), own)[filled]
         in_groups = own if groups is None else hashes.mixed(own, groups[filled])
         found.append(SeenIds(number, hashes.ordered(in_groups), None if groups is None else hashes.ordered(own)))

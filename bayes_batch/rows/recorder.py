@@ -62,7 +62,7 @@ class ProblemRecorder:
     def __init__(self, layout: Layout, block: Block) -> None:
         self.layout, self.block = layout, block
         self.status = np.zeros(len(block), np.int8)
-        self.row_names: pa.Array | None = None  # what to call a row that stands for several
+        self.row_names: Callable[[Integers], pa.Array] | None = None  # what to call a row that stands for several
         self._found: list[_Recorded] = []
         self._closed = np.zeros(len(block), bool)
 
@@ -199,7 +199,7 @@ class ProblemRecorder:
             name = (
                 text.join("Row ", labels, within) if addresses.letters is None else text.join("Column ", letter, within)
             )
-            name = name if self.row_names is None else self.row_names.take(rows)
+            name = name if self.row_names is None else self.row_names(rows)
             header = address = None
         else:
             header = addresses.per_row(headers)

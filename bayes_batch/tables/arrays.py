@@ -33,6 +33,11 @@ def select(array: Any, rows: slice | Integers) -> Any:
     return array[rows] if isinstance(rows, slice) else array.take(rows)
 
 
+def rows_of(mask: Mask) -> slice | Integers:
+    """Return the rows in a mask, in a form that copies nothing where that is all of them."""
+    return slice(None) if mask.all() else np.flatnonzero(mask)
+
+
 def scattered(values: pa.Array, rows: Integers, length: int) -> pa.Array:
     """Return an array of that length with the values at those rows, and null elsewhere."""
     indexes = np.full(length, -1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,8 +61,12 @@ class Groups:
 
     def running_sum(self, values: Floats) -> Floats:
         """Return each row's sum with the rows above it in its group. pandas compensates for rounding."""
+        return np.asarray(self.grouped(values).cumsum())
+
+    def grouped(self, values: Floats) -> Any:
+        """Return some values grouped by pandas, which need not look for the groups again."""
         groups = pd.CategoricalIndex(pd.Categorical.from_codes(self.codes, pd.RangeIndex(self.count), validate=False))
-        return np.asarray(pd.Series(values, copy=False).groupby(groups, observed=False).cumsum())
+        return pd.Series(values, copy=False).groupby(groups, observed=False)
 
     def order(self, by: Floats | None = None, stable: bool = False) -> tuple[Integers, Mask]:
         """Return the rows sorted by group, then `by` or else position, and where each group starts."""

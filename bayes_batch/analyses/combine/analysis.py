@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
+from functools import reduce
 from typing import Annotated, Literal
 
 import numpy as np
@@ -36,7 +37,7 @@ from bayes_batch.spec.options import Option, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import FOUR_CELLS, Request
 from bayes_batch.spec.results import ACCEPTED, Result, ResultStyle, Values
-from bayes_batch.tables import keys
+from bayes_batch.tables import hashes, keys
 from bayes_batch.tables.arrays import Integers, Mask
 from bayes_batch.tables.groups import Groups
 from bayes_batch.tables.table import Table
@@ -92,6 +93,7 @@ strategy;test;rule;sensitivity;specificity;cost;prevalence
 Screen only;Rapid test;serial;90%;80%;2;1%
 Screen and confirm;Rapid test;serial;90%;80%;2;1%
 Screen and confirm;Lab test;serial;95%;85%;10;1%"""
+_MOST_SHOWN = 10_000  # tests, among which the page finds those that it lists
 _FIELDS = [each.name for each in fields(Proportion)]
 
 
@@ -158,18 +160,23 @@ class Combine(Prediction):
             if has_costs:
                 uncosted = np.isnan(ill["cost_per_person"][origin])
                 rows.add(rules.UNDEFINED, rows.sound & uncosted, result="cost", reason="one of its tests has none")
-            tests = {name: figures[f"{name} value"] for name in ("sensitivity", "specificity")}
-            details = pd.DataFrame({"test": figures["name"], **tests, "cost": figures["cost"]}).drop_duplicates()
+            shown = {
+                "test": "name",
+                "sensitivity": "sensitivity value",
+                "specificity": "specificity value",
+                "cost": "cost",
+            }
+            details = pd.DataFrame({name: figures[own][:_MOST_SHOWN] for name, own in shown.items()}).drop_duplicates()
             return replace(combined.analysed(values), details=details)
 
         entries = EntryReader(later.earlier, self._read_tests, later.shared)
         return Calculation(results, Gathering(entries, conclude), shown=later.shown)
 
     def _if_dependent(self, strategies: Strategies, origin: Integers, values: Values) -> Values:
-        test = strategies.accuracy(max(self.together, SOME_DEPENDENCE), self.confidence)[origin]
+        sensitivity, missed, fpr = (each[origin] for each in strategies.rates(max(self.together, SOME_DEPENDENCE)))
         return {
-            "ppv_if_dependent": posterior(values["prevalence_used"], test.sensitivity.value, test.specificity.opposite),
-            "expected_fn_if_dependent": (values["expected_tp"] + values["expected_fn"]) * test.sensitivity.opposite,
+            "ppv_if_dependent": posterior(values["prevalence_used"], sensitivity, fpr),
+            "expected_fn_if_dependent": (values["expected_tp"] + values["expected_fn"]) * missed,
         }
 
     def _read_tests(self, rows: CheckedRows) -> tuple[Figures, Keys]:
@@ -184,7 +191,10 @@ class Combine(Prediction):
         figures = {each.name: resolve_input(rows, each, excused=every_row)[each.name] for each in (RULE, STEP, COST)}
         figures |= _flattened("sensitivity", test.sensitivity.at(self.confidence))
         figures |= _flattened("specificity", test.specificity.at(self.confidence))
-        figures["name"] = keys.names(rows.block, own_labels(rows.layout)[:1]).to_numpy(zero_copy_only=False)
+        label = own_labels(rows.layout)[:1]
+        figures["which"] = hashes.of_rows(list(map(rows.key, label)), len(rows))
+        figures["name"] = np.full(len(rows), "", object)
+        figures["name"][:_MOST_SHOWN] = keys.names(rows.block[:_MOST_SHOWN], label).to_numpy(zero_copy_only=False)
         return figures, {"name": names}
 
 
@@ -192,16 +202,17 @@ def _flattened(side: str, proportion: Proportion) -> Figures:
     return {f"{side} {name}": getattr(proportion, name) for name in _FIELDS}
 
 
-def _unflattened(side: str, tests: pd.DataFrame) -> Proportion:
-    return Proportion(*(tests[f"{side} {name}"].to_numpy() for name in _FIELDS))
+def _unflattened(side: str, tests: Figures) -> Proportion:
+    return Proportion(*(tests[f"{side} {name}"] for name in _FIELDS))
 
 
 def _strategies(problems: ProblemRecorder, groups: Groups, figures: Figures) -> Strategies:
     """Put the tests in their order, and check that each strategy has one order and one rule."""
-    order = np.lexsort((figures["step"], groups.codes))
-    tests = pd.DataFrame(figures).iloc[order]
+    steps = figures["step"]
+    order, _ = groups.order(None if np.isnan(steps).all() else steps, stable=True)
+    tests = {name: each.take(order) for name, each in figures.items() if name != "name"}
     groups = Groups(groups.codes[order], groups.count)
-    rule = tests["rule"].to_numpy()
+    rule = tests["rule"]
     serial, parallel = groups.sums(rule == 1) > 0, groups.sums(rule == 0) > 0
     has_several = groups.sums(np.ones(len(order))) > 1
     problems.add(NO_ONE_RULE, (serial == parallel) & has_several)
@@ -210,16 +221,19 @@ def _strategies(problems: ProblemRecorder, groups: Groups, figures: Figures) -> 
     problems.add(NO_ORDER, groups.sums(same_step & same_strategy) > 0)
 
     sensitivity, specificity = _unflattened("sensitivity", tests), _unflattened("specificity", tests)
-    alike = [groups.codes, tests["name"].to_numpy(), sensitivity.low, specificity.low]
-    is_named = (tests["name"] != "").to_numpy()
+    alike = reduce(
+        hashes.mixed,
+        (each.view(np.uint64) for each in (tests["which"], sensitivity.low + 0, specificity.low + 0, groups.codes)),
+    )
+    same = Groups(pd.factorize(alike)[0], len(order))
     in_series = serial[groups.codes]
     return Strategies(
         groups=groups,
         is_serial=serial,
         open_if_ill=sensitivity.where(in_series, sensitivity.flipped()),
         open_if_well=specificity.flipped().where(in_series, specificity),
-        repeats=np.where(is_named, tests.groupby(alike, dropna=False).cumcount(), 0),
-        costs=tests["cost"].to_numpy(),
+        repeats=np.where(tests["which"] != 0, same.running_sum(np.ones(len(order))) - 1, 0).astype(int),
+        costs=tests["cost"],
     )
 
 

@@ -1,9 +1,9 @@
 """The tests of each strategy made into one accuracy, and what it takes to do them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from bayes_batch.analyses.accuracy import Accuracy, Ratio
 from bayes_batch.analyses.proportions import Proportion
@@ -30,10 +30,9 @@ class Strategies:
 
     def _running(self, chances: Floats, dependence: float) -> Floats:
         """Return the chance that the verdict is still open after each test: (1 - d) Πp + d min p."""
-        by_strategy = pd.Series(chances).groupby(self.groups.codes)
+        by_strategy = self.groups.grouped(chances)
         product = by_strategy.cumprod(skipna=False).to_numpy()
-        least = by_strategy.cummin().to_numpy()
-        return (1 - dependence) * product + dependence * least
+        return (1 - dependence) * product + dependence * by_strategy.cummin().to_numpy() if dependence else product
 
     def _at_first_test(self, values: Floats) -> Floats:
         found = np.full(self.groups.count, np.nan)
@@ -58,13 +57,25 @@ class Strategies:
         unknown = np.full(self.groups.count, np.nan)
         return Accuracy(sensitivity, specificity, unknown, unknown, ratios)
 
+    def rates(self, dependence: float) -> Iterator[Floats]:
+        """Yield each strategy's sensitivity, false negative rate and false positive rate, without their limits."""
+        ill, well = (
+            self._at_last_test(self._running(each.value, dependence)) for each in (self.open_if_ill, self.open_if_well)
+        )
+        for in_series, in_parallel in ((ill, complement(ill)), (complement(ill), ill), (well, complement(well))):
+            yield np.where(self.is_serial, in_series, in_parallel)
+
     def _all_open(self, chance: Proportion, dependence: float, level: float) -> tuple[Proportion, Floats]:
         """Return the chance that every test leaves the verdict open, and its centre for the limits of a ratio."""
         sums = self.groups.sums
         log = chance.log.repeated(self.repeats)
         product_low, product_high = Term(sums(log.centre), sums(log.below), sums(log.above)).as_ratio
-        low = (1 - dependence) * product_low + dependence * self._at_last_test(self._running(chance.low, 1))
-        high = (1 - dependence) * product_high + dependence * self._at_last_test(self._running(chance.high, 1))
+        low, high = (
+            (1 - dependence) * product + dependence * self._at_last_test(self._running(own, 1))
+            if dependence
+            else product
+            for product, own in ((product_low, chance.low), (product_high, chance.high))
+        )
         value = self._at_last_test(self._running(chance.value, dependence))
         centre = self._at_last_test(self._running(chance.centre, dependence))
         is_exact = sums(~chance.is_exact) == 0

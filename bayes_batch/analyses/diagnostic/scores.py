@@ -22,7 +22,7 @@ from bayes_batch.rows.checked import CheckedRows
 from bayes_batch.rows.recorder import ProblemRecorder, figure
 from bayes_batch.spec.columns import Column, Combination, Kind
 from bayes_batch.spec.results import Values
-from bayes_batch.tables.arrays import Floats, Integers
+from bayes_batch.tables.arrays import Floats, Integers, rows_of
 from bayes_batch.tables.groups import Groups
 
 SCORE = Column(
@@ -126,14 +126,14 @@ class Cutoffs:
 
     def count(self, problems: ProblemRecorder, groups: Groups, figures: Figures) -> ScoreCounts:
         """Return a 2x2 table for each cut-off of each group."""
-        valid = figures["ill"] + figures["well"] > 0
+        valid = rows_of(figures["ill"] + figures["well"] > 0)
         roc = Roc.of(groups.codes[valid], groups.count, *(figures[name][valid] for name in ("score", "ill", "well")))
         auc, (low, high) = roc.area(self.level)
         problems.add(LOW_AUC, auc < 0.5, auc=figure(auc), advice=self._advice_if_reversed())
 
         curves = self._positives_at_each_score(roc)
         chosen = self._positives_at_values(roc) if self.values else _with_every_group(curves[:: self.sign], roc)
-        tables = _with_negatives(chosen.sort_values("group", kind="stable"), roc)
+        tables = _with_negatives(chosen if roc.groups == 1 else chosen.sort_values("group", kind="stable"), roc)
         group = tables["group"].to_numpy()
         values = {name: tables[name].to_numpy(float) for name in ("cutoff", "tp", "fp", "fn", "tn")}
         of_groups = {"n_invalid": groups.sums(figures["n_invalid"]), "auc": auc, "auc_low": low, "auc_high": high}
@@ -147,8 +147,8 @@ class Cutoffs:
 
     def _positives_at_each_score(self, roc: Roc) -> pd.DataFrame:
         tp, fp = roc.at_least(roc.ill), roc.at_least(roc.well)
-        points = pd.DataFrame({"group": roc.group, "cutoff": self.sign * roc.score, "tp": tp, "fp": fp})
-        return points[np.isfinite(roc.score)]
+        points = pd.DataFrame({"group": roc.group, "cutoff": self.sign * roc.score, "tp": tp, "fp": fp}, copy=False)
+        return points if (is_a_score := np.isfinite(roc.score)).all() else points[is_a_score]
 
     def _positives_at_values(self, roc: Roc) -> pd.DataFrame:
         parts = []
@@ -161,7 +161,9 @@ class Cutoffs:
 
 def _with_every_group(positives: pd.DataFrame, roc: Roc) -> pd.DataFrame:
     """Add a row without a cut-off for each group that has no score, so that it is still among the results."""
-    unscored = np.setdiff1d(np.arange(roc.groups), positives["group"])
+    unscored = np.flatnonzero(np.bincount(positives["group"], minlength=roc.groups) == 0)
+    if not len(unscored):
+        return positives
     return pd.concat([positives, pd.DataFrame({"group": unscored, "tp": 0.0, "fp": 0.0})])
 
 

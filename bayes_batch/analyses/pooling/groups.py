@@ -74,8 +74,12 @@ def speaking_of_groups(pool: PooledRows, layout: Layout) -> ProblemRecorder:
 def _speak_of_groups(problems: ProblemRecorder, pool: PooledRows) -> None:
     """Make messages name a group in place of a row, and say no more of a group that has failed."""
     layout = problems.layout
-    names = keys.names(pool.block, [index for index in layout.names if not layout.columns[index].hidden])
-    problems.row_names = text.where(cells.is_empty(names), "The table", text.join('The group "', names, '"'))
+
+    def named(rows: Integers) -> pa.Array:
+        names = keys.names(pool.block[rows], [index for index in layout.names if not layout.columns[index].hidden])
+        return text.where(cells.is_empty(names), "The table", text.join('The group "', names, '"'))
+
+    problems.row_names = named
     problems.status[:] = np.maximum(problems.status, pool.status)
     problems.suppress(pool.status >= Status.ERROR)
 
@@ -135,7 +139,7 @@ class LaterInputs:
         """Return the rows of results for the entries in `among`, where one may come several times, or for all."""
         layout = self.layout
         among = np.arange(len(pool)) if among is None else among
-        kept = pool[among].in_time_order(layout)
+        kept = np.arange(len(among)) if layout.period is None else pool[among].in_time_order(layout)
         kept = kept[pool.status[among[kept]] != Status.SKIPPED]
         block = self._repeated(replace(pool.block[among[kept]], positions=pd.Index(kept)))
         origin = block.positions.to_numpy()

@@ -11,7 +11,7 @@ from bayes_batch.analyses.pooling.entries import EntryReader, Figures
 from bayes_batch.analyses.pooling.rows import PooledRows
 from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.problems.rules import Status
-from bayes_batch.tables.arrays import Integers
+from bayes_batch.tables.arrays import Integers, rows_of
 from bayes_batch.tables.block import Block
 from bayes_batch.tables.groups import Groups
 
@@ -54,7 +54,7 @@ class Gathering:
     def accumulate(self, block: Block) -> tuple[list[GatheredBlock], AnalysedRows]:
         pool, log = self.entries.read(block)
         groups = pool.groups()
-        sound = np.flatnonzero(pool.status < Status.ERROR) if pool.status.any() else slice(None)
+        sound = rows_of(pool.status < Status.ERROR)
         figures = {name: values[sound] for name, values in pool.sums.items()}
         return [GatheredBlock(replace(pool, sums={}).merged_as(groups).plain(), groups.codes[sound], figures)], log
 
