@@ -1,12 +1,17 @@
-"""Write the reference pages from the code's own declarations: `python docs/generate.py`."""
+"""Write the reference and the pages of --help from the code's own declarations: `python docs/generate.py`."""
 
+import json
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from bayes_batch import limits
-from bayes_batch.analyses import ANALYSES
+from typer.testing import CliRunner
+
+from bayes_batch import limits, startup
+from bayes_batch.analyses import ANALYSES, BY_NAME
 from bayes_batch.analyses.analysis import Analysis
+from bayes_batch.cli.app import app
 from bayes_batch.cli.help import CONCERNS
 from bayes_batch.problems.rules import Rule
 from bayes_batch.spec import vocabulary
@@ -72,12 +77,16 @@ def forms_of(need: Input) -> list[str]:
 
 def columns() -> list[str]:
     parts = ["# Columns", "[Input files](input.md#headers) says how a header is matched with these names."]
+    taken_by = defaultdict(list)
+    for kind in ANALYSES:
+        for column in {
+            name: each for one in kind().requests(ReadingOptions())[::-1] for name, each in one.columns.items()
+        }.values():
+            taken_by[column.name, column.help, code(names_of(column))].append(kind.name)
+    inputs = ([code([name]), ", ".join(kinds), what, names] for (name, what, names), kinds in sorted(taken_by.items()))
+    parts += ["## Inputs", table("Input|Of|What it is|Also called", inputs)]
     for kind in ANALYSES:
         usual, *shapes = kind().requests(ReadingOptions())
-        taken = usual.columns | {
-            name: column for each in shapes for name, column in each.columns.items() if name not in usual.columns
-        }
-        inputs = ([code([name]), column.help, code(names_of(column))] for name, column in taken.items())
         parts += [
             f"## {kind.name}",
             table("It needs|In the first of these forms that a row completes", map(forms_of, usual.inputs)),
@@ -85,7 +94,6 @@ def columns() -> list[str]:
                 table(f"A table of {each.shape} needs|In one of these forms", map(forms_of, each.inputs))
                 for each in shapes
             ),
-            table("Input|What it is|Also called", inputs),
             table("Result|What it is", ([code([each.name]), each.help] for each in kind.catalogue)),
         ]
     last = table("Result|What it is", ([code([each.name]), each.help] for each in (MEANING, STATUS, NOTE)))
@@ -113,6 +121,14 @@ def problems() -> list[str]:
     ]
 
 
+def help_pages() -> str:
+    def page(command: str) -> str:
+        shown = CliRunner().invoke(app, [*command.split(), "--help"], prog_name="bayes-batch", terminal_width=100)
+        return shown.output.rstrip()
+
+    return json.dumps({name: page(name) for name in ("", "run", *BY_NAME, "check", "template")}, indent=0) + "\n"
+
+
 def pages() -> dict[Path, str]:
     return {
         FOLDER / f"{page.__name__}.md": "\n\n".join([_WRITTEN, *page()]) + "\n"
@@ -123,3 +139,4 @@ def pages() -> dict[Path, str]:
 if __name__ == "__main__":
     for path, content in pages().items():
         path.write_text(content, "utf-8")
+    startup.HELP_PAGES.write_text(help_pages(), "utf-8")

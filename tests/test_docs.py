@@ -1,6 +1,7 @@
 """The manual's examples run, and its generated pages are current."""
 
 import doctest
+import json
 import re
 import runpy
 import shutil
@@ -8,6 +9,7 @@ from importlib.metadata import version
 
 import pytest
 
+from bayes_batch.startup import HELP_PAGES
 from tests.support import ROOT, command, write
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "schemas" / "README.md"]
@@ -68,3 +70,18 @@ def test_generated_files_are_current(script):
     pages = runpy.run_path(str(ROOT / script))["pages"]()
     assert {path: path.read_text("utf-8") for path in pages} == pages, f"run: python {script}"
     assert set((ROOT / script).parent.glob("*/*.yaml")) <= set(pages)
+
+
+def test_the_stored_help_is_current():
+    def words(pages):  # but for the usage and Typer's own options, which its releases word differently
+        return {name: re.findall(r"\w+", page.partition("\n")[2]) for name, page in json.loads(pages).items() if name}
+
+    current = runpy.run_path(str(ROOT / "docs/generate.py"))["help_pages"]()
+    assert words(HELP_PAGES.read_text("utf-8")) == words(current), "run: python docs/generate.py"
+
+
+def test_help_opens_with_the_usual_options_and_lists_none_that_does_not_apply():
+    page = command("measurement --help").out
+    assert page.index("--map") < page.index("--level")
+    assert "--reference-in" not in page
+    assert "--reference-in" in command("diagnostic --help").out

@@ -69,6 +69,7 @@ class Analysis:
     assumptions: ClassVar[tuple[str, ...]]
     worded: ClassVar[tuple[str, ...]]  # the results that `sentence` cannot do without
     ids_are_public: ClassVar[bool] = False  # as the names of studies are, and those of patients are not
+    usual_options: ClassVar[tuple[str, ...]] = ()  # those of its own that --help opens with
     is_automatic: ClassVar[bool] = True  # whether `run` may choose it
     editable: ClassVar[tuple[str, ...]] = ()  # the results that `estimates` starts from
 

@@ -19,7 +19,6 @@ def _stop(number: int, _: object) -> None:
 
 def main() -> None:
     gc.freeze()
-    gc.set_threshold(1_000_000)  # a sheet's cells are millions of objects, and none of them is in a cycle
     try:
         for number in STOPPING:
             if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup

@@ -18,7 +18,6 @@ from bayes_batch.reshape.join import Lookup, join, with_second_rows
 from bayes_batch.reshape.rebatch import rebatch
 from bayes_batch.reshape.repeat import repeat
 from bayes_batch.reshape.respell import commonest_first, respelled
-from bayes_batch.reshape.tally import tally
 from bayes_batch.rows import totals
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.summing_rows import flag_totals
@@ -36,7 +35,7 @@ def _block_rows(layout: Layout) -> int:
     """Return how many rows to analyse at once: more where each takes so little that the interpreter would bound it."""
     if layout.request.of_records:  # of which only the few kinds are checked
         return 10 * BLOCK_ROWS
-    return BLOCK_ROWS * (1 if layout.columns[0].origin.file and not layout.request.is_summed else 5)
+    return BLOCK_ROWS * (3 if layout.columns[0].origin.file and not layout.request.is_summed else 5)
 
 
 def _worth_coding(layout: Layout, head: Block) -> tuple[int, ...]:
@@ -146,15 +145,14 @@ class Reshaping:
 
     def _with_period(self, block: Block) -> Block:
         index, period = self.layout.input_columns["date"], self.layout.request.period or ""
-        days = tally(replace(block, lines=block.addresses(index)), [dates.without_times(block.cells(index))])
-        parsed = self.layout.parse("date", block[days.firsts])
+        parsed, places = self.layout.distinct_days(block)
         too_rough = ~np.isnan(parsed.detail("last day")) & ~np.isnan(parsed.numbers)
         if too_rough.any():
             first, last = (dates.periods(each, period) for each in (parsed.numbers, parsed.detail("last day")))
             too_rough &= to_mask(pc.not_equal(first, last))
-            block = block.flagging(rules.MONTH_ONLY, days.spread(too_rough), index)
+            block = block.flagging(rules.MONTH_ONLY, too_rough[places], index)
         names = coded.encode(dates.periods(np.where(too_rough, np.nan, parsed.numbers), period))
-        codes = days.spread(coded.codes(names))
+        codes = coded.codes(names).take(places)
         return block.with_column(
             coded.of(
                 pa.array(codes, mask=codes == len(names.dictionary) if names.null_count else None), names.dictionary

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from bayes_batch.files import floats
 from bayes_batch.parallel import behind, in_order
-from bayes_batch.tables import cells, text
+from bayes_batch.tables import cells, coded, text
 from bayes_batch.tables.arrays import Floats, to_floats
 
 Columns: TypeAlias = Sequence[pa.Array | Floats]
@@ -29,35 +29,36 @@ def write(
     if kind == "parquet":
         _write_parquet(stream, names, batches)
         return
-    render: Callable[[Columns], pa.Array] = partial(_json_lines, names)
+    render: Callable[[Columns], list[text.Piece]] = partial(_json_lines, names)
     if kind != "jsonl":
         render = partial(_delimited, "\t" if kind == "tsv" else ",", raw_text)
         if bom:  # without it, Excel garbles what is not ASCII
             stream.write(codecs.BOM_UTF8)
-        stream.write(text.utf8(render([pa.array([name], text.TEXT) for name in names])))
+        stream.writelines(_in_pieces(render, [pa.array([name], text.TEXT) for name in names]))
     behind(stream.writelines, in_order(partial(_in_pieces, render), batches))
 
 
-def _in_pieces(render: Callable[[Columns], pa.Array], columns: Columns) -> list[pa.Buffer]:
+def _in_pieces(render: Callable[[Columns], list[text.Piece]], columns: Columns) -> list[pa.Buffer]:
     step = max(_CELLS_AT_ONCE // len(columns), 2000)
-    starts = range(0, len(columns[0]), step)
-    return [text.utf8(render([column[start : start + step] for column in columns])) for start in starts]
+    parts = ([column[start : start + step] for column in columns] for start in range(0, len(columns[0]), step))
+    return [text.end_to_end(render(part), len(part[0])) for part in parts]
 
 
-def _delimited(separator: str, raw_text: bool, columns: Columns) -> pa.Array:
-    fields: list[pa.Array] = []
+def _delimited(separator: str, raw_text: bool, columns: Columns) -> list[text.Piece]:
+    fields: list[text.Piece] = []
     for numeric, run in groupby(columns, lambda column: isinstance(column, np.ndarray)):
         if numeric:
             fields.append(floats.rows(list(run), separator, missing="", infinite="inf"))
         else:
             fields += [_field(column, separator, raw_text) for column in run]
-    fields[-1] = text.join(fields[-1], "\n", skip_nulls=True)
-    return text.join(*fields, separator=separator, skip_nulls=True)
+    return [*chain.from_iterable((each, separator) for each in fields[:-1]), fields[-1], "\n"]
 
 
-def _field(column: pa.Array, separator: str, raw_text: bool) -> pa.Array:
+def _field(column: pa.Array, separator: str, raw_text: bool) -> text.Piece:
     texts = cells.to_text(column)
     if texts.null_count == len(texts):
+        return ""
+    if text.codes(texts).min(initial=255) >= ord(".") and text.codes(texts).max(initial=0) <= ord("9"):
         return texts
     if not raw_text and (risky := _STARTS_A_FORMULA[text.first_bytes(texts)]).any():
         risky[risky] = ~text.matches(texts.filter(risky), _HARMLESS)
@@ -69,17 +70,17 @@ def _field(column: pa.Array, separator: str, raw_text: bool) -> pa.Array:
     return texts
 
 
-def _json_lines(names: Sequence[str], columns: Columns) -> pa.Array:
+def _json_lines(names: Sequence[str], columns: Columns) -> list[text.Piece]:
     pieces: list[text.Piece] = []
     for name, column in zip(names, columns, strict=True):
         pieces += ["," if pieces else "{", json.dumps(name, ensure_ascii=False), ":", _json_value(column)]
-    return text.join(*pieces, "}\n")
+    return [*pieces, "}\n"]
 
 
 def _json_value(column: pa.Array | Floats) -> pa.Array:
     if isinstance(column, np.ndarray) or pa.types.is_float64(column.type):
         numbers = column if isinstance(column, np.ndarray) else to_floats(column)
-        written = floats.rows([numbers], ",", missing="null", infinite='"Infinity"')
+        written = coded.plain(floats.rows([numbers], ",", missing="null", infinite='"Infinity"'))
         return text.where(numbers == -np.inf, '"-Infinity"', written)
     if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
         return column.cast(text.TEXT).fill_null("null")

@@ -6,14 +6,14 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from bayes_batch.tables import text
+from bayes_batch.tables import coded, text
 from bayes_batch.tables.arrays import Floats, Integers
 
 _HUGE = np.finfo(float).max  # stands in for infinity, which JSON lacks
 
 
 def rows(columns: Sequence[Floats], separator: str, missing: str, infinite: str) -> pa.Array:
-    """Return each row's numbers, joined by the separator."""
+    """Return each row's numbers, joined by the separator, as a coded column."""
     grid = np.stack(columns, axis=1)
     finite = np.isfinite(grid)
     if finite.all():
@@ -36,7 +36,7 @@ def _cut(data: bytes, separator: str, rows: Integers) -> pa.Array:
         data = data.replace(b",", separator.encode())
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("]"))[:-1]
     bounds = np.stack([np.append(2, ends[:-1] + 3), ends], axis=1).ravel()
-    return text.from_utf8(data, bounds).take(2 * rows)
+    return coded.of(2 * rows, text.from_utf8(data, bounds))
 
 
 def each_before(numbers: Floats, follower: str) -> pa.Array:

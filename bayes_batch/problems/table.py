@@ -18,7 +18,7 @@ PROBLEMS = pa.schema(
     {"position": pa.int64(), "index": pa.int64(), "repeat": pa.bool_()}
     | {name: pa.int64() if name == "row" else pa.large_string() for name in (*PROBLEM_COLUMNS, "subject", "remark")}
 )
-NO_PROBLEMS = PROBLEMS.empty_table()
+NO_PROBLEMS = pa.Table.from_batches([], PROBLEMS)
 WHOLE_ROW = -1
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from bayes_batch.cells import dates
 from bayes_batch.cells.parsed import ParsedCells
 from bayes_batch.cells.parsing import parse, parse_option
 from bayes_batch.problems import rules
@@ -17,6 +18,7 @@ from bayes_batch.spec.columns import Column, Fractions, Kind
 from bayes_batch.spec.reading_options import UNITS, ReadingOptions
 from bayes_batch.spec.request import FROM_THE_ROW, Request
 from bayes_batch.spec.shape import Shape
+from bayes_batch.tables import coded
 from bayes_batch.tables.arrays import Integers, select
 from bayes_batch.tables.block import Block, Origin
 from bayes_batch.tables.hashes import Hashes
@@ -219,14 +221,25 @@ class Layout:
         if binding.index is None:
             return ParsedCells.empty(len(block))
         written = block.cells(binding.index)
-        parts = block.addresses(binding.index).writers().by_origin()
-        notations = [self.notation(name, origin) for origin, _ in parts] or [Notation()]
-        if len({(each.decimal, each.date_order, each.from_1904, each.codes) for each in notations}) == 1:
-            return binding.parse(written, notations[0])
+        if notation := self._only_notation(name, block):
+            return binding.parse(written, notation)
         parsed = ParsedCells.empty(len(block))
-        for origin, rows in parts:
+        for origin, rows in block.addresses(binding.index).writers().by_origin():
             parsed.put(np.arange(len(block))[rows], binding.parse(select(written, rows), self.notation(name, origin)))
         return parsed
+
+    def distinct_days(self, block: Block) -> tuple[ParsedCells, Integers]:
+        """Return what the distinct dates say, and each row's place among them."""
+        if not (notation := self._only_notation("date", block)):
+            return self.parse("date", block), np.arange(len(block))
+        distinct, places = coded.split(dates.without_times(block.cells(self.input_columns["date"])))
+        return self.bindings["date"].parse(distinct, notation), places
+
+    def _only_notation(self, name: str, block: Block) -> Notation | None:
+        """Return the notation of an input's cells, if all the block's files have the same."""
+        notations = [self.notation(name, origin) for origin in block.addresses(self.input_columns[name]).origins]
+        alike = len({(each.decimal, each.date_order, each.from_1904, each.codes) for each in notations}) == 1
+        return notations[0] if alike else None
 
     @property
     def is_counted(self) -> bool:

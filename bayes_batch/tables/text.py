@@ -1,7 +1,7 @@
 """Strings handled a column at a time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from string import Formatter
@@ -32,12 +32,45 @@ def nulls(length: int) -> pa.Array:
 
 def join(*pieces: Piece, separator: str = "", skip_nulls: bool = False) -> pa.Array:
     """Join pieces row by row. A null piece makes the row null, or counts as empty with `skip_nulls`."""
-    parts: list[pa.Array | pa.Scalar] = []
-    for constant, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
-        alike = list(run)
-        parts += [literal(separator.join(alike))] if constant else alike
+    parts = [literal(each) if isinstance(each, str) else each for each in _merged(pieces, separator)]
     handling = "replace" if skip_nulls else "emit_null"
     return pc.binary_join_element_wise(*parts, literal(separator), null_handling=handling)
+
+
+def _merged(pieces: Iterable[Piece], separator: str) -> list[Piece]:
+    """Make one of the constant texts that stand together."""
+    merged: list[Piece] = []
+    for constant, run in groupby(pieces, key=lambda piece: isinstance(piece, str)):
+        alike = list(run)
+        merged += [separator.join(alike)] if constant else alike
+    return merged
+
+
+def end_to_end(pieces: Sequence[Piece], length: int) -> pa.Buffer:
+    """Return the bytes of all the pieces, row after row. A null piece adds nothing, and one may be coded.
+
+    Arrow takes so many short texts in half the time in which it joins them.
+
+    >>> end_to_end([pa.array(["a", None], TEXT), ";"], 2).to_pybytes()
+    b'a;;'
+    """
+    pieces = [each for each in _merged(pieces, "") if len(each)]
+    columns: list[pa.Array] = []
+    starts: dict[int, int] = {}
+    places = np.empty((len(pieces), length), np.int32)
+    rows, count = np.arange(length, dtype=np.int32), 0
+    for own, piece in zip(places, pieces, strict=True):
+        if isinstance(piece, str):
+            texts, indexes = pa.array([piece], TEXT), rows[:1]
+        elif isinstance(piece, pa.DictionaryArray):
+            texts, indexes = piece.dictionary, piece.indices.to_numpy()
+        else:
+            texts, indexes = piece, rows
+        if (start := starts.setdefault(id(piece), count)) == count:
+            columns.append(texts)
+            count += len(texts)
+        np.add(indexes, start, out=own, casting="unsafe")
+    return utf8(pa.concat_arrays(columns).take(places.T.ravel()))
 
 
 def fill(template: str, **fields: Piece) -> pa.Array:

@@ -131,7 +131,7 @@ def row_numbers(first: int, count: int) -> pa.Array:
 def rows_xml(rows: pa.Array, columns: list[list[Piece]], lines: Integers | None) -> pa.Buffer:
     """Render rows. Those of several lines get their height, which not every program works out by itself."""
     heights = '">' if lines is None else text.pick(_HEIGHTS, lines.clip(0, len(_HEIGHTS) - 1))
-    return text.utf8(text.join('<row r="', rows, heights, *chain.from_iterable(columns), "</row>"))
+    return text.end_to_end(['<row r="', rows, heights, *chain.from_iterable(columns), "</row>"], len(rows))
 
 
 def one_row(number: int, cells: Sequence[tuple[str | None, int]], height: float) -> str:

@@ -157,10 +157,17 @@ def test_the_job_outlives_a_worker_that_is_killed():
     assert (err, json.loads(out)["exit_code"], len(list(Path("in").glob("*.results.csv")))) == ("", 0, 40)
 
 
+@pytest.mark.parametrize(("line", "shown"), [("--version", "bayes-batch "), ("partition --help", "--period")])
+def test_help_and_the_version_need_no_pandas(line, shown):
+    write("broken/pandas.py", "raise ImportError")
+    process = start(line, env=os.environ | {"PYTHONPATH": "broken"}, stdout=subprocess.PIPE)
+    assert shown in process.communicate(timeout=60)[0]
+
+
 def test_ctrl_c_during_the_imports_is_quiet():
     write("slow/pandas.py", "import time; print(flush=True); time.sleep(60)")
     process = start(
-        "--help",
+        "run in.csv",
         env=os.environ | {"PYTHONPATH": "slow"},
         stdout=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

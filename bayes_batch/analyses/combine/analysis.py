@@ -103,6 +103,7 @@ class Combine(Prediction):
 
     name = "combine"
     asks = "How good are several tests, done together?"
+    usual_options = ("prevalence", "rule")
     catalogue = (*USUAL, *FURTHER, *TARGETS, *INTERVALS, *EFFORT, *AGAINST_THE_FIRST, *COSTS, ACCEPTED, TESTED)
     assumptions = (
         "The tests err independently, in those with the condition and in those without, unless a dependence is given.",
@@ -188,7 +189,9 @@ class Combine(Prediction):
         proportions.warn_of_other_levels(rows, self.confidence)
         rows.add(NO_STUDY, rows.sound & np.isnan(test.sensitivity.value + test.specificity.value))
         every_row = np.ones(len(rows), bool)
-        figures = {each.name: resolve_input(rows, each, excused=every_row)[each.name] for each in (RULE, STEP, COST)}
+        figures: Figures = {
+            each.name: resolve_input(rows, each, excused=every_row)[each.name] for each in (RULE, STEP, COST)
+        }
         figures |= _flattened("sensitivity", test.sensitivity.at(self.confidence))
         figures |= _flattened("specificity", test.specificity.at(self.confidence))
         label = own_labels(rows.layout)[:1]

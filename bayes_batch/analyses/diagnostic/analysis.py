@@ -83,6 +83,7 @@ class Diagnostic(Prediction):
 
     name = "diagnostic"
     asks = "How good is this test, and what does its result mean?"
+    usual_options = ("prevalence", "by", "cutoff")
     catalogue = (
         CUTOFF,
         *CELLS,

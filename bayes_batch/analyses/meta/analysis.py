@@ -98,6 +98,7 @@ class Meta(Prediction):
     name = "meta"
     ids_are_public = True
     asks = "What do several studies say of one test?"
+    usual_options = ("prevalence", "by")
     catalogue = (*FITTED, *USUAL, *FURTHER, *TARGETS, *INTERVALS, *PREDICTED, DIFFERENT, ACCEPTED, TESTED)
     answer = ("sensitivity_used", "specificity_used")
     is_automatic = False

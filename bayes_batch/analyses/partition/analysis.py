@@ -69,6 +69,7 @@ class Partition(Analysis):
 
     name = "partition"
     asks = "Which machine are the defects from, or which hypothesis is true?"
+    usual_options = ("by", "period")
     catalogue = (
         *results.USUAL,
         *results.COUNTED,

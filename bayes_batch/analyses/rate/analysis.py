@@ -59,6 +59,7 @@ class Rate(Analysis):
 
     name = "rate"
     asks = "How high is each rate, and how sure is it?"
+    usual_options = ("limit", "by")
     catalogue = (*USUAL, ABOVE, *CORRECTED, *TOTALS, DISPERSION, ROWS_POOLED)
     answer = ("true_rate", "posterior_mean")
     worded = ("observed",)

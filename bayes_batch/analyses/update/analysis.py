@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from bayes_batch.analyses import accuracy, proportions, words
-from bayes_batch.analyses.analysis import Analysis, By, Calculation, Evidence, Grouping, Ungrouped, grouped_by
+from bayes_batch.analyses.analysis import Analysis, Calculation, Evidence, Grouping, Ungrouped, grouped_by
 from bayes_batch.analyses.pooling.records import ID
 from bayes_batch.analyses.reducers import EachRow, WholeGroups
 from bayes_batch.analyses.update.chains import STEP, Chains, would_chain
@@ -38,7 +38,7 @@ from bayes_batch.rows.forms import resolve_input, times_evidence
 from bayes_batch.rows.layout import Layout
 from bayes_batch.rows.recorder import figure
 from bayes_batch.spec.columns import Input, NamedNumbers
-from bayes_batch.spec.options import Option, Value, several
+from bayes_batch.spec.options import Option, Texts, Value, several
 from bayes_batch.spec.reading_options import ReadingOptions
 from bayes_batch.spec.request import Request
 from bayes_batch.spec.results import Result, ResultStyle, Values
@@ -99,6 +99,7 @@ class Update(Analysis):
 
     name = "update"
     asks = "How likely is it, after this evidence?"
+    usual_options = ("prior", "by")
     catalogue = (*USUAL, *LIMITS, DECISION, STEP_NUMBER)
     answer = ("posterior", "decision")
     worded = tuple(result.name for result in USUAL)
@@ -110,7 +111,7 @@ class Update(Analysis):
         "Steps that repeat one test's figures share its error, which adds up and does not average out.",
     )
 
-    by: By = ()
+    by: Annotated[Texts, Option("The column that names a case, whose rows then form one chain.", "HEADER")] = ()
     ungrouped: Ungrouped = False
     evidence: Evidence = ()
     prior: Annotated[Value | None, Option("The prior for every row or chain.", "VALUE")] = None
