@@ -68,15 +68,15 @@ class ProblemRecorder:
 
     @property
     def failed(self) -> Mask:
-        return self.status == Status.ERROR
+        return self.status == Status.ERROR.value
 
     @property
     def skipped(self) -> Mask:
-        return self.status == Status.SKIPPED
+        return self.status == Status.SKIPPED.value
 
     @property
     def sound(self) -> Mask:
-        return self.status < Status.ERROR
+        return self.status < Status.ERROR.value  # NumPy would widen the array to compare it with the member
 
     def add(
         self, rule: Rule, mask: Mask, index: int | None = None, severity: Status | None = None, **fields: MessageField

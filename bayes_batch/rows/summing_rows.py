@@ -97,6 +97,8 @@ class _Finder:
             return np.zeros(len(block), bool)
         counts, kinds = self._figures(block), self._kinds(block)
         suspected = _in_most_of_its_kind(sums.are_large_enough(counts, named), kinds)
+        if not suspected.any():
+            return suspected
         return suspected & (kinds.any(sums.among(counts, suspected, named)) | (kinds.total(suspected) <= 2))
 
     def _with_grand_totals(
@@ -135,4 +137,5 @@ class _Finder:
 
 def _in_most_of_its_kind(rows: Mask, kinds: Groups) -> Mask:
     """Keep the rows of which it holds for half their kind, since a machine's counts may once be sums by chance."""
-    return rows & (2 * kinds.total(rows) >= kinds.total(np.ones(len(rows))))
+    is_usual = 2 * np.bincount(kinds.codes[rows], minlength=kinds.count) >= np.bincount(kinds.codes)
+    return rows & is_usual[kinds.codes]

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from bayes_batch.tables.arrays import Floats, Integers, Mask
+from bayes_batch.tables.arrays import Floats, Integers, Mask, rows_of
 from bayes_batch.tables.groups import Groups
 
 _SPREAD = 0x1E3779B97F4A7C15  # any large odd number, to fold a row's counts into one
@@ -51,13 +51,18 @@ def _ends_a_run(values: Integers, counted: Integers, fewest: int) -> Mask:
 
 def are_large_enough(counts: Floats, totals: Mask) -> Mask:
     """Return the rows with two or more counts, none of which is less than the sum of two neighbours' on one side."""
-    rows = np.flatnonzero(~totals & (counts > 0).any(axis=0))
-    own = counts if len(rows) == len(totals) else counts[:, rows]
-    padded = np.pad(np.nan_to_num(own), ((0, 0), (2, 2)))
-    pairs = padded[:, :-1] + padded[:, 1:]
+    filled = np.sum(counts > 0, axis=0, dtype=np.int16)
+    rows = rows_of(~totals & (filled > 0))
+    below_those_above = below_those_below = np.False_
+    for column in counts:
+        own = column[rows]
+        padded = np.fmax(np.pad(own, 2), 0)
+        pairs = padded[:-1] + padded[1:]
+        below_those_above |= own < pairs[:-3]
+        below_those_below |= own < pairs[3:]
     found = np.zeros(len(totals), bool)
-    found[rows] = ~(own < pairs[:, :-3]).any(axis=0) | ~(own < pairs[:, 3:]).any(axis=0)
-    return found & ((counts > 0).sum(axis=0) > 1)
+    found[rows] = ~(below_those_above & below_those_below)
+    return found & (filled > 1)
 
 
 def of_all_others(counts: Floats, groups: Groups) -> Mask:
