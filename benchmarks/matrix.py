@@ -1,6 +1,5 @@
 """Every analysis and shape, by every way in, beside the obvious script."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -74,7 +73,8 @@ def in_a_frame(case: Case, table: pd.DataFrame, rounds: int) -> float:
 
 
 def in_files(case: Case, source: str, output: str, rounds: int) -> float:
-    ours = f"{PRODUCT} {case.analysis} {source} {shlex.join(as_command(case.options))} --no-explain -o {output}"
+    options = " ".join(as_command(case.options))
+    ours = f"{PRODUCT} {case.analysis} {source} {options} --no-explain -o {output}"
     theirs = f"{script('obvious.py')} {case.script.__name__} {source} {output}"
     costs = race(rounds, ours=partial(process, ours, output), theirs=partial(process, theirs, output))
     return costs["theirs"].seconds / costs["ours"].seconds
