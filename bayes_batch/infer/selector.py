@@ -178,6 +178,9 @@ class AnalysisSelector:
             most = max(len(each.needed_indexes) for each in fitting)
             fullest = {each.request.name for each in fitting if len(each.needed_indexes) == most}
             fitting = [each for each in fitting if each.request.name in fullest]
+        if all(self._unused(each.request) for each in fitting):
+            for meant in filter(_lacks_only_a_mapped_header, usual):
+                raise missing_inputs.question(meant)
         claimed = [each for each in fitting if self._analysis_of(each.request).claims(each.inputs)]
         if len(names := list({each.request.name: 0 for each in fitting})) > 1 and not claimed:
             raise missing_inputs.which_analysis(f"The table fits {listed(names)}.", names)
@@ -259,6 +262,10 @@ class AnalysisSelector:
             for name in getattr(self.options, each)
             if name not in request.known_names
         ]
+
+
+def _lacks_only_a_mapped_header(match: HeaderMatch) -> bool:
+    return not match.fits and not match.request.lacks({*match.inputs, *match.request.options.map})
 
 
 def _is_a_rival(other: HeaderMatch, found: HeaderMatch) -> bool:

@@ -24,14 +24,23 @@ from bayes_batch.jobs.opening import Source
 from bayes_batch.jobs.outcome import FileReport
 from bayes_batch.jobs.outputs import Output
 from bayes_batch.jobs.replay import replayed
+from bayes_batch.messages import not_for_a_page, option
 from bayes_batch.report import timeliness, wording
 from bayes_batch.report.summary import TableSummary
+from bayes_batch.rows.balance import Fate
+from bayes_batch.rows.layout import Layout
 from bayes_batch.spec.options import several
 from bayes_batch.spec.results import MEANING
 from bayes_batch.tables.text import listed, quoted
 
 # Is shown the rows as they are done, with the share of the file that has been read if that is known.
 Watcher: TypeAlias = Callable[[AnalysedRows, float | None], None]
+
+_TO_SKIP_ERRORS = not_for_a_page(
+    "A row with an error empties the results that depend on it. Mend it, or pass ",
+    option(skip_errors=True),
+    " to compute from the good rows.",
+)
 
 
 class Rejected(BayesBatchError):
@@ -128,7 +137,10 @@ class Delivery:
         for plan, table in zip(plans, self.source.tables, strict=True):
             cluster = self._cluster(plan)
             analysed = replace(plan.described(), rows=cluster.rows(keeps_log)) if cluster else plan.run(table)
-            yield replace(analysed, rows=self._watched(analysed, self._summary(analysed)))
+            summary = self._summary(analysed)
+            yield replace(analysed, rows=self._watched(analysed, summary))
+            if _could_skip_errors(plan.layout, summary):
+                summary.notices.append(_TO_SKIP_ERRORS)
         self._conclude(self._cluster(plans[0]))
 
     def _summary(self, table: AnalysedTable) -> TableSummary:
@@ -207,6 +219,15 @@ class Delivery:
             self._conclude(cluster)
             self._require_sound()
         self.report.outputs = [shown(folder)]
+
+
+def _could_skip_errors(layout: Layout, summary: TableSummary) -> bool:
+    """Tell whether bad rows have cost all the results of a table that also has good ones."""
+    return (
+        layout.request.is_summed
+        and not summary.computed
+        and all(summary.balance.fates[each] for each in (Fate.ERROR, Fate.COUNTED))
+    )
 
 
 def _write_part(kind: str, raw_text: bool, mode: int, table: AnalysedTable, path: Location) -> None:

@@ -14,7 +14,7 @@ HEAD = "sensitivity,specificity,prevalence\n"
         (HEAD + "90%,80%,0.05", [0.05], 1),
         (HEAD + "0.9,0.8,5%\n0.9,0.8,0.05", [0.05, 0.05], 1),
         (HEAD + "90,80,0.1%", [0.001], 2),
-        ("sensitivity,specificity,prevalence (%)\n0.9,0.8,0.5\n0.9,0.8,1 in 10", [0.005, 0.1], 0),
+        ("sensitivity,specificity,prevalence (%)\n0.9,0.8,0.5\n0.9,0.8,2\n0.9,0.8,1 in 10", [0.005, 0.02, 0.1], 0),
         ("sens,spec,prev\n%,%,per 1000\n90,80,5", [0.005], 0),
     ],
 )

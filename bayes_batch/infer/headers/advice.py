@@ -36,7 +36,7 @@ def questions(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> Iterat
         for index, header in match.free.items():
             numeric = column.kind.is_numeric
             near = naming.nearly_spells(header, column) or (numeric and _mentions_plainly(header, column))
-            if near and index not in match.indexes and (not numeric or _holds_values(match, index, column)):
+            if near and index not in match.indexes and _holds_values(match, index, column):
                 yield _whether(match, index, column, "is not plainly named so")
     if "validity" in request.columns:
         for index in _calling_specimens_invalid(match):
@@ -110,7 +110,10 @@ def _is_about_it(header: anatomy.Header) -> bool:
 
 
 def _holds_values(match: HeaderMatch, index: int, column: Column) -> bool:
-    return match.cells is None or fitting.holds_values(match.cells[index], column.kind)
+    if match.cells is None or not (column.kind.is_numeric or column.kind is Kind.KEY):
+        return True
+    cells = match.cells[index]
+    return fitting.holds_names(cells) if column.kind is Kind.KEY else fitting.holds_values(cells, column.kind)
 
 
 def notices(match: HeaderMatch, chosen: Mapping[str, Sequence[int]]) -> list[str]:

@@ -6,6 +6,7 @@ from bayes_batch.analyses import BY_NAME
 from bayes_batch.analyses.logs.inputs import DEFECT_TYPE, DEFECTS
 from bayes_batch.infer.headers import anatomy, fitting
 from bayes_batch.infer.headers.matching import HeaderMatch
+from bayes_batch.infer.headers.naming import Rank
 from bayes_batch.infer.question import Choice, Question, offered
 from bayes_batch.messages import HEADER, VALUE, option, worded
 from bayes_batch.spec.columns import Column, Input, Kind, UsualSize
@@ -16,32 +17,25 @@ def nearest_question(matches: Sequence[HeaderMatch]) -> Question:
     """Ask for what a table lacks. Where its headers do not tell the analysis or the shape, ask for that first."""
     if matches[0].request.options.closed:
         return question(matches[0])
-    feasible = [each for each in matches if _can_be_completed(each)]
+    first = matches[0]
+    if len({each.request.name for each in matches}) > 1:
+        nearly = [each for each in matches if _named(each) > 1 and len(each.request.lacks(each.inputs)) == 1]
+        if len({each.request.name for each in nearly}) != 1:
+            return which_analysis("The headers do not tell what the table is for.", BY_NAME, _all_columns(first))
+        matches = nearly
     most = max(map(_named, matches))
     nearest = [each for each in matches if _named(each) == most]
     nearest = (
-        [each for each in nearest if each in feasible]
-        or [each for each in nearest if each.request.shape.is_usual]
-        or nearest
+        list(filter(_can_be_completed, nearest)) or [each for each in nearest if each.request.shape.is_usual] or nearest
     )
-    analyses = list(dict.fromkeys(each.request.name for each in matches))
-    if most > 1:
-        fewest = min(len(each.request.lacks(each.inputs)) for each in nearest)
-        nearest = [each for each in nearest if len(each.request.lacks(each.inputs)) == fewest]
-        analyses = list(dict.fromkeys(each.request.name for each in nearest))
-    first = nearest[0]
-    if analyses[1:]:
-        return which_analysis(
-            "The headers do not tell what the table is for.", analyses if most > 1 else BY_NAME, _all_columns(first)
-        )
-    if nearest[1:] and not most:
+    if nearest[1:] and most < 2:
         return which_shape("The headers do not tell what a row is.", nearest, _all_columns(first))
-    return question(first)
+    return question(min(nearest, key=lambda each: len(each.request.lacks(each.inputs))))
 
 
 def which_analysis(fact: str, names: Iterable[str], footnote: str = "") -> Question:
     choices = (Choice({"analysis": name}, BY_NAME[name].asks) for name in names)
-    return Question(f"{fact} What do you want to know?", *choices, footnote=footnote)
+    return Question(fact, *choices, footnote=footnote)
 
 
 def which_shape(fact: str, matches: Iterable[HeaderMatch], footnote: str = "") -> Question:
@@ -136,9 +130,9 @@ def _suited(match: HeaderMatch, column: Column) -> list[int]:
         return []
     results = anatomy.listed("results")
     unread = [at for at, each in match.free.items() if at not in match.indexes and results.isdisjoint(each.words)][:200]
-    grouping = match.request.grouping
-    if column == match.request.source and grouping and grouping.name in match.candidates:
-        unread += match.candidates[grouping.name].indexes
+    if column == match.request.source:  # which any other column of names may be in its place
+        keys = (each for name, each in match.candidates.items() if match.request.columns[name].kind is Kind.KEY)
+        unread += [index for each in keys if each.rank is not Rank.MAPPED for index in each.indexes]
     return [
         index
         for index in sorted(unread)

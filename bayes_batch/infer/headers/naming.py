@@ -125,10 +125,15 @@ def _namings(words: tuple[str, ...], spelled: str, column: Column, with_unit: bo
             weak = kind != "names" or numbered or entry in column.lesser_entries
             rank = Rank.NAME if not weak else Rank.WEAK if len("".join(words[start:stop])) > 2 else Rank.TWO_LETTERS
             found = Naming(rank, stop - start, everyday=kind == "everyday")
-            if fillers.issuperset(before) and before[-1:] + words[start:stop] not in (("no", "good"), ("no", "ok")):
+            if fillers.issuperset(before) and not _may_be_denied(before, words[start:stop]):
                 yield found
             elif not (found.everyday or _is_another_quantity(before, "".join(words[start:stop]))):
                 yield replace(found, rank=max(found.rank, Rank.WEAK), further=True)
+
+
+def _may_be_denied(before: tuple[str, ...], name: tuple[str, ...]) -> bool:
+    """Tell whether "no" may deny a name, as in "No defect", where it could also stand for its number."""
+    return before[-1:] == ("no",) and name in (("good",), ("ok",), ("defect",))
 
 
 def _is_another_quantity(before: tuple[str, ...], name: str) -> bool:

@@ -64,7 +64,7 @@ class HeaderScorer:
         """Tell whether a first column names the inputs, each once, and better than the header does."""
         labels = sideways.labels_with_figures(rows)
         named = [label for label in labels if naming.is_known(anatomy.read(label))]
-        if len(named) != len(set(named)) or not named:
+        if len(named) != len(set(named)) or not named or sum(map(self._heads_figures, rows)) > 1:
             return False
         matches = [
             each
@@ -77,6 +77,13 @@ class HeaderScorer:
             for each in matches
         ]
         return any(count >= 2 and (fits or count > header.named) for count, fits in counts)
+
+    def _heads_figures(self, row: Sequence[str]) -> bool:
+        """Tell whether a row could be the header of an upright table. Several such make several tables."""
+        cells = [cell for cell in row[1:] if cell.strip()]
+        if len(set(cells)) < max(len(cells), 2) or any(cell.strip()[0].isdigit() for cell in cells):
+            return False
+        return any(each.numeric_indexes for each in self._matches(tuple(cells)) if each.request.shape.is_usual)
 
     def is_units_row(self, headers: Sequence[str], row: Sequence[str]) -> bool:
         return any(match.is_units_row(row) for match in self._matches(tuple(headers)) if not match.request.of_records)

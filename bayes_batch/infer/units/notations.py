@@ -93,4 +93,15 @@ def _probabilities(layout: Layout, name: str, origin: Origin, found: Clues) -> p
     given = (UNITS | {ONLY_PERCENTS: 100}).get(layout.options.unit.get(column.name, ""))
     if layout.options.closed:
         given = given or header.per or 1
-    return percents.Probabilities(column.usual_size, found, given, header.per, doubt)
+    return percents.Probabilities(
+        column.usual_size, found, given, header.per, doubt, _stands_beside_counts(layout, name)
+    )
+
+
+def _stands_beside_counts(layout: Layout, name: str) -> bool:
+    return any(
+        form.columns[0].kind is Kind.COUNT and form.is_given(layout.bindings) and form.names not in layout.overruled
+        for wanted in layout.request.inputs
+        if any(name in form.names for form in wanted.forms)
+        for form in wanted.forms
+    )

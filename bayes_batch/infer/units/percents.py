@@ -22,6 +22,7 @@ class Probabilities:
     option: float | None  # the unit that --unit gives
     header: float | None  # the unit that the header gives
     doubt: str | None = None  # a sign of some other unit
+    is_checked: bool = False  # whether counts give the same figure, so that a wrong unit would show
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def _unit(column: Probabilities, beside: set[float], signed: bool, formats: Cell
     if column.doubt:
         return Unclear(Clue.ABOVE_0, column.doubt)
     if column.header:
-        if column.header == 100 and not clues[Clue.ABOVE_1] and (accuracy or formats is not CellFormats.KNOWN):
+        is_safe = column.is_checked and formats is CellFormats.KNOWN
+        if column.header == 100 and not clues[Clue.ABOVE_1] and (accuracy or not is_safe):
             return Unclear(Clue.ABOVE_0, "the header says percent, but no number is above 1")
         return Unit(column.header)
     if accuracy:  # A cell in the other unit is then an error, so this never changes a cell's value.
