@@ -23,6 +23,7 @@ class Raised:
     count: int = 0
     has_values: bool = False  # whether any row has the result at all
     rows: list[dict[str, Any]] = field(default_factory=list)  # the first ones: each with its label and its value
+    subjects: list[str] = field(default_factory=list)  # their labels, as a sentence has them
 
 
 def latest_rows(table: AnalysedTable, rows: AnalysedRows) -> Mask:

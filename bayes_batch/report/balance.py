@@ -1,15 +1,19 @@
 """A table's balance in a line or two."""
 
-from bayes_batch.report import timeliness
+from collections.abc import Iterator, Sequence
+
+from bayes_batch.report import labelling, timeliness
+from bayes_batch.report.sample import Sample
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.rows.balance import Fate
 from bayes_batch.tables.text import counted
 
 _LEFT_OUT = {"error": "with an error", "filtered": "filtered out"}
+_MOST_HEADERS = 12
 
 
 def in_words(summary: TableSummary) -> list[str]:
-    """Say what became of the rows, and which columns played no part."""
+    """Say what became of the rows, and which columns entered no number."""
     balance = summary.balance
     if not balance.rows_read:
         return []
@@ -27,7 +31,18 @@ def in_words(summary: TableSummary) -> list[str]:
     sentences += timeliness.in_words(summary)
     if balance.cuts:
         sentences.append("There are more rows below the range.")
-    if headers := [" ".join(each.split())[:30] for each in summary.table.not_read]:
-        more = f" and {len(headers) - 12} more" if headers[12:] else ""
-        sentences.append(f"Not read: {', '.join(headers[:12])}{more}.")
-    return sentences
+    return [*sentences, *_about_columns(summary)]
+
+
+def _about_columns(summary: TableSummary) -> Iterator[str]:
+    unused = summary.table.not_read
+    shown = labelling.headers(Sample.of(summary)) if unused and summary.kept else set()
+    if labels := [each for each in unused if each in shown]:
+        yield f"Used only as {'labels' if labels[1:] else 'a label'}: {_in_brief(labels)}."
+    if others := [each for each in unused if each not in shown]:
+        yield f"Not read: {_in_brief(others)}."
+
+
+def _in_brief(headers: Sequence[str]) -> str:
+    more = f" and {len(headers) - _MOST_HEADERS} more" if len(headers) > _MOST_HEADERS else ""
+    return ", ".join(" ".join(each.split())[:30] for each in headers[:_MOST_HEADERS]) + more

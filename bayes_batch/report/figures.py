@@ -41,9 +41,13 @@ class Axis:
         low, high = floor(least / step + 1e-9) * step, ceil(most / step - 1e-9) * step
         if low == high:
             low, high = (low, low + step) if low == 0 else (low - step, high)
-        return cls(
-            title, float(f"{low:.12g}"), float(f"{min(high, 1) if is_percent else high:.12g}"), is_percent, step=step
-        )
+        high = min(high, 1) if is_percent else high
+        return cls(title, float(f"{low:.12g}"), float(f"{high:.12g}"), is_percent, step=step)
+
+    @classmethod
+    def of_percents(cls, title: str = "") -> "Axis":
+        """Return an axis from 0 to 100%."""
+        return cls(title, is_percent=True, step=0.2)
 
     @classmethod
     def of_chances(cls, title: str, *figures: Numbers) -> "Axis":
@@ -70,6 +74,18 @@ class Series:
     texts: Sequence[str] = ()  # one beside each value
     side: Literal["left", "right"] = "right"  # of those
     in_legend: bool = True
+
+    def margins(self, axis: Axis) -> Floats | None:
+        """Return how far its limits are below and above its values, up to the ends of the axis."""
+        if self.low is None or self.high is None:
+            return None
+        values = np.asarray(self.values, float)
+        return np.array([values - np.maximum(self.low, axis.least), np.minimum(self.high, axis.most) - values]).clip(0)
+
+    @property
+    def ink(self) -> str:
+        """Return the colour of a text inside its bars."""
+        return "#000000" if self.colour == ORANGE else "#FFFFFF"
 
     def first(self, count: int) -> "Series":
         low, high = (None if each is None else each[:count] for each in (self.low, self.high))
@@ -98,6 +114,10 @@ class Figure:
         return replace(self, title=f"{self.title} (first {MOST_DRAWN})", series=series, rows=self.rows[:MOST_DRAWN])
 
     @property
+    def bars(self) -> list[Series]:
+        return [each for each in self.series if each.kind == "bars"]
+
+    @property
     def has_points(self) -> bool:
         return any(np.isfinite(each.values).any() for each in self.series if each.kind not in ("labels", "texts"))
 
@@ -115,8 +135,7 @@ class Figure:
         """Return its height in pixels."""
         if not self.rows:
             return 300
-        bars = sum(each.kind == "bars" for each in self.series)
-        row = 16 if not bars else 21 if self.stacked or bars == 1 else 26
+        row = 16 if not self.bars else 21 if self.stacked or len(self.bars) == 1 else 26
         return 88 + 40 * self.has_legend + max(len(self.rows) * row, 72)
 
 
@@ -135,10 +154,9 @@ def forest(
     value, low, high = (np.asarray(each, float) for each in estimates)
     series = [Series(marks[0] or title, "points", value, low=low, high=high, in_legend=bool(marks[0]))]
     if marked is not None and marked.any():
-        plain = replace(series[0], values=np.where(marked, np.nan, value))
         colour = BLACK if marks[1] == "Pooled" else RED
         series = [
-            plain,
+            replace(series[0], values=np.where(marked, np.nan, value)),
             Series(marks[1], "points", np.where(marked, value, np.nan), colour, low=low, high=high, style=1),
         ]
     return Figure(name, title, axis, [*series, *more], rows=rows, is_wide=is_wide)

@@ -12,7 +12,6 @@ class PageTable:
     rows: Sequence[Sequence[str]]
     caption: str = ""  # says what the cells are, and how the rows were chosen
     stressed: Collection[int] = ()  # the rows that sum others up, or head them
-
     on_paper_only: bool = False  # whether a terminal leaves it out
 
     @classmethod
@@ -26,11 +25,8 @@ class PageTable:
     def shortened(self, most: int) -> "PageTable":
         if len(self.rows) <= most:
             return self
-        return replace(
-            self,
-            rows=self.rows[:most],
-            caption=f"These are the first {most} of {len(self.rows):,} rows. {self.caption}",
-        )
+        caption = f"These are the first {most} of {len(self.rows):,} rows. {self.caption}"
+        return replace(self, rows=self.rows[:most], caption=caption)
 
     def on_its_side(self) -> "PageTable":
         headers, *rows = zip(self.headers, *self.rows, strict=True)
@@ -45,3 +41,8 @@ class Page:
     figures: Sequence[Figure] = ()
     assumed: Sequence[str] = ()
     left_out: Sequence[str] = ()
+
+    @property
+    def notes(self) -> list[tuple[str, Sequence[str]]]:
+        """Return the sentences at its foot, under their headings."""
+        return [each for each in (("Assumed", self.assumed), ("Left out", self.left_out)) if each[1]]

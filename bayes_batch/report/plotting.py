@@ -3,7 +3,7 @@
 import io
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from bayes_batch.errors import UsageError
-from bayes_batch.report.figures import ORANGE, Axis, Figure, Series, in_rows
+from bayes_batch.report.figures import Axis, Figure, Series, in_rows
 from bayes_batch.report.wording import short_labels, shortened
-from bayes_batch.tables.arrays import Floats
 
 _DASHES, _MARKERS = ("-", "--", ":", "-.", (0, (6, 2, 1, 2, 1, 2))), "oDos^"
 _PIXELS = 85  # to the inch
@@ -26,6 +25,8 @@ _SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "bayes-batch",  # so that the same figure is the same bytes
 }
+_METADATA = {"svg": {"Creator": "bayes-batch", "Date": None}, "png": {"Software": "bayes-batch"}}
+_FONT_FILES: dict[str, str | None] = {}  # of each letter that has been looked for, since a search reads every font
 
 
 @contextmanager
@@ -51,20 +52,33 @@ def further_fonts(figures: Sequence[Figure]) -> tuple[list[str], list[str]]:
     with _matplotlib():
         from matplotlib import font_manager
 
-    def lacking_in(path: str) -> set[str]:
-        return {each for each in lacking if not font_manager.get_font(path).get_char_index(ord(each))}
+    letters = {letter for figure in figures for words in figure.words for letter in _printable(words)}
+    letters -= _letters_in(font_manager.findfont(font_manager.FontProperties()), letters)
+    if unknown := letters - _FONT_FILES.keys():
+        _search_fonts(unknown)
+    paths = sorted(filter(None, {_FONT_FILES[each] for each in letters}))
+    fonts = [font_manager.get_font(path).family_name for path in paths]
+    lacking = "".join(sorted(each for each in letters if not _FONT_FILES[each])[:5])
+    return fonts, [f'No installed font has letters such as "{lacking}", so they are drawn as boxes.'] if lacking else []
 
-    lacking = {letter for figure in figures for words in figure.words for letter in _printable(words)}
-    lacking = lacking_in(font_manager.findfont(font_manager.FontProperties()))
-    fonts = []
-    for path in sorted(font_manager.findSystemFonts()) if lacking else ():
+
+def _search_fonts(letters: set[str]) -> None:
+    """Note the first installed font that has each letter, and let matplotlib use it."""
+    from matplotlib import font_manager
+
+    paths: dict[str, str] = {}
+    for path in sorted(font_manager.findSystemFonts()):
         with suppress(RuntimeError):  # from a font that cannot be drawn at any size, as those of emoji
-            if (rest := lacking_in(path)) != lacking:
+            if found := _letters_in(path, letters - paths.keys()):
                 font_manager.fontManager.addfont(path)
-                fonts.append(font_manager.get_font(path).family_name)
-                lacking = rest
-    letters = "".join(sorted(lacking)[:5])
-    return fonts, [f'No installed font has letters such as "{letters}", so they are drawn as boxes.'] if lacking else []
+                paths |= dict.fromkeys(found, path)
+    _FONT_FILES.update({each: paths.get(each) for each in letters})
+
+
+def _letters_in(path: str, letters: Iterable[str]) -> set[str]:
+    from matplotlib import font_manager
+
+    return {each for each in letters if font_manager.get_font(path).get_char_index(ord(each))}
 
 
 def drawn(figures: Sequence[Figure]) -> Any:
@@ -74,9 +88,8 @@ def drawn(figures: Sequence[Figure]) -> Any:
         heights = [max(each.height for each in row) for row in rows]
         width = 9.5 if len(figures) > 1 else 9 if figures[0].is_wide else 5.5
         whole = matplotlib.figure.Figure((width, sum(heights) / _PIXELS + 0.3), layout="constrained")
-        for row, strip in zip(
-            rows, whole.subfigures(len(rows), squeeze=False, height_ratios=heights).flat, strict=True
-        ):
+        strips = whole.subfigures(len(rows), squeeze=False, height_ratios=heights).flat
+        for row, strip in zip(rows, strips, strict=True):
             for figure, panel in zip(row, strip.subfigures(1, len(row), squeeze=False).flat, strict=True):
                 _draw(panel, figure, matplotlib)
         whole._repr_png_ = partial(_bytes_of, whole, "png", 110)  # so that a notebook shows it without pyplot
@@ -89,15 +102,7 @@ def rendered(figure: Figure, kind: str) -> bytes:
 
 def _bytes_of(whole: Any, kind: str, dpi: int) -> bytes:
     with _matplotlib():
-        whole.savefig(
-            held := io.BytesIO(),
-            format=kind,
-            dpi=dpi,
-            metadata={
-                "Creator" if kind == "svg" else "Software": "bayes-batch",
-                **({"Date": None} if kind == "svg" else {}),
-            },
-        )
+        whole.savefig(held := io.BytesIO(), format=kind, dpi=dpi, metadata=_METADATA[kind])
     return held.getvalue()
 
 
@@ -107,48 +112,18 @@ def _printable(words: str) -> str:
 
 def _draw(panel: Any, figure: Figure, matplotlib: Any) -> None:
     axes = panel.subplots()
-    categories = figure.rows or figure.columns
-    bars = [each for each in figure.series if each.kind == "bars"]
     _scale(axes, "x" if figure.rows else "y", figure.values, matplotlib)
-    start, handles = np.zeros(len(categories)), []
+    handles = []
     for series in figure.series:
-        values = np.asarray(series.values, float)
-        colour = f"#{series.colour}"
-        at = np.arange(len(values), dtype=float) if categories else np.asarray(series.positions, float)
-        if series.kind == "bars":
-            width = 0.7 if figure.stacked else 0.7 / len(bars)
-            at += (
-                0 if figure.stacked else ([each.name for each in bars].index(series.name) - (len(bars) - 1) / 2) * width
-            )
-            handle = (axes.barh if figure.rows else axes.bar)(at, values, width, start, color=colour)
-            if series.texts:
-                ink = "white" if figure.stacked and series.colour != ORANGE else "black"
-                axes.bar_label(
-                    handle,
-                    series.texts,
-                    label_type="center" if figure.stacked else "edge",
-                    padding=0 if figure.stacked else 2,
-                    color=ink,
-                    fontsize=8,
-                )
-            start = start + values if figure.stacked else start
-        else:
-            handle = _marks(axes, series, at, values, across=bool(figure.rows))
-        handles += [(handle, shortened(_printable(series.name), 34))] if series.in_legend else []
-    value_axis, other_axis = (axes.xaxis, axes.yaxis) if figure.rows else (axes.yaxis, axes.xaxis)
-    if categories:
-        every = max(len(categories) // 10, 1) if figure.columns else 1
-        tilted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if figure.columns else {}
-        other_axis.set_ticks(
-            range(len(categories))[::every],
-            [_printable(each) for each in short_labels(categories, 32)][::every],
-            parse_math=False,
-            **tilted,
-        )
-        axes.set(**{"ylim": (len(categories) - 0.4, -0.6)} if figure.rows else {"xlim": (-0.6, len(categories) - 0.4)})
+        handle = _bars(axes, figure, series) if series.kind == "bars" else _marks(axes, figure, series)
+        if series.in_legend:
+            handles.append((handle, shortened(_printable(series.name), 34)))
+    if figure.rows or figure.columns:
+        _name_categories(axes, figure)
     else:
         _scale(axes, "x", figure.positions, matplotlib)
-    value_axis.grid(not figure.values.hidden, **({} if figure.values.hidden else {"color": "#E3E3E3"}))
+    if not figure.values.hidden:
+        axes.grid(axis="x" if figure.rows else "y", color="#E3E3E3")
     axes.set_axisbelow(True)
     panel.suptitle(_printable(figure.title), fontweight="bold", fontsize=10)
     if figure.has_legend:
@@ -163,8 +138,40 @@ def _draw(panel: Any, figure: Figure, matplotlib: Any) -> None:
             words.set_text(name)
 
 
-def _marks(axes: Any, series: Series, at: Floats, values: Floats, across: bool) -> Any:
-    colour = f"#{series.colour}"
+def _name_categories(axes: Any, figure: Figure) -> None:
+    names = [_printable(each) for each in short_labels(figure.rows or figure.columns, 32)]
+    if figure.rows:
+        axes.set_yticks(range(len(names)), names, parse_math=False)
+        axes.set_ylim(len(names) - 0.4, -0.6)
+    else:
+        every = max(len(names) // 10, 1)
+        tilted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(range(0, len(names), every), names[::every], parse_math=False, **tilted)
+        axes.set_xlim(-0.6, len(names) - 0.4)
+
+
+def _bars(axes: Any, figure: Figure, series: Series) -> Any:
+    bars = figure.bars
+    earlier = bars[: [each.name for each in bars].index(series.name)]
+    at, draw = np.arange(len(series.values)), axes.barh if figure.rows else axes.bar
+    if figure.stacked:
+        start = sum(np.asarray(each.values) for each in earlier)
+        handle = draw(at, series.values, 0.7, start, color=f"#{series.colour}")
+        placed: dict[str, Any] = {"label_type": "center", "color": series.ink}
+    else:
+        width = 0.7 / len(bars)
+        shift = (len(earlier) - (len(bars) - 1) / 2) * width
+        handle = draw(at + shift, series.values, width, color=f"#{series.colour}")
+        placed = {"padding": 2}
+    if series.texts:
+        axes.bar_label(handle, series.texts, fontsize=8, **placed)
+    return handle
+
+
+def _marks(axes: Any, figure: Figure, series: Series) -> Any:
+    colour, across = f"#{series.colour}", bool(figure.rows)
+    values = np.asarray(series.values, float)
+    at = np.asarray(range(len(values)) if figure.rows or figure.columns else series.positions, float)
     if across and series.kind == "line":  # a limit runs past the first and the last row
         at = np.array([-0.6, *at, len(at) - 0.4])
         values = np.pad(values, 1, "edge")
@@ -176,18 +183,12 @@ def _marks(axes: Any, series: Series, at: Floats, values: Floats, across: bool) 
         )
     if series.kind == "line":
         return axes.plot(x, y, color=colour, linestyle=_DASHES[series.style], linewidth=1.5)[0]
-    least, most = axes.get_xlim() if across else axes.get_ylim()
-    errors = (
-        None
-        if series.low is None or series.high is None
-        else np.abs([values - np.maximum(series.low, least), np.minimum(series.high, most) - values])
-    )
     marker = {"labels": "_", "texts": " "}.get(series.kind, _MARKERS[series.style])
     fill = "none" if series.style > 1 else colour
     return axes.errorbar(
         x,
         y,
-        **{"xerr" if across else "yerr": errors},
+        **{"xerr" if across else "yerr": series.margins(figure.values)},
         fmt=marker,
         color=colour,
         markerfacecolor=fill,
@@ -199,13 +200,8 @@ def _marks(axes: Any, series: Series, at: Floats, values: Floats, across: bool) 
 
 def _scale(axes: Any, name: str, axis: Axis, matplotlib: Any) -> None:
     own = getattr(axes, f"{name}axis")
-    axes.set(
-        **{
-            f"{name}scale": "log" if axis.is_log else "linear",
-            f"{name}lim": (axis.least, axis.most),
-            f"{name}label": _printable(axis.title),
-        }
-    )
+    axes.set(**{f"{name}scale": "log" if axis.is_log else "linear", f"{name}lim": (axis.least, axis.most)})
+    own.set_label_text(_printable(axis.title))
     if axis.step:
         own.set_major_locator(matplotlib.ticker.MultipleLocator(axis.step))
     own.set_major_formatter(lambda value, _: f"{100 * value:.10g}%" if axis.is_percent else f"{value:,.10g}")

@@ -13,6 +13,7 @@ from bayes_batch.analyses.reducers import AnalysedRows
 from bayes_batch.engine.analysed import AnalysedTable
 from bayes_batch.problems.rules import STATUSES, Status
 from bayes_batch.problems.table import NO_PROBLEMS
+from bayes_batch.report import row_names
 from bayes_batch.report.alerts import MOST_ROWS, Raised, latest_rows
 from bayes_batch.rows.balance import Balance
 from bayes_batch.rows.facts import Facts
@@ -66,11 +67,6 @@ class TableSummary:
         return self.facts.balance
 
     @property
-    def is_whole(self) -> bool:
-        """Tell whether every computed row was kept."""
-        return sum(len(rows.block) for rows in self.kept) == self.computed
-
-    @property
     def _naming_columns(self) -> list[int]:
         """Return the columns that name a row in a message: the first of words in each table, unless it has keys."""
         table = self.table
@@ -91,6 +87,7 @@ class TableSummary:
             self.first_labels[status] = (self.first_labels[status] + labels)[:FIRST_PROBLEMS]
         for own, other in zip(self.alerts, later.alerts, strict=True):
             own.count, own.rows = own.count + other.count, (own.rows + other.rows)[:MOST_ROWS]
+            own.subjects = (own.subjects + other.subjects)[:MOST_ROWS]
             own.has_values |= other.has_values
 
     @property
@@ -115,11 +112,8 @@ class TableSummary:
             self.counts[name] += int(np.count_nonzero(status == code))
         for name, labels in self.first_labels.items():
             if self.counts[name] and (wanted := FIRST_PROBLEMS - len(labels)):
-                own = [index for index in self.table.labels if not self.table.columns[index].in_second_table]
                 first = rows.block[np.flatnonzero(status == STATUSES.index(name))[:wanted]]
-                second = [index for index in self.table.labels if index not in own]
-                failing = list(dict.fromkeys([*self._naming_columns, *second[:2]]))
-                labels += self._labels(first, own[:3] if name == "skipped" else failing)
+                labels += self._labels_of_skipped(first) if name == "skipped" else self._labels_of_errors(first)
         if len(kept := self._worth_keeping(rows.values, status < Status.ERROR, rows.pooled)):
             wanted_columns = {*self.table.names, *self.table.labels, *self.chosen_labels}
             read = {each.header for each in self.table.inputs}
@@ -147,11 +141,8 @@ class TableSummary:
                 if len(self.remarks) < 100:
                     self.remarks.setdefault(remark.strip(), []).append(subject)
             seen = pa.concat_tables([self.first_problems, first])
-            self.first_problems = seen.take(
-                np.argsort(to_mask(pc.not_equal(seen["severity"].combine_chunks(), "error")), kind="stable")[
-                    :FIRST_PROBLEMS
-                ]
-            )
+            is_a_warning = to_mask(pc.not_equal(seen["severity"].combine_chunks(), "error"))
+            self.first_problems = seen.take(np.argsort(is_a_warning, kind="stable")[:FIRST_PROBLEMS])
 
     def _add_alert(self, raised: Raised, rows: AnalysedRows) -> None:
         table = self.table
@@ -166,20 +157,15 @@ class TableSummary:
             block = rows.block[met]
             values = pa.array(column).take(met).to_pylist()
             labels = self._labels(block, self._naming_columns)
+            raised.subjects += self._labels(block, self._naming_columns, in_a_sentence=True)
             for label, line, value, at in zip(labels, block.lines.labels.tolist(), values, met, strict=True):
                 apart = {
                     name: float(each[at])
                     for name, each in (rows.values or {}).items()
                     if name in ("prevalence_used", "cutoff") and np.isfinite(each[at])
                 }
-                raised.rows.append(
-                    {
-                        "label": label,
-                        "row": None if rows.pooled else line,
-                        "value": str(value) if value in (np.inf, -np.inf) else value,
-                        **apart,
-                    }
-                )
+                shown = str(value) if value in (np.inf, -np.inf) else value
+                raised.rows.append({"label": label, "row": None if rows.pooled else line, "value": shown, **apart})
 
     def _worth_keeping(self, values: Values, computed: Mask, pooled: bool) -> Integers:
         """Return the first rows of the table, and after those any that may be among its highest or lowest."""
@@ -200,9 +186,14 @@ class TableSummary:
             return np.nan_to_num(values["sensitivity_used"] + values["specificity_used"]) + 2 * is_chosen
         return next((values[name] for name in self.table.analysis.answer if name in values), np.zeros(count))
 
-    def _labels(self, block: Block, indexes: Sequence[int]) -> list[str]:
-        columns = [cells.to_text(block.cells(index)).to_pylist() for index in indexes if self.table.may_name(index)]
-        return [
-            ", ".join(" ".join(word[:200].split()) for word in words if word and word.strip()) or f"Row {line}"
-            for line, *words in zip(block.lines.labels, *columns, strict=True)
-        ]
+    def _labels_of_skipped(self, block: Block) -> list[str]:
+        own = [index for index in self.table.labels if not self.table.columns[index].in_second_table]
+        return self._labels(block, own[:3])
+
+    def _labels_of_errors(self, block: Block) -> list[str]:
+        second = [index for index in self.table.labels if self.table.columns[index].in_second_table]
+        return self._labels(block, dict.fromkeys([*self._naming_columns, *second[:2]]), in_a_sentence=True)
+
+    def _labels(self, block: Block, indexes: Iterable[int], in_a_sentence: bool = False) -> list[str]:
+        labels = row_names.joined(self.table, block, indexes, in_a_sentence)
+        return [label or f"Row {line}" for label, line in zip(labels, block.lines.labels, strict=True)]

@@ -12,8 +12,6 @@ from bayes_batch.spec import spans
 from bayes_batch.tables.arrays import Integers
 from bayes_batch.tables.text import listed
 
-_MOST_NAMED = 5
-
 
 def _day(number: float) -> str:
     return str(np.datetime64(int(number), "D"))
@@ -65,16 +63,19 @@ def silent_sources(summary: TableSummary, max_age: str | None = None) -> list[st
     else:
         last, *names = dates.periods(np.array([end, *latest.values()]), period or "").to_pylist()
         silent = [name for name, own in zip(latest, names, strict=True) if own != last]
-    return [f"{name} since {_day(latest[name])}" for name in sorted(silent, key=lambda name: -latest[name])]
+    silent.sort(key=lambda name: -latest[name])
+    table = summary.table
+    subjects = wording.subjects(silent, "" if table.source is None else table.headers[table.source])
+    return [f"{subject} since {_day(latest[name])}" for name, subject in zip(silent, subjects, strict=True)]
 
 
 def in_words(summary: TableSummary) -> Iterator[str]:
     if missing := gaps(summary):
-        yield f"No data for {wording.some(missing[::-1], _MOST_NAMED)}."
+        yield f"No data for {wording.some(missing[::-1])}."
     if partial := partial_periods(summary):
         yield f"{listed(partial)} {'are' if partial[1:] else 'is'} partial."
     if silent := silent_sources(summary):
-        yield f"Nothing from {wording.some(silent, _MOST_NAMED)}."
+        yield f"Nothing from {wording.some(silent)}."
 
 
 def too_old(summary: TableSummary, max_age: str) -> str | None:

@@ -145,8 +145,7 @@ def _lines(page: Page) -> Iterator[tuple[Sequence[str], bool]]:
     for table in page.tables:
         yield table.headers, True
         yield from ((row, False) for row in (*table.rows, [table.caption], []))
-    for heading, sentences in (("Assumed", page.assumed), ("Left out", page.left_out)):
-        if sentences:
-            yield [heading], True
-            yield from (([each], False) for each in sentences)
+    for heading, sentences in page.notes:
+        yield [heading], True
+        yield from (([each], False) for each in sentences)
     yield [], False

@@ -15,11 +15,12 @@ from bayes_batch.engine.analysed import AnalysedTable, Logged, OwnColumn
 from bayes_batch.parallel import in_order
 from bayes_batch.problems.rules import Status
 from bayes_batch.problems.table import PROBLEM_COLUMNS, WHOLE_ROW, in_row_order
+from bayes_batch.report.page import Page
 from bayes_batch.report.pages import page_of
 from bayes_batch.report.summary import TableSummary
 from bayes_batch.spec.results import MEANING, NOTE, STATUS, Result, ResultStyle
 from bayes_batch.tables import cells, text
-from bayes_batch.tables.arrays import Floats, Mask, one_piece
+from bayes_batch.tables.arrays import Mask, one_piece
 from bayes_batch.tables.block import Block, Mark
 from bayes_batch.tables.table import column_letter
 from bayes_batch.workbook import grids, live, method, summary
@@ -121,7 +122,12 @@ class ResultWorkbook:
             rows = replace(rows, block=rows.block.plain())
             at_fault = _at_fault(rows.block, rows.status.all_problems)
             rows = replace(rows, block=_to_be_passed_on(rows, table.logged))
-            columns = [*rows.block.columns, rows.column(STATUS), rows.column(NOTE), _addresses(rows.block)]
+            columns = [
+                *rows.block.columns,
+                rows.column(STATUS),
+                rows.column(NOTE),
+                rows.block.lines.labels.to_numpy(float),
+            ]
             if not sheets.log:
                 sheets.log_places = {index: place for place, index in enumerate(table.logged.columns)}
                 own = [table.read_columns[index] for index in table.logged.columns]
@@ -178,11 +184,16 @@ class ResultWorkbook:
                 assembler.add_stream(sheets.log)
         method.write(assembler.add_prose("Method", method.WIDTHS), summaries, facts, parts, self._formulas)
         pages = [
-            (", ".join(filter(None, [facts.get("File"), title and f"sheet {title}"])), page_of(each))
+            (", ".join(filter(None, [facts.get("File"), title and f"sheet {title}"])), self._page_of(each))
             for each, title in zip(summaries, titles, strict=True)
         ]
-        summary.write(sheet, ChartDrawer(assembler.workbook, assembler.add_sheet(DATA_SHEET)), pages, self._formulas)
+        summary.write(sheet, ChartDrawer(assembler.workbook, assembler.add_sheet(DATA_SHEET)), pages)
         assembler.save(stream, OutputKind.RESULT)
+
+    def _page_of(self, table: TableSummary) -> Page:
+        page = page_of(table)
+        stale = "This page does not follow changes that are made in the results."
+        return replace(page, assumed=[*page.assumed, stale]) if self._formulas else page
 
 
 def write_problems(stream: BinaryIO, folder: Path | None, tables: Iterable[pa.Table]) -> None:
@@ -213,10 +224,6 @@ def _to_be_passed_on(rows: AnalysedRows, logged: Logged) -> Block:
         for index, column in enumerate(rows.block.columns)
     )
     return replace(rows.block, columns=tuple(columns)).rearranged(logged.columns)
-
-
-def _addresses(block: Block) -> Floats:
-    return block.lines.labels.to_numpy(float)
 
 
 def _say_it_is_partial(log: SheetStream, rows: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
-from bayes_batch.report.figures import ORANGE, Axis, Figure, Series
+from bayes_batch.report.figures import Axis, Figure, Series
 from bayes_batch.report.wording import short_labels, shortened
 
 DATA_SHEET = "Chart data"
@@ -32,19 +32,17 @@ class ChartDrawer:
         self._top = self._bottom + 1
         self._column = 0
         self._data.write_string(self._top - 1, 0, figure.title)
-        has_bars = any(each.kind == "bars" for each in figure.series)
         labels = short_labels(figure.rows, 44 if width > 500 else 26) or short_labels(figure.columns, 18)
         categories = self._write_column("Name", labels) if labels else None
         hidden = [number for number, each in enumerate(figure.series) if not each.in_legend]
-        if has_bars or figure.columns:
+        if figure.bars or figure.columns:
             chart = self._category_chart(figure, categories)
         elif figure.rows:
             chart = self._row_chart(figure, labels)
             chart.set_plotarea({"layout": _layout_beside(labels, figure, width, height)})
+            hidden.append(len(figure.series))  # the extra series that carries the rows' names
         else:
             chart = self._scatter_chart(figure)
-        if figure.rows and not has_bars:
-            hidden.append(len(figure.series))  # the extra series that carries the rows' names
         legend = {"position": "bottom", "font": _FONT, "delete_series": hidden}
         chart.set_legend(legend if figure.has_legend else {"none": True})
         chart.set_title({"name": _literal(shortened(figure.title, width // 7)), "name_font": {"size": 10}})
@@ -122,15 +120,11 @@ class ChartDrawer:
         return chart
 
     def _error_bars(self, direction: str, series: Series, axis: Axis) -> dict[str, Any]:
-        """Write how far a series' limits are from its values, up to the ends of the axis, and return their bars."""
-        if series.low is None or series.high is None or np.isnan(series.low).all():
+        """Write how far a series' limits are from its values, and return their bars."""
+        if (margins := series.margins(axis)) is None or np.isnan(margins).all():
             return {}
-        values = np.asarray(series.values, float)
-        below = values - np.maximum(series.low, axis.least)
-        above = np.minimum(series.high, axis.most) - values
         bars = {"type": "custom", "end_style": 0, "line": {"color": f"#{series.colour}", "width": 1.25}}
-        for side, margins in (("minus", below), ("plus", above)):
-            lengths = np.nan_to_num(margins).clip(0)
+        for side, lengths in zip(("minus", "plus"), np.nan_to_num(margins), strict=True):
             sheet, *corners = self._write_column(f"{series.name}: {side}", lengths)
             bars[f"{side}_values"] = f"='{sheet}'!{xl_range_abs(*corners)}"
             bars[f"{side}_data"] = lengths.tolist()
@@ -160,8 +154,7 @@ def _name(series: Series) -> str:
 
 
 def _bars(series: Series, stacked: bool) -> dict[str, Any]:
-    ink = "#FFFFFF" if stacked and series.colour != ORANGE else "#000000"
-    labels = _labelled(series.texts, "center" if stacked else "outside_end", ink)
+    labels = _labelled(series.texts, "center", series.ink) if stacked else _labelled(series.texts, "outside_end")
     return {"fill": {"color": f"#{series.colour}"}, "gap": 45, **labels}
 
 

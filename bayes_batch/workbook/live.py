@@ -33,7 +33,7 @@ def formulas(
     headers = [*table.headers, *(result.name for result in table.results), GROUP]
     letters = {name: column_letter(index) for index, name in enumerate(headers)}
     styles = {result.name: result.style for result in table.results}
-    shown = {name: symbol for name, symbol in symbols.estimates(table.analysis).items() if name in styles}
+    shown = symbols.estimates(table.analysis, styles)
     names = {symbol: name for name, symbol in shown.items()}
     sheets, numbers = np.divmod(start + np.arange(len(rows.block)), capacity)
     fields = {"row": text.digits(numbers + 2)}

@@ -52,8 +52,7 @@ def _calculation(page: TextSheet, summaries: Sequence[TableSummary]) -> None:
     results = dict.fromkeys(
         result for summary in summaries for result in summary.table.results if result not in (MEANING, STATUS, NOTE)
     )
-    shown = {result.name for result in results}
-    estimates = {name: symbol for name, symbol in symbols.estimates(analysis).items() if name in shown}
+    estimates = symbols.estimates(analysis, {result.name for result in results})
     names = {symbol: name for name, symbol in estimates.items()}
     page.heading(f"The results of {analysis.name}")
     page.line("Result", "What it is", "Formula", look="header")

@@ -1,7 +1,9 @@
 """The Summary sheet: a page for each table, which runs on to further sheets of paper where it is long."""
 
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, inf
+
+from xlsxwriter.worksheet import Worksheet
 
 from bayes_batch.report.figures import Figure, in_rows
 from bayes_batch.report.page import Page, PageTable
@@ -21,40 +23,50 @@ _ABOUT_A_ROW = 45  # pixels, where it has two lines
 
 
 class _Paper:
-    """The page breaks of a sheet that is written from top to bottom."""
+    """A sheet that is written from top to bottom, with the places of its page breaks and its figures."""
 
-    def __init__(self, sheet: TextSheet) -> None:
+    def __init__(self, sheet: TextSheet, height: float) -> None:
         self.sheet = sheet
         self.breaks: list[int] = []
+        self.figures: list[tuple[int, Sequence[Figure]]] = []  # those that stand side by side, with their first row
+        self._height = height
         self._top = 0.0
 
     def turn(self) -> None:
         self.breaks.append(self.sheet.row - 1)
         self._top = self.sheet.pixels
 
-    def make_room(self, pixels: float) -> None:
-        """Start a new page unless this one has that much room."""
-        if self.sheet.pixels - self._top + pixels > _PAPER:
+    def make_room(self, pixels: float) -> bool:
+        """Start a new page unless this one has that much room, and tell whether it did."""
+        is_full = self.sheet.pixels - self._top + pixels > self._height
+        if is_full:
             self.turn()
+        return is_full
 
 
-def write(sheet: TextSheet, drawer: ChartDrawer, pages: Sequence[tuple[str, Page]], formulas: bool) -> None:
+def write(sheet: TextSheet, drawer: ChartDrawer, pages: Sequence[tuple[str, Page]]) -> None:
     """Write each page, under the name of what it was made from."""
-    paper = _Paper(sheet)
+    is_shrunk = len(pages) == 1 and _unbroken_height(*pages[0]) <= _MOST_SHRUNK
+    paper = _Paper(sheet, inf if is_shrunk else _PAPER)
     for number, (made_from, page) in enumerate(pages):
         if number:
             paper.turn()
-        _page(paper, drawer, page, made_from, formulas)
+        _page(paper, made_from, page)
+    for row, figures in paper.figures:
+        _side_by_side(sheet, drawer, row, figures)
     sheet.sheet.print_area(0, 0, sheet.row - 2, _COLUMNS - 1)
     # The width is always fitted, since it depends on the fonts that the reader has.
-    if len(pages) == 1 and sheet.pixels <= _MOST_SHRUNK:
-        sheet.sheet.fit_to_pages(1, 1)
-    else:
-        sheet.sheet.fit_to_pages(1, 0)
-        sheet.sheet.set_h_pagebreaks(paper.breaks)
+    sheet.sheet.fit_to_pages(1, 1 if is_shrunk else 0)
+    sheet.sheet.set_h_pagebreaks(paper.breaks)
 
 
-def _page(paper: _Paper, drawer: ChartDrawer, page: Page, made_from: str, formulas: bool) -> None:
+def _unbroken_height(made_from: str, page: Page) -> float:
+    draft = TextSheet(Worksheet(), WIDTHS)
+    _page(_Paper(draft, inf), made_from, page)
+    return draft.pixels
+
+
+def _page(paper: _Paper, made_from: str, page: Page) -> None:
     sheet = paper.sheet
     sheet.line(page.title, look="title")
     if made_from:
@@ -67,23 +79,24 @@ def _page(paper: _Paper, drawer: ChartDrawer, page: Page, made_from: str, formul
     for figures in in_rows(page.figures):
         sheet.skip(height=6)
         paper.make_room(max(figure.height for figure in figures) + _ROW_PIXELS)
-        _side_by_side(sheet, drawer, figures)
-    stale = ["This page does not follow changes that are made in the results."] if formulas else []
-    for heading, lines in (("Assumed", [*page.assumed, *stale]), ("Left out", page.left_out)):
-        if lines:
-            paper.make_room(_ABOUT_A_ROW)
-            sheet.line(heading, look="small heading")
-            sheet.line(" ".join(lines), look="aside")
+        paper.figures.append((sheet.row - 1, figures))
+        sheet.skip(_rows_of(figures))
+    for heading, sentences in page.notes:
+        paper.make_room(_ABOUT_A_ROW)
+        sheet.line(heading, look="small heading")
+        sheet.line(" ".join(sentences), look="aside")
 
 
-def _side_by_side(sheet: TextSheet, drawer: ChartDrawer, figures: Sequence[Figure]) -> None:
-    rows = ceil(max(figure.height for figure in figures) / _ROW_PIXELS)
+def _rows_of(figures: Sequence[Figure]) -> int:
+    return ceil(max(figure.height for figure in figures) / _ROW_PIXELS)
+
+
+def _side_by_side(sheet: TextSheet, drawer: ChartDrawer, row: int, figures: Sequence[Figure]) -> None:
     for number, figure in enumerate(figures):
         fills_the_page = figure.is_wide or (figure.rows and len(figures) == 1)
         width = _PAGE_PIXELS if fills_the_page else _PAGE_PIXELS // 2
-        chart = drawer.chart(figure, width - 2, rows * _ROW_PIXELS - 2)
-        sheet.sheet.insert_chart(sheet.row - 1, number * _COLUMNS // 2, chart, {"description": figure.title})
-    sheet.skip(rows)
+        chart = drawer.chart(figure, width - 2, _rows_of(figures) * _ROW_PIXELS - 2)
+        sheet.sheet.insert_chart(row, number * _COLUMNS // 2, chart, {"description": figure.title})
 
 
 def _table(paper: _Paper, table: PageTable) -> None:
@@ -98,10 +111,7 @@ def _table(paper: _Paper, table: PageTable) -> None:
     paper.make_room(3 * _ABOUT_A_ROW)
     sheet.cells(table.headers, spans, "header")
     for number, row in enumerate(rows):
-        pages = len(paper.breaks)
-        paper.make_room(_ABOUT_A_ROW)
-        # A page that is only a little too long is shrunk, and must not have its header twice.
-        if len(paper.breaks) > pages and (len(rows) - number) * _ROW_PIXELS > _MOST_SHRUNK - _PAPER:
+        if paper.make_room(_ABOUT_A_ROW):
             sheet.cells(table.headers, spans, "header")
         sheet.cells(row, spans, "stressed" if number in table.stressed else "ruled")
     if table.caption:

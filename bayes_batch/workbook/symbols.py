@@ -1,6 +1,6 @@
 """Spreadsheet formulas, got by passing symbols through the arithmetic that computes the numbers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +45,10 @@ class Group:
         return Symbol("RANK", (values,))
 
 
-def estimates(analysis: Analysis) -> dict[str, Symbol]:
-    return analysis.estimates({name: Symbol(name) for name in analysis.operands}, Group())
+def estimates(analysis: Analysis, wanted: Collection[str]) -> dict[str, Symbol]:
+    """Return the formulas of those results, as far as they have any."""
+    every = analysis.estimates({name: Symbol(name) for name in analysis.operands}, Group())
+    return {name: symbol for name, symbol in every.items() if name in wanted}
 
 
 def written(

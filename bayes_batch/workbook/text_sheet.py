@@ -4,7 +4,6 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any
 
 from bayes_batch.report.wording import shortened
@@ -45,9 +44,8 @@ class TextSheet:
 
     def __post_init__(self) -> None:
         self.sheet.hide_gridlines(2)
-        for each, run in groupby(range(len(self.widths)), self.widths.__getitem__):
-            indexes = list(run)
-            self.sheet.set_column(indexes[0], indexes[-1], each)
+        for index, each in enumerate(self.widths):
+            self.sheet.set_column(index, index, each)
 
     @property
     def pixels(self) -> float:

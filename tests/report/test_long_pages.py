@@ -2,6 +2,8 @@
 
 from unittest import mock
 
+import pytest
+
 from tests.report.summary import Summary
 from tests.support import DRUG_TEST, command, write
 
@@ -37,3 +39,17 @@ def test_letters_that_no_font_has_are_told_of():
     write("in.csv", DRUG_TEST.replace("A,", "\U00016e40,"))  # Medefaidrin, which few fonts have
     with mock.patch("matplotlib.font_manager.findSystemFonts", return_value=[]):
         assert "No installed font" in command("run in.csv --plots figures --plot-format png").err
+
+
+def test_the_fonts_are_searched_once_for_all_figures():
+    write("in.csv", DRUG_TEST.replace("A,", "\U00016e41,"))
+    with mock.patch("matplotlib.font_manager.findSystemFonts", return_value=[]) as search:
+        command("run in.csv --plots figures --plot-format png")
+    assert search.call_count == 1
+
+
+@pytest.mark.parametrize(("count", "headers"), [(20, 1), (45, 2)])
+def test_a_header_is_repeated_wherever_its_table_runs_on(count, headers):
+    page = Summary("\n".join(["Patient,Prior,LR", *(f"Bed {n},10%,{n + 1}" for n in range(count))]), "update")
+    assert [row[0] for row in page.rows].count("Patient") == headers
+    assert bool(page.book["Summary"].row_breaks) == (headers > 1)

@@ -325,3 +325,37 @@ def test_a_falling_rate_and_a_sample_are_told():
 
 def test_rebased_scores_name_the_training_prevalence():
     assert "trained at, which is 30%" in Summary("score\n0.1\n0.5\n0.9", "update --prior 1% --trained-at 30%").text
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "sentences"),
+    [
+        (
+            "LineID,Output,Defects\n1,1000,10\n2,1000,60\n3,1000,70\n4,1000,9",
+            "run --map source=LineID",
+            ["LineID 3 has the largest share", "beyond chance for LineID 3 and LineID 2."],
+        ),
+        (
+            "Date,Line,Output,Defects\n2026-09-01,1,100,1\n2026-09-01,2,100,5\n2026-09-02,1,100,2",
+            "partition --period day",
+            ["Line 2 has the largest share", "Nothing from Line 2 since 2026-09-01."],
+        ),
+        (
+            "Site,events,trials\n1,1,100\n2,30,100\n3,x,100",
+            "rate --by Site --limit 10% --alert 'observed>20%'",
+            ["above 20% for Site 2.", "too high for Site 2,", "passed by Site 2.", "could not be computed: Site 3."],
+        ),
+        ("Lot,value,uncertainty,USL\n1,9,0.5,12\n2,12,0.5,12", "run", ["The true value of Lot 2 is"]),
+        ("Id,Prior,LR\n1,10%,2\n1,,3\n2,10%,1", "update --by Id", ["For Id 1, the", "For Id 2, the"]),
+    ],
+)
+def test_a_bare_number_has_its_header_in_a_sentence_but_not_in_a_table(content, line, sentences):
+    page = Summary(content, line)
+    assert [each for each in sentences if each not in page.text] == []
+    assert page.rows[1][0][0].isdigit()
+
+
+def test_the_balance_tells_a_label_from_a_column_that_is_not_read():
+    page = Summary("Kit,Maker,sens,spec,prev\nA,X,.9,.8,.1\nB,X,.9,.8,.1", "run --json")
+    assert "2 rows: 2 counted. Used only as a label: Kit. Not read: Maker." in page.text
+    assert page.run.json["files"][0]["tables"][0]["balance"]["columns_not_read"] == ["Kit", "Maker"]

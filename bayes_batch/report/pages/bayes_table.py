@@ -1,12 +1,11 @@
 """The page of hypotheses: the classical Bayes table."""
 
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bayes_batch.report import wording
+from bayes_batch.report import labelling, wording
 from bayes_batch.report.figures import BLUE, GREY, Axis, Figure, Series
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.sample import Sample
@@ -18,26 +17,20 @@ _SIDE_BY_SIDE = 5
 
 
 def page(sample: Sample) -> Page:
-    heading, labels = sample.labels()
+    sample = labelling.labelled(sample)
     rows, chosen = sample.highest(sample["posterior"], "highest posterior")
-    rows = rows if chosen else np.sort(rows)
-    shown, names = sample.take(rows), [labels[row] for row in rows]
-    told = [_sentence(shown, row, names[row]) for row in _asked_about(shown)[:3]]
-    if len(shown) > 2 and len(told) == 1:
+    shown = sample.take(rows) if chosen else sample
+    asked = _asked_about(shown)
+    told = [_sentence(shown, row) for row in asked[:3]]
+    if len(shown) > 2 and len(asked) == 1:
         told.append("It is the likeliest.")
-        if _asked_about(shown) != [0]:  # people put first the one that they care about
-            told.append(_sentence(shown, 0, names[0]))
+        if asked != [0]:  # people put first the one that they care about
+            told.append(_sentence(shown, 0))
     assumed = ["Exactly one of the hypotheses holds."]
     if len(_evidence(sample)) > 1:
         assumed.append("The pieces of evidence are independent under each hypothesis.")
-    table = _table(shown, {"" if heading == UNNAMED_SOURCE else heading: names}, chosen)
-    return Page(
-        "How likely each hypothesis is",
-        told,
-        [table],
-        [_before_and_after(shown, names)] if len(shown) > 2 * len(_asked_about(shown)) else [],
-        assumed,
-    )
+    figures = [_before_and_after(shown)] if len(shown) > 2 * len(asked) else []
+    return Page("How likely each hypothesis is", told, [_table(shown, chosen)], figures, assumed)
 
 
 def _evidence(sample: Sample) -> list[int]:
@@ -50,12 +43,13 @@ def _evidence(sample: Sample) -> list[int]:
     ]
 
 
-def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str) -> PageTable:
+def _table(shown: Sample, chosen: str) -> PageTable:
     evidence, is_few = _evidence(shown), len(shown) <= _SIDE_BY_SIDE
-    columns = {**names, "Prior probability": wording.percents(shown["prior_used"])}
+    heading = "" if shown.heading == UNNAMED_SOURCE else shown.heading
+    columns = {heading: shown.labels, "Prior probability": wording.percents(shown["prior_used"])}
     if is_few and len(evidence) > 1:
-        columns |= {shown.heading([at]): shown.texts(at) for at in evidence if not shown.table.columns[at].hidden}
-    conditional = "Conditional, all evidence" if evidence[1:] else shown.heading(evidence)
+        columns |= {shown.heading_of([at]): shown.texts(at) for at in evidence if not shown.table.columns[at].hidden}
+    conditional = "Conditional, all evidence" if evidence[1:] else shown.heading_of(evidence)
     if not evidence[1:] and not any(each.is_a_finding for each in shown.table.inputs):
         conditional = "Conditional probability"
     columns |= {
@@ -71,14 +65,14 @@ def _table(shown: Sample, names: Mapping[str, list[str]], chosen: str) -> PageTa
     return replace(table.on_its_side(), stressed=[len(table.headers) - 2]) if is_few else table
 
 
-def _before_and_after(shown: Sample, names: Sequence[str]) -> Figure:
+def _before_and_after(shown: Sample) -> Figure:
     series = [
         Series(name, "bars", shown[result], colour, texts=wording.percents(shown[result]))
         for name, result, colour in (("Before", "prior_used", GREY), ("After the evidence", "posterior", BLUE))
     ]
     axis = Axis.around("", shown["prior_used"], shown["posterior"], is_percent=True)
     return Figure(
-        "probability", "The probability before and after the evidence", axis, series, rows=names, is_wide=True
+        "probability", "The probability before and after the evidence", axis, series, rows=shown.labels, is_wide=True
     )
 
 
@@ -87,7 +81,7 @@ _NEGATIONS = frozenset(vocabulary.HEADERS["negations"])
 
 def _asked_about(sample: Sample) -> list[int]:
     """Return one hypothesis of each group: the likeliest of many, and of two the one that is no negation."""
-    groups, names = np.array(sample.joined(sample.table.keys)), sample.joined(sample.table.names[-1:])
+    groups, names = np.array(sample.joined(sample.table.keys)), sample.sources.labels
     negated = np.array([not _NEGATIONS.isdisjoint(re.findall(r"\w+", name.casefold())) for name in names])
     return [
         int(rows[np.argmin(negated[rows]) if len(rows) == 2 else np.argmax(np.nan_to_num(sample["posterior"][rows]))])
@@ -95,8 +89,8 @@ def _asked_about(sample: Sample) -> list[int]:
     ]
 
 
-def _sentence(shown: Sample, row: int, name: str) -> str:
+def _sentence(shown: Sample, row: int) -> str:
     before, after = wording.percents(shown["prior_used"])[row], shown.percents("posterior")[row]
     posterior = shown["posterior"][row]
     one_in = f", or about 1 in {float(f'{1 / posterior:.3g}'):,.0f}" if 1e-12 < posterior < 0.34 else ""
-    return f"Given the evidence, the probability of {quoted(name)} goes from {before} to {after}{one_in}."
+    return f"Given the evidence, the probability of {quoted(shown.labels[row])} goes from {before} to {after}{one_in}."

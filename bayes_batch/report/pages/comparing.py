@@ -1,6 +1,6 @@
 """What several tests on the same specimens add to their page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,35 +19,31 @@ def added_to(page: Page, sample: Sample, summary: TableSummary) -> Page:
     if not compared:
         return page
     first = sample.header("result") or sample.header("score") or ""
-    later = sample.take(np.flatnonzero(np.isfinite([sample[f"{name}_difference"] for name in compared]).any(axis=0)))
-    later = later.first_of_each(later.names, later["cutoff"] if compared != ["auc"] else np.zeros(len(later)))
-    labels = specimens.with_cutoffs(later, later.names) if compared != ["auc"] else later.names
+    later = sample.where(np.isfinite([sample[f"{name}_difference"] for name in compared]).any(axis=0))
+    later = later.labelled_by(sample.table.names)
+    if compared != ["auc"]:  # which is the same at every cut-off
+        later = later.relabelled(specimens.with_cutoffs)
+    later = later.first_of_each(later.labels)
     cells = {name: _differences(later, name) for name in compared}
     table = PageTable.of(
         {
-            f"Against {first}": labels,
+            f"Against {first}": later.labels,
             **{_SIDES[name][0].upper() + _SIDES[name][1:]: each for name, each in cells.items()},
         },
         "Each difference is on the specimens that have both results, and in points of percent but for the AUC's.",
     )
-    told = [_verdict(later, row, labels[row], first, cells) for row in range(min(len(later), 3))]
+    told = [_verdict(later, row, first, cells) for row in range(min(len(later), 3))]
     tables = [table, *page.tables]
-    if names := summary.discordant:
-        which = (
-            f"The first {len(names)} of the {summary.discordant_count:,}"
-            if summary.discordant_count > len(names)
-            else f"The {len(names)}"
-        )
-        rows = [[*names[at : at + 5], "", "", "", ""][:5] for at in range(0, len(names), 5)]
-        tables.append(
-            PageTable(
-                ["Discordant", *[" "] * 4],
-                rows,
-                f"{which} rows in which the tests disagree.",
-                on_paper_only=len(names) > 20,
-            )
-        )
+    if summary.discordant:
+        tables.append(_discordant(summary.discordant, summary.discordant_count))
     return replace(page, answer=[*told, *page.answer], tables=tables)
+
+
+def _discordant(names: Sequence[str], count: int) -> PageTable:
+    which = f"The first {len(names)} of the {count:,}" if count > len(names) else f"The {len(names)}"
+    rows = [[*names[at : at + 5], "", "", "", ""][:5] for at in range(0, len(names), 5)]
+    caption = f"{which} rows in which the tests disagree."
+    return PageTable(["Discordant", *[" "] * 4], rows, caption, on_paper_only=len(names) > 20)
 
 
 def _differences(sample: Sample, name: str) -> list[str]:
@@ -56,13 +52,12 @@ def _differences(sample: Sample, name: str) -> list[str]:
     return wording.amounts(scale * found, scale * low, scale * high, decimals=decimals)
 
 
-def _verdict(sample: Sample, row: int, label: str, first: str, cells: Mapping[str, list[str]]) -> str:
+def _verdict(sample: Sample, row: int, first: str, cells: Mapping[str, list[str]]) -> str:
     """Say where a test is better or worse. An interval around 0 does not show that they are equal."""
     clauses = []
     for name, own in cells.items():
         _, low, high = (each[row] for each in sample.limits(f"{name}_difference"))
         verdict = "is higher" if low > 0 else "is lower" if high < 0 else "is not shown to differ"
-        clauses += (
-            [f"its {_SIDES[name]} {verdict}, at {own[row]}{'' if name == 'auc' else ' points'}"] if own[row] else []
-        )
-    return f"{label} against {first}: {'; '.join(clauses)}."
+        if own[row]:
+            clauses.append(f"its {_SIDES[name]} {verdict}, at {own[row]}{'' if name == 'auc' else ' points'}")
+    return f"{sample.subjects[row]} against {first}: {'; '.join(clauses)}."

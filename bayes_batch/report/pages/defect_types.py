@@ -21,7 +21,7 @@ def words(sample: Sample) -> tuple[str, str]:
 
     def called(name: str) -> str:
         header = sample.header(name)
-        return wording.plain(header, "") if header not in (None, name) and not sample.header(f"{name} 2") else name
+        return wording.plain(header) if header not in (None, name) and not sample.header(f"{name} 2") else name
 
     return called("defects"), called("output")
 
@@ -45,16 +45,19 @@ class _Counts:
     """The defects by source and by kind. A kind is a type within any further keys, such as a plant."""
 
     def __init__(self, sample: Sample, type_column: int) -> None:
-        table = sample.table
+        sources = sample.sources
+        kinds = sample.labelled_by([type_column, *(each for each in sample.table.keys if each != type_column)])
         self.sample = sample
-        self.heading = sample.heading([type_column])
-        self.source = sample.heading(table.names[-1:]) or "source"
+        self.heading = sample.heading_of([type_column])
+        self.source = sources.heading or "source"
         self.defects, self.output = words(sample)
         self.rows = pd.DataFrame(
             {
-                "kind": sample.joined([type_column, *(each for each in table.keys if each != type_column)]),
+                "kind": kinds.labels,
+                "kind_subject": kinds.subjects,
                 "type": sample.texts(type_column),
-                "source": sample.joined(table.names[-1:]),
+                "source": sources.labels,
+                "source_subject": sources.subjects,
                 "count": sample["defects_total"],
             }
         )
@@ -68,14 +71,14 @@ class _Counts:
 
     def answer(self) -> list[str]:
         share = wording.percent(self.kinds.iloc[0] / self.kinds.sum())
-        leader, its_share = self.rows["source"][self.leading[0]], self.sample.take(self.leading).percents("posterior")
+        leader, its_share = self.rows.iloc[self.leading[0]], self.sample.take(self.leading).percents("posterior")
         told = [
-            f"The commonest type is {self.kinds.index[0]}, with {share} of all.",
-            f"{leader} has the largest share of it, {its_share[0]}.",
+            f"The commonest type is {leader.kind_subject}, with {share} of all.",
+            f"{leader.source_subject} has the largest share of it, {its_share[0]}.",
         ]
         worse = self.rows[self.sample.is_worse].sort_values("count", ascending=False)
         if len(worse):
-            named = [f"{row.source} for {row.kind}" for row in worse.itertuples()]
+            named = [f"{row.source_subject} for {row.kind_subject}" for row in worse.itertuples()]
             told.append(f"Worse than the others beyond chance: {wording.some(named, 4)}.")
         elif "is_worse" in self.sample:
             told.append(f"No {self.source} is shown to be worse than the others, for any type.")
@@ -85,9 +88,8 @@ class _Counts:
         """Return the rate of each kind at each source, in as many tables as the sources need."""
         every = self._totals("source")
         flagged = self.rows["source"][self.sample.is_worse]
-        listed = set(
-            list(dict.fromkeys([*flagged, *every.index]))[: max(MOST_LISTED // len(self.shown), 1) * _MOST_SOURCES]
-        )
+        room = max(MOST_LISTED // len(self.shown), 1) * _MOST_SOURCES
+        listed = set(list(dict.fromkeys([*flagged, *every.index]))[:room])
         sources = [name for name in dict.fromkeys(self.rows["source"]) if name in listed]
         caption = [f"Each {self.source}'s rate of each type, and in brackets its share of that type."]
         if "is_worse" in self.sample:
@@ -104,14 +106,8 @@ class _Counts:
     def _matrix(self, sources: Sequence[str]) -> PageTable:
         sample = self.sample
         rates = wording.percents(sample["likelihood_used"])
-        cells = {
-            (row.kind, row.source): f"{rate}{_WORSE if is_worse else ''} ({_whole_percent(share)})".removesuffix(
-                " ()"
-            ).strip()
-            for row, rate, share, is_worse in zip(
-                self.rows.itertuples(), rates, sample["posterior"], sample.is_worse, strict=True
-            )
-        }
+        texts = map(_cell, rates, sample["posterior"], sample.is_worse)
+        cells = {(row.kind, row.source): text for row, text in zip(self.rows.itertuples(), texts, strict=True)}
         lines = [
             [kind, count, *(cells.get((kind, name), "") for name in sources)]
             for kind, count in zip(self.shown.index, wording.amounts(self.shown.tolist()), strict=True)
@@ -129,7 +125,7 @@ class _Counts:
             Series(f"Share of all {self.defects}", "bars", shares, RED),
             Series("Running total", "line", shares.cumsum(), BLACK),
         ]
-        axis, names = Axis(is_percent=True, step=0.2), list(types.index[:MOST_ROWS])
+        axis, names = Axis.of_percents(), list(types.index[:MOST_ROWS])
         return Figure("pareto", "The types, commonest first (Pareto)", axis, series, columns=names)
 
     def leaders(self) -> Figure:
@@ -147,6 +143,11 @@ class _Counts:
             marked=leading.is_worse,
             marks=("Its share", "Worse"),
         )
+
+
+def _cell(rate: str, share: float, is_worse: bool) -> str:
+    in_brackets = "" if np.isnan(share) else f" ({_whole_percent(share)})"
+    return f"{rate}{_WORSE if is_worse else ''}{in_brackets}".strip()
 
 
 def _whole_percent(share: float) -> str:

@@ -1,6 +1,5 @@
 """The pages of rates and of measurements: estimates with intervals against their limits, worst first."""
 
-from collections.abc import Sequence
 from math import floor, log10
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from bayes_batch.analyses.rate.analysis import Rate
 from bayes_batch.cells.parsing import option_number
 from bayes_batch.messages import option
-from bayes_batch.report import wording
+from bayes_batch.report import labelling, wording
 from bayes_batch.report.figures import MOST_DRAWN, RED, Axis, Series, forest
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.sample import Sample
@@ -21,27 +20,24 @@ _MARKS = ("Estimate", "")
 
 def of_rates(sample: Sample) -> Page:
     analysis = sample.table.analysis
-    heading, labels = sample.labels()
+    sample = labelling.labelled(sample)
     name = next(each for each in _LIMITS_OF if each in sample or each == "observed")
-    limit = (
-        option_number(option("limit"), analysis.limit)
-        if isinstance(analysis, Rate) and analysis.limit is not None
-        else 0
-    )
+    given = analysis.limit if isinstance(analysis, Rate) else None
+    limit = 0 if given is None else option_number(option("limit"), given)
     has_a_limit = "p_above_limit" in sample
     rows, chosen = sample.highest(sample[name], "highest rates")
     if has_a_limit:
         urgency = sample["p_above_limit"] + sample[name] * 1e-9
         rows, chosen = sample.highest(urgency, "greatest chance of being above the limit")
-    told = [_about_the_worst(sample.take(rows[:1]), labels[rows[0]], name)]
-    told += [_about_the_limit(sample, labels, limit)] if has_a_limit else []
+    told = [_about_the_worst(sample.take(rows[:1]), name)]
+    told += [_about_the_limit(sample, limit)] if has_a_limit else []
     if sample.table.period is not None:
         rows = np.arange(len(sample))[-MOST_DRAWN:]
         chosen = f"Of {sample.computed:,} rows, these are the latest. " if len(rows) < sample.computed else ""
-    shown, names = sample.take(rows), [labels[row] or "All" for row in rows]
+    shown = sample.take(rows).or_called("All")
     counts = zip(shown["events_total"], shown["trials_total"], strict=True)
     columns = {
-        heading: names,
+        shown.heading: shown.labels,
         "Count": [f"{events:,.0f} of {trials:,.0f}" for events, trials in counts] if "trials_total" in shown else None,
         "Observed rate": wording.percents(shown["observed"]),
     }
@@ -51,14 +47,16 @@ def of_rates(sample: Sample) -> Page:
     estimates = shown.limits(name, _LIMITS_OF[name])
     lines = [Series("Limit", "line", [limit] * len(shown), RED, style=1)] if has_a_limit else []
     axis = Axis.around("", *estimates, [limit], is_percent=True)
-    figure = forest("rates", "Rates with their intervals", names, axis, estimates, *lines, marks=_MARKS, is_wide=True)
+    figure = forest(
+        "rates", "Rates with their intervals", shown.labels, axis, estimates, *lines, marks=_MARKS, is_wide=True
+    )
     table = PageTable.of(columns, chosen + shown.about_limits("posterior_low"))
     assumed = [] if name == "observed" else [spread_note(sample)]
     return Page("The rates behind the counts", told, [table], [figure], assumed)
 
 
-def _about_the_worst(worst: Sample, label: str, name: str) -> str:
-    events = wording.plain(worst.header("events"), "")
+def _about_the_worst(worst: Sample, name: str) -> str:
+    events = wording.plain(worst.header("events"))
     rate = f"rate of {events}" if events else "rate"
     if name == "true_rate":
         rate = "true rate, which allows for the test's errors,"
@@ -66,13 +64,14 @@ def _about_the_worst(worst: Sample, label: str, name: str) -> str:
     if worst.computed == 1:
         return f"The {rate} is {estimate}."
     how = "surest to be too high" if "p_above_limit" in worst else "highest"
-    return f"The {rate} is {how} for {wording.shortened(label, 50)}, at {estimate}."
+    return f"The {rate} is {how} for {wording.shortened(worst.subjects[0], 50)}, at {estimate}."
 
 
-def _about_the_limit(sample: Sample, labels: Sequence[str], limit: float) -> str:
+def _about_the_limit(sample: Sample, limit: float) -> str:
     analysis, chances = sample.table.analysis, sample["p_above_limit"]
     sure = f"With a chance of over {analysis.percent}"
-    if above := [labels[row] or "the rate" for row in np.argsort(-chances) if chances[row] > analysis.confidence]:
+    subjects = sample.or_called("the rate").subjects
+    if above := [subjects[row] for row in np.argsort(-chances) if chances[row] > analysis.confidence]:
         return f"{sure}, the limit of {100 * limit:g}% is passed by {wording.some(above)}."
     return f"No rate is above the limit of {100 * limit:g}% {sure.lower()}."
 
@@ -94,30 +93,25 @@ def spread_note(sample: Sample) -> str:
 
 
 def of_measurements(sample: Sample) -> Page:
-    heading, labels = sample.labels()
+    sample = labelling.labelled(sample)
     has_limits = "p_within_limits" in sample
-    rows, chosen = (
-        sample.highest(-sample["p_within_limits"], "least chance of being within limits")
-        if has_limits
-        else sample.extremes(sample["posterior_mean"], "value")
-    )
-    shown = sample.take(rows)
-    names = [labels[row] or "The reading" for row in rows]
+    if has_limits:
+        rows, chosen = sample.highest(-sample["p_within_limits"], "least chance of being within limits")
+    else:
+        rows, chosen = sample.extremes(sample["posterior_mean"], "value")
+    shown = sample.take(rows).or_called("The reading")
     decimals = int(np.clip(1 - floor(log10(np.nanmedian(shown["posterior_sd"]))), 0, 12))
     estimates = shown.limits("posterior_mean", "posterior")
     what = wording.plain(sample.header("value"), "Reading")
     cells = wording.amounts(*estimates, decimals=decimals)
-    limits = {name: shown.numbers(f"{name}_limit") for name in ("lower", "upper")}
-    columns = {heading: names, what: wording.amounts(shown.numbers("value"), decimals=decimals), "True value": cells}
-    columns |= {
-        f"{name.capitalize()} limit": [f"{each:g}".replace("nan", "") for each in values]
-        for name, values in limits.items()
-    }
+    limits = {"Lower limit": shown.numbers("lower_limit"), "Upper limit": shown.numbers("upper_limit")}
+    readings = wording.amounts(shown.numbers("value"), decimals=decimals)
+    columns = {shown.heading: shown.labels, what: readings, "True value": cells}
+    for name, values in limits.items():
+        columns[name] = wording.as_given(values)
     columns["Chance within limits"] = chances = _chances(shown["p_within_limits"])
-    told = [
-        f"The true value of {names[0]} is about {cells[0]}"
-        f"{f', with a chance of {chances[0]} of being within its limits' if chances[0] else ''}."
-    ]
+    within = f", with a chance of {chances[0]} of being within its limits" if chances[0] else ""
+    told = [f"The true value of {shown.subjects[0]} is about {cells[0]}{within}."]
     if has_limits and sample.computed > 1 and sample.is_whole:
         doubtful = np.count_nonzero(sample["p_within_limits"] < sample.table.analysis.confidence)
         told.append(
@@ -125,18 +119,13 @@ def of_measurements(sample: Sample) -> Page:
             "within limits."
         )
     more = [
-        Series(f"{name.capitalize()} limit", "line" if len(set(values)) == 1 else "points", values, RED, style=number)
+        Series(name, "line" if len(set(values)) == 1 else "points", values, RED, style=number)
         for number, (name, values) in enumerate(limits.items(), 2)
         if not np.isnan(values).all()
     ]
     axis = Axis.around(what, *estimates, *limits.values(), from_zero=False)
     figure = forest(
-        "values", "True values with their intervals", names, axis, estimates, *more, marks=_MARKS, is_wide=True
+        "values", "True values with their intervals", shown.labels, axis, estimates, *more, marks=_MARKS, is_wide=True
     )
-    return Page(
-        "The true values behind the readings",
-        told,
-        [PageTable.of(columns, chosen + shown.about_limits("posterior_low"))],
-        [figure],
-        [sample.table.analysis.assumptions[0]],
-    )
+    table = PageTable.of(columns, chosen + shown.about_limits("posterior_low"))
+    return Page("The true values behind the readings", told, [table], [figure], sample.table.analysis.assumptions[:1])

@@ -40,7 +40,7 @@ def _of_a_group(group: Sample, studies: pd.DataFrame, share: float) -> pd.DataFr
         figures = (proportion.value, *proportion.at(group.table.analysis.confidence).limits)
         studies = studies.assign(**{f"{side}_{end}": each for end, each in zip(_ENDS, figures, strict=True)})
         pooled |= {f"{side}_{end}": group[f"{side}_{end}"][0] for end in _ENDS}
-    heading = [{"study": f"{name}:"} for name in group.names if name]
+    heading = [{"study": f"{name}:"} for name in group.labels if name]
     return pd.DataFrame([*heading, *studies.to_dict("records"), pooled])
 
 

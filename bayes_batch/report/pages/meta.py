@@ -14,23 +14,22 @@ from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.pages import forests
 from bayes_batch.report.sample import MOST_LISTED, Sample
 from bayes_batch.spec.request import FOUR_CELLS
-from bayes_batch.tables import keys
 
 _FINDINGS = {"tp": "True positives", "fn": "False negatives", "tn": "True negatives", "fp": "False positives"}
+_SIDES = ("sensitivity", "specificity")
 _MOST_IN_FULL = 3  # groups, each with a summary of findings of its own
 _MOST_DRAWN, _MOST_PREVALENCES = 5, 4
 
 
 def page(sample: Sample) -> Page:
-    analysis = sample.table.analysis
-    names = sample.names
-    groups = replace(sample.first_of_each(names), computed=len(set(names)))
+    sample = sample.labelled_by(sample.table.names)
+    groups = replace(sample.first_of_each(sample.labels), computed=len(set(sample.labels)))
     rows, chosen = groups.highest(groups["studies"], "most studies", "groups")
-    groups = groups.take(rows if len(rows) > _MOST_DRAWN else np.sort(rows))
-    labels = groups.names
+    if len(groups) > _MOST_DRAWN:
+        groups = groups.take(rows)
     featured = groups.first(_MOST_DRAWN)
     columns = {
-        sample.heading(sample.table.names): labels,
+        groups.heading: groups.labels,
         "Studies": wording.amounts(groups["studies"]),
         "Participants": wording.amounts(groups["participants"]),
         "Sensitivity": groups.percents("sensitivity_used"),
@@ -40,46 +39,33 @@ def page(sample: Sample) -> Page:
     }
     tables = [PageTable.of(columns, chosen + groups.about_limits("sensitivity_low"))] if len(groups) > 1 else []
     if "expected_tp" in sample:
-        tables.append(_findings(sample, names, labels) if len(groups) <= _MOST_IN_FULL else _in_brief(sample, labels))
+        tables.append(_findings(sample, groups) if len(groups) <= _MOST_IN_FULL else _in_brief(sample, groups))
     figures, left_out = list[Figure](), []
     if len(groups) > len(featured):
         left_out.append(f"ROC space shows only the {len(featured)} groups with the most studies.")
     if sample.details is not None:
-        own = [
-            sample.details[sample.details["group"] == name]
-            for name in keys.names(groups.block, sample.table.names).to_pylist()
-        ]
+        own = [sample.details[sample.details["group"] == name] for name in groups.group_names]
         figures = [*forests.coupled(groups, own), _roc_space(featured, own[:_MOST_DRAWN])]
         if sum(map(len, own)) > MOST_LISTED:
             left_out.append(f"The forest plot shows only the largest studies. All {sum(map(len, own))} are pooled.")
     assumed = [
         "The studies are pooled by the bivariate binomial model. The intervals are those of the pooled accuracy: "
-        "a single new study may lie well outside them.",
-        *(
-            ["The intervals allow for the number of studies (Student's t)."]
-            if getattr(analysis, "interval", "") == "t"
-            else []
-        ),
+        "a single new study may lie well outside them."
     ]
-    return Page(
-        "Accuracy pooled across studies",
-        [*_answer(groups, labels), *_cautions(groups, labels)],
-        tables,
-        figures,
-        assumed,
-        left_out,
-    )
+    if getattr(sample.table.analysis, "interval", "") == "t":
+        assumed.append("The intervals allow for the number of studies (Student's t).")
+    told = [*_answer(groups), *_cautions(groups)]
+    return Page("Accuracy pooled across studies", told, tables, figures, assumed, left_out)
 
 
-def _answer(groups: Sample, labels: Sequence[str]) -> list[str]:
-    sensitivity, specificity = groups.percents("sensitivity_used"), groups.percents("specificity_used")
+def _answer(groups: Sample) -> list[str]:
     if len(groups) > _MOST_IN_FULL:
-        return [_range(groups, labels, side) for side in ("sensitivity", "specificity")]
+        return [_range(groups, side) for side in _SIDES]
+    sensitivity, specificity = groups.percents("sensitivity_used"), groups.percents("specificity_used")
     return [
-        f"{f'{labels[row]}: in' if labels[row] else 'In'} {groups['studies'][row]:,.0f} "
-        f"{'study' if groups['studies'][row] == 1 else 'studies'}, "
+        f"{f'{name}: in' if name else 'In'} {count:,.0f} {'study' if count == 1 else 'studies'}, "
         f"the sensitivity is {sensitivity[row]} and the specificity {specificity[row]}."
-        for row in range(len(groups))
+        for row, (name, count) in enumerate(zip(groups.subjects, groups["studies"], strict=True))
     ]
 
 
@@ -88,32 +74,30 @@ def _of_a_new_study(groups: Sample, side: str) -> list[str]:
     return [f"{low} to {high}" if low else "" for low, high in zip(*ends, strict=True)]
 
 
-def _cautions(groups: Sample, labels: Sequence[str]) -> Iterator[str]:
-    expected = [
-        f"a {side} of {each}" for side in ("sensitivity", "specificity") if (each := _of_a_new_study(groups, side)[0])
-    ]
+def _cautions(groups: Sample) -> Iterator[str]:
+    expected = [f"a {side} of {each}" for side in _SIDES if (each := _of_a_new_study(groups, side)[0])]
     if len(groups) == 1 and expected:
         yield f"A new study may be expected to have {' and '.join(expected)}."
     if "p_groups_differ" in groups:
         p = groups["p_groups_differ"][0]
         verdict = "differ beyond chance" if p < 1 - groups.table.analysis.confidence else "are not shown to differ"
         yield f"Taken as independent, the groups {verdict} (p {'< 0.001' if p < 0.001 else f'= {p:.2g}'})."
-    for side in ("sensitivity", "specificity"):
-        if rows := np.flatnonzero(groups[f"tau_{side}"] > IMPLAUSIBLE_TAU).tolist():
-            which = f" for {wording.some([labels[row] for row in rows])}" if labels[rows[0]] else ""
+    for side in _SIDES:
+        if names := groups.where(groups[f"tau_{side}"] > IMPLAUSIBLE_TAU).subjects:
+            which = f" for {wording.some(names)}" if names[0] else ""
             yield f"The studies differ too much for the pooled {side}{which} to be relied on."
 
 
-def _range(groups: Sample, labels: Sequence[str], side: str) -> str:
+def _range(groups: Sample, side: str) -> str:
     values, cells = groups[f"{side}_used"], groups.percents(f"{side}_used")
     low, high = int(np.argmin(values)), int(np.argmax(values))
-    return f"The {side} runs from {cells[low]} for {labels[low]} to {cells[high]} for {labels[high]}."
+    return f"The {side} runs from {cells[low]} for {groups.subjects[low]} to {cells[high]} for {groups.subjects[high]}."
 
 
-def _findings(sample: Sample, names: Sequence[str], groups: Sequence[str]) -> PageTable:
+def _findings(sample: Sample, groups: Sample) -> PageTable:
     rows: list[Sequence[str]] = []
-    for name in groups:
-        own = sample.take(np.flatnonzero(np.array(names) == name)[:_MOST_PREVALENCES])
+    for name in groups.labels:
+        own = sample.where(np.array(sample.labels) == name).first(_MOST_PREVALENCES)
         rows.append([name, *(f"At a prevalence of {each}" for each in wording.prevalences(own["prevalence_used"]))])
         rows += [[title, *cells] for title, cells in _expected(own, sample).items()]
     width = max(map(len, rows))
@@ -121,20 +105,17 @@ def _findings(sample: Sample, names: Sequence[str], groups: Sequence[str]) -> Pa
     return PageTable(header, rest, _caption(sample), range(4, len(rest), 5))
 
 
-def _in_brief(sample: Sample, groups: Sequence[str]) -> PageTable:
+def _in_brief(sample: Sample, groups: Sample) -> PageTable:
     """Return the findings of many groups, with a row for each at as many of its prevalences as fit."""
-    names, each = np.array(sample.names), min(MOST_LISTED // len(groups), _MOST_PREVALENCES)
-    shown = sample.take(np.concatenate([np.flatnonzero(names == name)[:each] for name in groups]))
-    columns = {
-        sample.heading(sample.table.names): shown.names,
-        "Prevalence": wording.prevalences(shown["prevalence_used"]),
-    }
+    names, each = np.array(sample.labels), min(MOST_LISTED // len(groups), _MOST_PREVALENCES)
+    shown = sample.take(np.concatenate([np.flatnonzero(names == name)[:each] for name in groups.labels]))
+    columns = {shown.heading: shown.labels, "Prevalence": wording.prevalences(shown["prevalence_used"])}
     return PageTable.of(columns | _expected(shown, sample), _caption(sample))
 
 
 def _expected(shown: Sample, every: Sample) -> dict[str, list[str]]:
     decimals = 0 if np.nanmin(every["expected_tp"] + every["expected_fn"], initial=np.inf) >= 20 else 1
-    return {title: wording.amounts(*shown.limits(f"expected_{cell}"), decimals) for cell, title in _FINDINGS.items()}
+    return {title: shown.amounts(f"expected_{cell}", decimals) for cell, title in _FINDINGS.items()}
 
 
 def _caption(sample: Sample) -> str:
@@ -144,50 +125,25 @@ def _caption(sample: Sample) -> str:
 
 
 def _roc_space(groups: Sample, studies: Sequence[pd.DataFrame]) -> Figure:
-    series = []
-    for row, (name, own) in enumerate(zip(groups.names, studies, strict=True)):
-        tp, fn, fp, tn = own[list(FOUR_CELLS)].to_numpy(float).T
-        (y, low, high), (x, right, left) = (
-            [each[row] for each in groups.limits(f"{side}_used")] for side in ("sensitivity", "specificity")
-        )
-        colour = COLOURS[row] if len(groups) > 1 else BLACK
-        series += [
-            Series(
-                name or "Studies",
-                "points",
-                tp / (tp + fn),
-                COLOURS[row if len(groups) > 1 else -1],
-                fp / (fp + tn),
-                style=2 + row % 3,
-            ),
-            Series(
-                f"Pooled: {name}" if len(groups) > 1 else "Pooled",
-                "points",
-                [y],
-                colour,
-                [1 - x],
-                [low],
-                [high],
-                style=1,
-                in_legend=len(groups) == 1,
-            ),
-        ]
-        if regions := overall.regions_in_roc_space(groups.take([row]).results, own, groups.table.analysis.confidence):
-            for style, (title, (ys, xs)) in enumerate(
-                zip(("Confidence region", "Prediction region"), regions, strict=True)
-            ):
-                series.append(Series(title, "line", ys, colour, 1 - xs, style=style, in_legend=row == 0))
-        else:
-            series.append(
-                Series(f"{name} interval".strip(), "line", [y, y], colour, [1 - left, 1 - right], in_legend=False)
-            )
+    series = [each for row, own in enumerate(studies) for each in _in_roc_space(groups, row, own)]
     across = Axis.around("1 - specificity", *(each.positions for each in series), is_percent=True)
-    up = Axis.around(
-        "Sensitivity",
-        *(each.values for each in series),
-        groups["sensitivity_low"],
-        [0.9, 1],
-        is_percent=True,
-        from_zero=False,
-    )
+    heights = [*(each.values for each in series), groups["sensitivity_low"], [0.9, 1]]
+    up = Axis.around("Sensitivity", *heights, is_percent=True, from_zero=False)
     return Figure("roc", "The studies and the pooled point", up, series, across)
+
+
+def _in_roc_space(groups: Sample, row: int, studies: pd.DataFrame) -> Iterator[Series]:
+    """Yield one group's studies, its pooled point, and the regions or else the interval around that."""
+    group, name, is_alone = groups.take([row]), groups.labels[row], len(groups) == 1
+    of_studies, colour = (COLOURS[-1], BLACK) if is_alone else (COLOURS[row], COLOURS[row])
+    tp, fn, fp, tn = studies[list(FOUR_CELLS)].to_numpy(float).T
+    yield Series(name or "Studies", "points", tp / (tp + fn), of_studies, fp / (fp + tn), style=2 + row % 3)
+    (y, low, high), (x, right, left) = (group.limits(f"{side}_used") for side in _SIDES)
+    pooled = "Pooled" if is_alone else f"Pooled: {name}"
+    yield Series(pooled, "points", y, colour, 1 - x, low, high, style=1, in_legend=is_alone)
+    if regions := overall.regions_in_roc_space(group.results, studies, group.table.analysis.confidence):
+        for style, (kind, (ys, xs)) in enumerate(zip(("Confidence", "Prediction"), regions, strict=True)):
+            yield Series(f"{kind} region", "line", ys, colour, 1 - xs, style=style, in_legend=row == 0)
+    else:
+        ends = [1 - left[0], 1 - right[0]]
+        yield Series(f"{name} interval".strip(), "line", [y[0], y[0]], colour, ends, in_legend=False)

@@ -42,7 +42,8 @@ class RateOverTime:
 
     @property
     def named_since(self) -> str:
-        return self.name if self.course.since is None else f"{self.name} since about {self.periods[self.course.since]}"
+        since = self.course.since
+        return self.name if since is None else f"{self.name} since about {self.periods[since]}"
 
     @property
     def above(self) -> Mask:
@@ -108,7 +109,7 @@ class Periods:
         sample, table = self.sample, self.sample.table
         if not (counts := self.counts):
             names = sample.texts(self.column)
-            return replace(latest := sample.take(np.flatnonzero(np.array(names) == names[-1])), computed=len(latest))
+            return replace(latest := sample.where(np.array(names) == names[-1]), computed=len(latest))
         indexes = [*self.others, table.names[-1]]
         kinds = defect_types.column_of(sample)
         types = indexes.index(kinds) if kinds in self.others else None
@@ -155,7 +156,7 @@ class Periods:
     def _series(self) -> list[RateOverTime]:
         """Return the rates of each source, apart for each of the other keys."""
         sample, sizes = self.sample, self.sizes
-        sources, others = sample.joined(sample.table.names[-1:]), sample.joined(self.others)
+        sources, others = sample.sources.subjects, sample.labelled_by(self.others).subjects
         names = [f"{source} ({other})" if other else source for source, other in zip(sources, others, strict=True)]
         rows = np.flatnonzero(sizes != 0)
         rows_of = pd.Series(rows).groupby(np.array(names)[rows], sort=False)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from bayes_batch.analyses.update.analysis import Update
 from bayes_batch.formulas.theorem import to_odds, to_probability
-from bayes_batch.report import wording
+from bayes_batch.report import labelling, wording
 from bayes_batch.report.figures import BLUE, COLOURS, GREY, RED, Axis, Figure, Numbers, Series, forest
 from bayes_batch.report.page import Page, PageTable
 from bayes_batch.report.sample import MOST_LISTED, MOST_ROWS, Sample
@@ -23,26 +23,17 @@ _TICKS = (0.0001, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999, 0.9999)
 def page(sample: Sample) -> Page:
     analysis, table = sample.table.analysis, sample.table
     thresholds = analysis.thresholds if isinstance(analysis, Update) else {}
-    is_chained = "step_number" in sample and np.nanmax(sample["step_number"]) > 1
-    if is_chained:
+    if sample.is_chained:
         rows, last, chosen = _chains(sample)
-        own = sample.naming_columns(besides=table.keys)
-        steps = [
-            name if name and not name.isdigit() else f"Step {number:.0f}"
-            for name, number in zip(sample.take(rows).joined(own), sample["step_number"][rows], strict=True)
-        ]
-        cases = sample.take(rows).joined(table.keys)
-        heading = sample.heading([*(table.keys if len(set(cases)) > 1 else ()), *own])
-        names = [f"{case}: {step}" if len(set(cases)) > 1 else step for case, step in zip(cases, steps, strict=True)]
+        cases = sample.take(rows).labelled_by(table.keys)
+        shown = _as_steps(cases, labelling.of_steps(sample))
     else:
-        heading, labels = sample.labels()
         rows, chosen = sample.extremes(sample["posterior"], "probability after the evidence")
         last = np.arange(len(sample))
-        names = [labels[row] for row in rows]
-        cases = names
-    shown, results = sample.take(rows), sample.header("result")
+        shown = cases = labelling.labelled(sample).take(rows)
+    results = sample.header("result")
     columns = {
-        heading: names,
+        shown.heading: shown.labels,
         "Result": shown.texts(table.headers.index(results)) if results in table.headers and results else None,
         "Score": wording.amounts(shown.numbers("score"), decimals=3) if sample.header("score") else None,
         "Before": wording.risks(shown["prior_used"], beside=shown["posterior"]),
@@ -54,24 +45,19 @@ def page(sample: Sample) -> Page:
         f"{chosen}The likelihood ratio is what the evidence multiplies the odds by. "
         f"{shown.about_limits('posterior_low')}"
     )
-    assumed = (
-        ["The pieces of evidence are taken as independent. A repeat of the same test seldom is."]
-        if is_chained or sample.header("lr 2")
-        else []
-    )
+    assumed = []
+    if sample.is_chained or sample.header("lr 2"):
+        assumed.append("The pieces of evidence are taken as independent. A repeat of the same test seldom is.")
     assumed += [f"The {name} threshold is {100 * value:g}%." for name, value in thresholds.items()]
-    figures = [_after(shown, names, thresholds)]
+    shown = shown.or_called("Evidence")
+    figures = [_after(shown, thresholds)]
     if sample.header("score") and "lr_used" in sample and len(sample) > 2:
         figures.insert(0, _rebased(sample))
         assumed.append(f"The scores are taken as well calibrated at {_trained_at(sample)}.")
     elif len(shown) <= len(COLOURS):
-        figures.insert(0, _nomogram(shown, names, thresholds))
+        figures.insert(0, _nomogram(shown, thresholds))
     return Page(
-        "What the evidence says",
-        _answer(sample, shown, cases, last),
-        [PageTable.of(columns, caption)],
-        figures,
-        assumed,
+        "What the evidence says", _answer(sample, cases, last), [PageTable.of(columns, caption)], figures, assumed
     )
 
 
@@ -87,43 +73,49 @@ def _chains(sample: Sample) -> tuple[Integers, Integers, str]:
     ranked = ranked[: max(np.searchsorted(np.cumsum(sizes[ranked]), MOST_ROWS, "right"), 1)]
     rows = np.concatenate([order[cases.codes[order] == case] for case in ranked])
     among = f"Of {cases.count:,} cases" if sample.is_whole else f"Of the first {cases.count:,} cases"
-    return (
-        rows[-MOST_ROWS:],
-        last,
-        f"{among}, these end highest. "
-        if len(rows) <= MOST_ROWS
-        else f"These are the last {MOST_ROWS} steps of the case that ends highest. ",
-    )
+    if len(rows) <= MOST_ROWS:
+        return rows, last, f"{among}, these end highest. "
+    return rows[-MOST_ROWS:], last, f"These are the last {MOST_ROWS} steps of the case that ends highest. "
 
 
-def _answer(sample: Sample, shown: Sample, cases: Sequence[str], last: Integers) -> list[str]:
-    ends = {case: (cases.index(case), row) for row, case in enumerate(cases)}
+def _as_steps(cases: Sample, columns: Sequence[int]) -> Sample:
+    """Label each step by those columns, and by its case too if there are several."""
+    steps = [
+        name if name and not name.isdigit() else f"Step {number:.0f}"
+        for name, number in zip(cases.joined(columns), cases["step_number"], strict=True)
+    ]
+    if len(set(cases.labels)) == 1:
+        return replace(cases, heading=cases.heading_of(columns), labels=steps)
+    labels = [f"{case}: {step}" for case, step in zip(cases.labels, steps, strict=True)]
+    return replace(cases, heading=cases.heading_of([*cases.table.keys, *columns]), labels=labels)
+
+
+def _answer(sample: Sample, shown: Sample, last: Integers) -> list[str]:
+    """Tell of the cases by which the shown rows are labelled."""
+    ends = {case: row for row, case in enumerate(shown.subjects)}
     before, after = wording.risks(shown["prior_used"]), wording.risks(*shown.limits("posterior"))
     if len(last) <= 2:
-        who = shown.heading(shown.table.keys)
-        ends = {f"{who} {case}".strip() if 0 < len(case) < 5 else case: rows for case, rows in ends.items()}
-        decided = [f": {each}" if isinstance(each, str) else "" for each in shown["decision"]]
-        return [
-            (
-                f"{f'For {case}, the' if case else 'The'} probability goes from {before[first]} to {after[row]}"
-                f"{decided[row]}."
-            )
-            for case, (first, row) in ends.items()
-        ]
-    case, (_, row) = max(ends.items(), key=lambda item: shown["posterior"][item[1][1]])
+        found = []
+        for case, row in ends.items():
+            first, decision = shown.subjects.index(case), shown["decision"][row]
+            if case == shown.labels[row] and 0 < len(case) < 5:
+                case = f"{shown.heading_of(shown.table.keys)} {case}".strip()
+            opening = f"For {case}, the" if case else "The"
+            decided = f": {decision}" if isinstance(decision, str) else ""
+            found.append(f"{opening} probability goes from {before[first]} to {after[row]}{decided}.")
+        return found
+    case, row = max(ends.items(), key=lambda end: shown["posterior"][end[1]])
     found = [f"The probability ends highest for {wording.shortened(case, 50)}, at {after[row]}."]
     if len(set(sample["prior_used"])) == 1:
         found.insert(0, f"Before the evidence, the probability is {before[0]}.")
     if "decision" in sample and sample.is_whole:
         counts = Counter(sample["decision"][last])
-        found.append(
-            "The decision is "
-            f"{listed([f'{name} for {counts[name]:,}' for name in ('treat', 'test', 'rule out') if counts[name]])}."
-        )
+        decisions = [f"{name} for {counts[name]:,}" for name in ("treat", "test", "rule out") if counts[name]]
+        found.append(f"The decision is {listed(decisions)}.")
     return found
 
 
-def _nomogram(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float]) -> Figure:
+def _nomogram(sample: Sample, thresholds: Mapping[str, float]) -> Figure:
     """Return Fagan's nomogram: a line from the prior, through the likelihood ratio, meets the posterior."""
 
     def logit(chances: Numbers) -> Floats:
@@ -132,64 +124,39 @@ def _nomogram(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, fl
     before, after = -logit(sample["prior_used"]), logit(sample["posterior"])
     reach = max(np.abs([*before, *after, *logit(list(thresholds.values()))]).max(), 4.7) * 1.05
     ticks = np.array([each for each in _TICKS if abs(logit([each])[0]) <= reach])
-    ratios = np.array(
-        [10.0**power for power in range(-4, 5) if abs(power) * np.log(10) / 2 < reach and (reach < 7 or power % 2 == 0)]
-    )
-    scales = (("Before", -logit(ticks), 0), ("Likelihood ratio", np.log(ratios) / 2, 1), ("After", logit(ticks), 2))
-    series = []
-    for name, heights, at in scales:
-        texts = [f"{each:g}" for each in ratios] if at == 1 else [f"{100 * each:g}%" for each in ticks]
-        series += [
-            Series(f"{name} scale", "line", [-reach, reach], GREY, [at, at], in_legend=False),
-            Series(
-                f"{name} ticks",
-                "labels",
-                heights,
-                GREY,
-                [at] * len(texts),
-                texts=texts,
-                side="right" if at else "left",
-                in_legend=False,
-            ),
-        ]
-    series += [
-        Series(label or "Evidence", "line", [start, end], colour, [0, 2], style=number)
-        for number, (label, start, end, colour) in enumerate(zip(labels, before, after, COLOURS, strict=False))
+    powers = [power for power in range(-4, 5, 1 if reach < 7 else 2) if abs(power) * np.log(10) / 2 < reach]
+    ratios, chances = np.power(10.0, powers), [f"{100 * each:g}%" for each in ticks]
+    series = [
+        *_scale("Before", 0, reach, -logit(ticks), chances),
+        *_scale("Likelihood ratio", 1, reach, np.log(ratios) / 2, wording.as_given(ratios)),
+        *_scale("After", 2, reach, logit(ticks), chances),
     ]
-    if thresholds:
-        heights = logit(list(thresholds.values()))
+    for number, (label, start, end) in enumerate(zip(sample.labels, before, after, strict=True)):
+        series.append(Series(label, "line", [start, end], COLOURS[number], [0, 2], style=number))
+    if names := list(thresholds):
+        heights, at = logit(list(thresholds.values())), [2] * len(names)
         series.append(
-            Series(
-                "Thresholds",
-                "points",
-                heights,
-                RED,
-                [2] * len(heights),
-                style=1,
-                texts=list(thresholds),
-                side="left",
-                in_legend=False,
-            )
+            Series("Thresholds", "points", heights, RED, at, style=1, texts=names, side="left", in_legend=False)
         )
-    return Figure(
-        "nomogram",
-        "Before, likelihood ratio, after (Fagan)",
-        Axis("", -reach, reach, hidden=True),
-        series,
-        Axis("", -0.4, 2.4, hidden=True),
-    )
+    up, across = Axis("", -reach, reach, hidden=True), Axis("", -0.4, 2.4, hidden=True)
+    return Figure("nomogram", "Before, likelihood ratio, after (Fagan)", up, series, across)
 
 
-def _after(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float]) -> Figure:
+def _scale(name: str, at: int, reach: float, heights: Floats, texts: Sequence[str]) -> list[Series]:
+    """Return one of the nomogram's upright lines, and its ticks."""
+    line = Series(f"{name} scale", "line", [-reach, reach], GREY, [at, at], in_legend=False)
+    ticks = Series(f"{name} ticks", "labels", heights, GREY, [at] * len(texts), texts=texts, in_legend=False)
+    return [line, replace(ticks, side="right" if at else "left")]
+
+
+def _after(sample: Sample, thresholds: Mapping[str, float]) -> Figure:
     estimates: Sequence[Floats] = sample.limits("posterior")
     every = [sample["posterior"], sample["prior_used"], list(thresholds.values())]
     least = min(np.nanmin(each) for each in every[:2])
-    is_small = 0 < least < 0.005
-    axis = (
-        Axis.of_chances("Probability (log scale)", *every)
-        if is_small
-        else Axis.around("Probability", *every, estimates[2], is_percent=True)
-    )
+    if 0 < least < 0.005:
+        axis = Axis.of_chances("Probability (log scale)", *every)
+    else:
+        axis = Axis.around("Probability", *every, estimates[2], is_percent=True)
     estimates = tuple(each.clip(axis.least) for each in estimates)  # the smallest stand on the edge of a log axis
     if least < axis.least:
         axis = replace(axis, title=f"Probability ({100 * axis.least:g}% stands for any less)")
@@ -198,15 +165,8 @@ def _after(sample: Sample, labels: Sequence[str], thresholds: Mapping[str, float
         Series(f"{name.capitalize()} threshold", "line", [value] * len(sample), RED, style=number)
         for number, (name, value) in enumerate(thresholds.items(), 1)
     ]
-    return forest(
-        "probability",
-        "The probability before and after",
-        [each or "Evidence" for each in labels],
-        axis,
-        estimates,
-        *more,
-        marks=("After", ""),
-    )
+    title = "The probability before and after"
+    return forest("probability", title, sample.labels, axis, estimates, *more, marks=("After", ""))
 
 
 def _scores(sample: Sample) -> Floats:
@@ -232,10 +192,5 @@ def _rebased(sample: Sample) -> Figure:
         Series("As scored", "line", [0, 1], GREY, [0, 1], style=1),
         Series("At the true prevalence", "points", sample["posterior"][rows], BLUE, scores[rows]),
     ]
-    return Figure(
-        "rebased",
-        f"The scores at {at}",
-        Axis("Probability", is_percent=True, step=0.2),
-        series,
-        Axis(wording.plain(sample.header("score"), "Score"), step=0.2),
-    )
+    across = Axis(wording.plain(sample.header("score"), "Score"), step=0.2)
+    return Figure("rebased", f"The scores at {at}", Axis.of_percents("Probability"), series, across)
