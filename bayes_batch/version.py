@@ -1,3 +1,3 @@
 """The release number."""
 
-VERSION = "2.0.0"
+VERSION = "3.0.0"

@@ -19,7 +19,7 @@ def test_a_run_shows_how_it_read_the_first_results_the_first_problems_and_the_ou
         "PPV is the chance that a positive result is right, and NPV that a negative one is. There are no intervals, as "
         "the figures were taken as exact.",
         "",
-        "2 rows: 1 counted, 1 with an error. Not read: Test.",
+        "2 rows: 1 counted, 1 with an error. Used only as a label: Test.",
         "error: B3 (Sens (%)) holds 120, which is above 100. Write 0.95 or 95%.",
         "Wrote in.results.xlsx",
     ]

@@ -24,7 +24,9 @@ def in_words(summary: TableSummary) -> list[str]:
     sentences = [f"{counted(balance.rows_read, 'row')}: {', '.join(fates)}."]
     if balance.output:
         each = balance.rows_with_output / balance.outputs
-        once = f", counted once for {'' if each.is_integer() else 'about '}{each:.3g} rows each" if each > 1 else ""
+        once = f", counted once for {each:g} rows each" if each > 1 else ""
+        if not each.is_integer():
+            once = f", where {balance.rows_with_output:,} rows share {counted(balance.outputs, 'output')}"
         sentences.append(f"Output {balance.output:,.10g}{once}.")
     if balance.agreeing_totals and not balance.differing_totals:
         sentences.append("The file's own total agrees.")

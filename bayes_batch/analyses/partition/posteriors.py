@@ -108,7 +108,7 @@ def posteriors(
         values |= intervals.limits(sums, values, groups, problems, level)
     if "p_worse" in wanted:
         counted = is_counted(sums) & problems.sound
-        p_worse = worse.chance_of_worse(sums, counted, groups, divided.get("date"))
+        p_worse = worse.chance_of_worse(sums, counted, groups, divided.get("date"), layout.options.dates)
         values["p_worse"] = np.where(groups.any(~counted & (prior > 0)), np.nan, p_worse)
         if "rate_ratio" in wanted:
             values |= worse.within_products(divided["product"], counted, groups, values["p_worse"], level)

@@ -20,14 +20,16 @@ _HIDDEN_BY_CHANCE = 1.25  # Binomial noise makes days seem less alike. This much
 _FEWEST_TO_COMPARE = 5  # sources of one row each, from which on the others' scatter stands in for their own
 
 
-def chance_of_worse(sums: dict[str, Floats], counted: Mask, groups: Groups, days: Divided | None) -> Floats:
+def chance_of_worse(
+    sums: dict[str, Floats], counted: Mask, groups: Groups, days: Divided | None, date_order: str | None
+) -> Floats:
     """Return Fisher's chance, lowered where the rows or the days of the log vary by more than chance."""
     defects, size = (np.where(counted, sums[name], np.nan) for name in ("defects", "size"))
     others = [(groups.total(np.nan_to_num(each)) - each).round(9).clip(0) for each in (defects, size)]
     by_chance = chance_above(defects, size, *others)
-    spread, freedom = _scatter(sums, counted, groups, (others[0], others[1]))
+    spread, freedom, are_single = _scatter(sums, counted, groups, (others[0], others[1]))
     if days is not None:
-        of_days, their_freedom = _scatter_of_days(days, defects / size, groups)
+        of_days, their_freedom = _scatter_of_days(days, date_order, defects / size, groups)
         is_wider = of_days > np.nan_to_num(spread)
         spread, freedom = np.where(is_wider, of_days, spread), np.where(is_wider, their_freedom, freedom)
     if not (varies := (freedom > 0) & (spread > 0)).any():
@@ -39,7 +41,6 @@ def chance_of_worse(sums: dict[str, Floats], counted: Mask, groups: Groups, days
     # Fisher's own score is the better one for small counts, until its chance is too near 0 or 1 for a float.
     score = np.where(np.abs(by_chance - 0.5) < 0.5 - 1e-9, ndtri(by_chance), score)
     ratio = defects / size / (others[0] / others[1])
-    are_single = counted & (groups.total(scatter_of(sums, counted)[1]) == 0)
     allowing = stdtr(freedom, score / np.sqrt(np.where(are_single, _upwards(spread, ratio), spread)))
     if are_single.any():
         allowing = np.fmax(allowing, _of_the_worst_quarter(score, ratio, sums, are_single, groups))
@@ -48,17 +49,21 @@ def chance_of_worse(sums: dict[str, Floats], counted: Mask, groups: Groups, days
 
 def _scatter(
     sums: dict[str, Floats], counted: Mask, groups: Groups, others: tuple[Floats, Floats]
-) -> tuple[Floats, Floats]:
-    """Return the dispersion of the group's rows, or of the source's own if that is more, with degrees of freedom."""
+) -> tuple[Floats, Floats, Mask]:
+    """Return the dispersion of the group's rows, or of the source's own if that is more, with degrees of freedom.
+
+    With them come the sources of the groups in which each has a single row.
+    """
     own, own_freedom = scatter_of(sums, counted)
     statistic, freedom = groups.total(own), groups.total(own_freedom)
     spread = np.fmax(statistic / freedom, np.where(shows_variation(own, own_freedom), own / own_freedom, 0))
     sources = groups.total(counted)
     squares = np.where(counted, sums["squares"], 0)
     between = dispersion.pearson(*others, groups.total(squares) - squares) / (sources - 2)
-    are_single = (freedom == 0) & (sources >= _FEWEST_TO_COMPARE)
-    freedom = np.where(are_single, sources - 2, np.where(shows_variation(statistic, freedom), freedom, 0))
-    return np.where(are_single, between, spread), freedom
+    are_single = freedom == 0
+    by_others = are_single & (sources >= _FEWEST_TO_COMPARE)
+    freedom = np.where(by_others, sources - 2, np.where(shows_variation(statistic, freedom), freedom, 0))
+    return np.where(by_others, between, spread), freedom, are_single & counted
 
 
 def _upwards(spread: Floats, ratio: Floats) -> Floats:
@@ -87,9 +92,9 @@ def _of_the_worst_quarter(
     return np.asarray(chances.groupby(codes).cummax().reindex(range(len(score))), float)
 
 
-def _scatter_of_days(days: Divided, rate: Floats, groups: Groups) -> tuple[Floats, Floats]:
+def _scatter_of_days(days: Divided, date_order: str | None, rate: Floats, groups: Groups) -> tuple[Floats, Floats]:
     """Return the dispersion of each group's days, raised where neighbouring days hang together."""
-    order = np.lexsort((_in_time(days.key), days.source))
+    order = np.lexsort((_in_time(days.key, date_order), days.source))
     order = order[(days.sums["size"][order] > 0) & to_mask(days.key.is_valid())[order]]
     source, size = days.source[order], days.sums["size"][order]
     expected = rate[source]
@@ -108,11 +113,12 @@ def _scatter_of_days(days: Divided, rate: Floats, groups: Groups) -> tuple[Float
     return np.where(freedom >= _FEWEST_TO_COMPARE, spread, 0), freedom * (1 - together**2) / (1 + together**2)
 
 
-def _in_time(days: pa.DictionaryArray) -> Integers:
-    """Return each day's rank: by the order of dates that reads most of them, and failing that by its name."""
-    read = min(
-        (dates.read(days.dictionary, order).numbers for order in ("dmy", "mdy")), key=lambda each: np.isnan(each).sum()
-    )
+def _in_time(days: pa.DictionaryArray, order: str | None) -> Integers:
+    """Return each day's rank: by its date, or by its name where it is none. Doubtful dates stay as they came."""
+    readings = [dates.read(days.dictionary, each).numbers for each in ([order] if order else ["dmy", "mdy"])]
+    fitting = [each for each in readings if (np.isnan(each) == np.isnan(np.fmax.reduce(readings))).all()]
+    is_sure = bool(fitting) and np.array_equal(fitting[0], fitting[-1], equal_nan=True)
+    read = fitting[0] if is_sure else np.arange(len(days.dictionary))
     by_name = np.argsort([" ".join(natural_sort_key(each)) for each in days.dictionary.to_pylist()], kind="stable")
     ranks = np.argsort(by_name[np.argsort(read[by_name], kind="stable")])
     return np.append(ranks, 0)[days.indices.fill_null(-1).to_numpy()]
