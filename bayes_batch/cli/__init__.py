@@ -19,6 +19,7 @@ def _stop(number: int, _: object) -> None:
 
 def main() -> None:
     gc.freeze()
+    sys.setswitchinterval(0.001)  # so that a thread which has only to start its next long step soon gets its turn
     try:
         for number in STOPPING:
             if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup

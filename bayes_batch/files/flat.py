@@ -19,6 +19,7 @@ from bayes_batch.tables.arrays import Floats, to_floats
 Columns: TypeAlias = Sequence[pa.Array | Floats]
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
 _CELLS_AT_ONCE = 100_000  # few enough for the rendered text to fit the CPU's cache
+_PIECES_AT_ONCE = 4  # for one thread, whose text waits in memory until it is written
 _STARTS_A_FORMULA = np.isin(np.arange(256), list(b"=+-@\t\r"))  # by a text's first byte, to a spreadsheet
 _HARMLESS = r"^[+-]$|^[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)? ?%?$"
 
@@ -35,13 +36,17 @@ def write(
         if bom:  # without it, Excel garbles what is not ASCII
             stream.write(codecs.BOM_UTF8)
         stream.writelines(_in_pieces(render, [pa.array([name], text.TEXT) for name in names]))
-    behind(stream.writelines, in_order(partial(_in_pieces, render), batches))
+    shorter = (part for columns in batches for part in _cut(columns, _CELLS_AT_ONCE * _PIECES_AT_ONCE))
+    behind(stream.writelines, in_order(partial(_in_pieces, render), shorter))
 
 
 def _in_pieces(render: Callable[[Columns], list[text.Piece]], columns: Columns) -> list[pa.Buffer]:
-    step = max(_CELLS_AT_ONCE // len(columns), 2000)
-    parts = ([column[start : start + step] for column in columns] for start in range(0, len(columns[0]), step))
-    return [text.end_to_end(render(part), len(part[0])) for part in parts]
+    return [text.end_to_end(render(part), len(part[0])) for part in _cut(columns, _CELLS_AT_ONCE)]
+
+
+def _cut(columns: Columns, most_cells: int) -> Iterator[Columns]:
+    step = max(most_cells // len(columns), 2000)
+    return ([column[start : start + step] for column in columns] for start in range(0, len(columns[0]), step))
 
 
 def _delimited(separator: str, raw_text: bool, columns: Columns) -> list[text.Piece]:

@@ -109,7 +109,7 @@ def test_the_balance_accounts_for_every_row():
 
 
 def test_the_balance_tells_of_a_shared_output_and_of_the_files_own_total():
-    assert "Output 500, counted once for about 1.5 rows each." in piped(TYPES).err
+    assert "Output 500, where 3 rows share 2 outputs." in piped(TYPES).err
     rows = "Press,Output,Scrap\nA,400,8\nB,600,3\n"
     assert "The file's own total agrees." in piped(f"{rows}Total,1000,11").err
     assert '1,200 for "Output", where the rows sum to 1,000' in piped(f"{rows}Total,1200,11").err
