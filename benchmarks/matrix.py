@@ -98,4 +98,4 @@ def lines(rows: int, rounds: int, names: list[str]) -> Iterator[str]:
                 own = case.table(min(rows, MOST_IN_A_SHEET), is_dirty) if way == "xlsx" else table
                 cells[way].append(in_files(case, tables.save(own, source), output, rounds))
             cells["Frame"].append(in_a_frame(case, table, rounds))
-        yield f"| {case.name} | " + " | ".join(f"{clean:.2f} / {dirty:.2f}" for clean, dirty in cells.values()) + " |"
+        yield f"| {case.name} | " + " | ".join(f"{clean:.2f}/{dirty:.2f}" for clean, dirty in cells.values()) + " |"

@@ -20,6 +20,8 @@ def _stop(number: int, _: object) -> None:
 def main() -> None:
     gc.freeze()
     sys.setswitchinterval(0.001)  # so that a thread which has only to start its next long step soon gets its turn
+    if named := [each for each in app.registered_commands if each.name in sys.argv[1:2]]:
+        app.registered_commands = named  # Typer would build every command, to run one
     try:
         for number in STOPPING:
             if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup

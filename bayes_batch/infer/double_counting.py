@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -27,13 +27,9 @@ _COMPARED_ROWS = 100_000
 
 def questions(parts: Sequence[Part], of_a_data_set: bool, are_pooled: bool) -> list[Question]:
     """Ask about each table that repeats an earlier one or some of its days, or that sums others up."""
-    doubts: dict[str, str] = {}
-    first: dict[bytes, str] = {}
-    alike = Counter(map(_outside, parts))
-    for part in (each for each in parts if alike[_outside(each)] > 1):
-        if (earlier := first.setdefault(_digest(part), part.name)) != part.name:
-            copy, original = sorted((part.name, earlier), key=len, reverse=True)
-            doubts[copy] = f"holds the same table as {original}"
+    doubts = dict(_copies([part for part in parts if not part.read], lambda part: len(part.sample)))
+    long = {part.size for part in parts if part.read}
+    doubts |= _copies([part for part in parts if part.size in long], lambda part: part.size, SAMPLE_ROWS)
     rest = [part for part in parts if part.name not in doubts]
     doubts |= _with_days_of_another(rest) if are_pooled else {}
     rest = [] if of_a_data_set else rest
@@ -87,14 +83,22 @@ def _summary_words() -> set[str]:
     return {words[0] for words in spelled if len(words) == 1}
 
 
-def _outside(part: Part) -> str:
-    """Return what two copies of a table must have in common, before any cell is compared."""
-    return f"{part.size if part.read else len(part.sample)} {part.name.rpartition('/')[0] if '=' in part.name else ''}"
+def _copies(parts: Sequence[Part], size: Callable[[Part], int], rows: int | None = None) -> Iterator[tuple[str, str]]:
+    """Yield each table that has the size and the first rows of another. A data set's folders set theirs apart."""
+    alike = defaultdict(list)
+    for part in parts:
+        alike[size(part), part.name.rpartition("/")[0] if "=" in part.name else ""].append(part)
+    for rivals in (each for each in alike.values() if len(each) > 1):
+        first: dict[bytes, str] = {}
+        for part in rivals:
+            if (earlier := first.setdefault(_digest(part, rows), part.name)) != part.name:
+                copy, original = sorted((part.name, earlier), key=len, reverse=True)
+                yield copy, f"holds the same table as {original}"
 
 
-def _digest(part: Part) -> bytes:
-    digest = hashlib.blake2b(_outside(part).encode())
-    columns = (part.first_rows[:SAMPLE_ROWS] if part.read else part.sample).columns
+def _digest(part: Part, rows: int | None) -> bytes:
+    digest = hashlib.blake2b()
+    columns = part.first_rows[:rows].columns
     for key, column in sorted(zip(map(str, part.keys), columns, strict=True), key=lambda each: each[0]):
         digest.update(key.encode() + text.utf8(text.join(cells.to_text(column), "\x1f", skip_nulls=True)))
     return digest.digest()

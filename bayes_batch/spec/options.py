@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
-from functools import cache
 from typing import Any, Literal, TypeAlias, TypeVar, get_args, get_origin
 
 import pandas as pd
@@ -46,7 +45,6 @@ class DeclaredOption:
         return flag(self.name)
 
 
-@cache
 def declared(owner: type[Any]) -> list[DeclaredOption]:
     """Return the options among a dataclass's fields."""
     found = []

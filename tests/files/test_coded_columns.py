@@ -1,5 +1,6 @@
 """Columns that are stored as codes give what plain ones do, and a long data set is still checked in every part."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ PARTS = pd.DataFrame({"machine": ["A", "A", "B", "B"] * 100, "outcome": ["OK", "
 @pytest.fixture
 def days(monkeypatch):
     """Return a function that writes five days of parts, of which the last four are not looked into beforehand."""
-    monkeypatch.setattr("bayes_batch.jobs.stacks.HEAD_ROWS", ROWS)
+    monkeypatch.setattr("bayes_batch.jobs.members.HEAD_ROWS", ROWS)
 
     def written(change_the_last=lambda part: part):
         for day in range(1, 6):
@@ -52,6 +53,12 @@ def test_a_serial_number_is_found_again_in_a_part_that_stores_text(days):
 
 def test_a_part_with_its_columns_in_another_order_is_read_by_their_names(days):
     assert days(lambda part: part.iloc[:, ::-1]).table.defects_total.tolist() == [100, 0] * 5
+
+
+def test_a_copy_of_a_part_is_found_without_a_first_look_into_it(days):
+    days()
+    shutil.copy("parts/date=2026-03-01/part-0.parquet", "parts/date=2026-03-01/part-1.parquet")
+    assert "holds the same table as" in command("partition parts --ignore serial -o -").err
 
 
 def test_serial_numbers_that_differ_in_leading_zeros_are_two():
