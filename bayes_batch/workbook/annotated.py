@@ -2,6 +2,7 @@
 
 import io
 import warnings
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from math import isinf
 from typing import Any, BinaryIO
@@ -42,6 +43,8 @@ class AnnotatedWorkbook:
             raise UnwritableOutput(advised(fact, *advice))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of what `losses` has named
             self._book = openpyxl.load_workbook(io.BytesIO(original), keep_vba=has_macros, rich_text=True)
+        if has_macros:  # openpyxl leaves their archive open, which fails if its stream happens to be collected first
+            weakref.finalize(self, self._book.vba_archive.close)
 
     def add(self, table: AnalysedTable, is_one_of_several: bool) -> None:
         """Mark a table's bad cells, and write its results beside its rows, or else on a sheet of their own."""
