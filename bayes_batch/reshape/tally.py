@@ -36,7 +36,7 @@ class Tally:
 
 def tally(block: Block, columns: Sequence[pa.Array]) -> Tally:
     """Count the rows that agree in those columns. One from another writer, or with a flag, is of another kind."""
-    encoded = [each if coded.is_coded(each) else coded.encode(cells.comparable(each)) for each in columns]
+    encoded = [cells.with_codes(each) for each in columns]
     codes: list[tuple[Any, int]] = [(coded.codes(each), len(each.dictionary) + 1) for each in encoded]
     codes += [(to_mask(details.is_valid()), 2) for details in block.flags.values()]
     if (writers := block.lines.writers()).which is not None:

@@ -104,11 +104,7 @@ TableClues: TypeAlias = Mapping[tuple[str, Origin], Clues]  # by input and file
 
 def added(first: TableClues, second: TableClues) -> TableClues:
     """Return the clues of two parts of a table."""
-    return (
-        {**first, **{key: first[key] + each if key in first else each for key, each in second.items()}}
-        if second
-        else first
-    )
+    return {**first, **{key: first[key] + each if key in first else each for key, each in second.items()}}
 
 
 def of_marks(column: pa.Array, cell: CellName, known: str | None = None) -> Clues:

@@ -34,7 +34,7 @@ _OF_AVERAGES = tuple(word.encode()[-4:] for word in vocabulary.CELLS["average"])
 
 
 def _saying(column: pa.Array, pattern: str) -> Mask:
-    names = column if coded.is_coded(column) else coded.encode(cells.comparable(column))
+    names = cells.with_codes(column)
     distinct = cells.to_text(names.dictionary)
     if not text.contains(pc.ascii_lower(distinct), *_FRAGMENTS, *_OF_AVERAGES):  # the patterns are slow to compile
         return np.zeros(len(column), bool)

@@ -63,6 +63,11 @@ def comparable(column: pa.Array) -> pa.Array:
     return column if is_ready else to_text(column)
 
 
+def with_codes(column: pa.Array) -> pa.DictionaryArray:
+    """Return any column coded. One that already is stays as it is, even with cells that no row has."""
+    return column if coded.is_coded(column) else coded.encode(comparable(column))
+
+
 def normalized(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Return a column in one piece, with one type for all text."""
     column = one_piece(column)
